@@ -1,0 +1,51 @@
+"""Runs a model's ONNX graph, which does all the arithmetic."""
+
+import json
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+INPUT = "inputs"
+INPUT_NAMES_KEY = "input_names"
+SCORER_OUTPUTS = ("score", "score_contributions")
+HEAD_OUTPUTS = {
+    "risk": ("probability", "probability_contributions"),
+    "continuous": ("estimate", "estimate_contributions", "interval"),
+}
+
+
+class Outputs(NamedTuple):
+    """One row per patient; contributions have one column per predictor."""
+
+    score: Floats
+    score_contributions: Floats
+    value: Floats  # the probability, or the estimate of a continuous outcome
+    contributions: Floats
+    interval: Floats | None = None
+
+
+class Graph:
+    def __init__(self, serialized: bytes, outcome_kind: str) -> None:
+        options = onnxruntime.SessionOptions()
+        # A session survives the fork into a worker only if it has no threads of its own.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(serialized, options, ["CPUExecutionProvider"])
+        self._outputs = [*SCORER_OUTPUTS, *HEAD_OUTPUTS[outcome_kind]]
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.input_names: list[str] = json.loads(metadata[INPUT_NAMES_KEY])
+        # Graphs that evaluate many coalitions per patient state how many rows fit in memory at once.
+        self._rows_per_run = int(metadata.get("rows_per_run", 4096))
+
+    def run(self, predictors: Floats) -> Outputs:
+        """Score a matrix of at least one row, with one column per predictor and NaN for missing."""
+        if len(predictors) <= self._rows_per_run:
+            return Outputs(*self._session.run(self._outputs, {INPUT: predictors}))
+        parts = [
+            self._session.run(self._outputs, {INPUT: predictors[start : start + self._rows_per_run]})
+            for start in range(0, len(predictors), self._rows_per_run)
+        ]
+        return Outputs(*map(np.concatenate, zip(*parts, strict=True)))

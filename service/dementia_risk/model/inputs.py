@@ -1,0 +1,86 @@
+"""The rules for one input, as data. Record checks, table checks and the dashboard's form all read them."""
+
+from typing import Literal
+
+from dementia_risk.model.derivation import Derivation
+from dementia_risk.model.stored import Stored
+
+Value = bool | int | float | str
+InputType = Literal["number", "integer", "boolean", "category"]
+Range = tuple[float, float]
+
+# Bounds a number with no stated range, so that no product of inputs overflows in a graph.
+ANY_NUMBER: Range = (-1e15, 1e15)
+
+
+class Histogram(Stored, frozen=True):
+    """Shares of the training population. A value equal to an edge falls in the bin above it."""
+
+    edges: tuple[float, ...]
+    shares: tuple[float, ...]
+    missing_share: float = 0.0
+
+
+class Coding(Stored, frozen=True):
+    """How a site's own export writes an input."""
+
+    column: str
+    map: dict[str, Value] = {}
+    missing_codes: tuple[str, ...] = ()
+
+
+class Input(Stored, frozen=True, kw_only=True):
+    name: str
+    type: InputType
+    label: str
+    unit: str | None = None
+    help: str | None = None
+    # An `eligibility` input decides who is scored and what is said, and never reaches the graph.
+    role: Literal["predictor", "eligibility"] = "predictor"
+    optional: bool = False
+    # What the graph takes when the input is missing; null where training learned what missing means.
+    default: Value | None = None
+    values: tuple[str, ...] = ()
+    valid: Range | None = None
+    supported: Range | None = None
+    # "Ages 60 to 79" includes a patient of 79.9.
+    completed_years: bool = False
+    chart: Derivation | None = None
+    coding: Coding | None = None
+    distribution: Histogram | None = None
+
+    def __post_init__(self) -> None:
+        if (self.type == "category") != bool(self.values):
+            raise ValueError(f"{self.name}: a category needs `values`, and no other type takes them")
+        for bounds in (self.valid, self.supported):
+            if bounds and not (self.is_numeric and bounds[0] <= bounds[1]):
+                raise ValueError(f"{self.name}: a range is [lowest, highest], for numbers and integers only")
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in ("number", "integer")
+
+    @property
+    def allowed(self) -> str:
+        """What a caller may send, to follow "must be"."""
+        if self.type == "boolean":
+            return "true or false"
+        if self.type == "category":
+            return "one of " + ", ".join(self.values)
+        kind = "a whole number" if self.type == "integer" else "a number"
+        return f"{kind} from {self.describe_range(self.valid or ANY_NUMBER)}"
+
+    @property
+    def invalid_message(self) -> str:
+        return f"{self.name} must be {self.allowed}."
+
+    @property
+    def missing_message(self) -> str:
+        return f"{self.name} is required: give {self.allowed}."
+
+    def describe_range(self, bounds: Range) -> str:
+        return f"{bounds[0]:.10g} to {bounds[1]:.10g}" + (f" {self.unit}" if self.unit else "")
+
+    def encode(self, value: Value) -> float:
+        """The number that a graph takes for a valid value: a category's position, or 0 and 1 for no and yes."""
+        return float(self.values.index(str(value)) if self.values else value)

@@ -1,0 +1,179 @@
+"""manifest.json: all that the service knows of a model besides its graph."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from dementia_risk.errors import ModelError
+from dementia_risk.model.inputs import Histogram, Input
+from dementia_risk.model.stored import Stored
+
+FORMAT = 1
+MANIFEST_FILE = "manifest.json"
+GRAPH_FILE = "model.onnx"
+REPORT_FILE = "report.html"
+
+# Ids appear in URLs, file names and metric labels.
+ModelId = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)]
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Exclusion = Literal["dementia", "signs_of_impairment"]
+
+
+class Estimate(Stored, frozen=True):
+    """A figure and its 95% interval, whose bounds are null where unpublished."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Outcome(Stored, frozen=True, kw_only=True):
+    kind: Literal["risk", "continuous"] = "risk"
+    description: str
+    # Null for an outcome that is present now.
+    horizon_years: int | float | None = None
+    unit: str | None = None
+    # Share of outcomes that a continuous estimate's interval is built to cover.
+    interval_coverage: float | None = None
+
+
+class Population(Stored, frozen=True):
+    description: str
+    excludes: tuple[Exclusion, ...] = ()
+
+
+class Baseline(Stored, frozen=True, kw_only=True):
+    """Where contributions start from. `value` is the probability or estimate at the baseline score."""
+
+    description: str
+    score: float
+    value: float
+
+
+class Explanation(Stored, frozen=True):
+    method: str = "exact Shapley values"
+    # Measured error of sampled contributions, as a share of their size; null where they are exact.
+    relative_error: float | None = None
+
+
+class CalibrationCurve(Stored, frozen=True, kw_only=True):
+    """The rate observed at each predicted risk: joined by lines, or `stepped` from each risk upwards."""
+
+    method: str
+    predicted: tuple[Probability, ...]
+    observed: tuple[Probability, ...]
+    low: tuple[Probability, ...] | None = None
+    high: tuple[Probability, ...] | None = None
+    stepped: bool = False
+
+    def __post_init__(self) -> None:
+        lengths = {len(points) for points in (self.predicted, self.observed, self.low, self.high) if points}
+        if not self.observed or len(lengths) != 1 or list(self.predicted) != sorted(self.predicted):
+            raise ValueError("the calibration curve needs lists of one length, in order of predicted risk")
+
+
+class Threshold(Stored, frozen=True, kw_only=True):
+    """Where a band starts, and what happened in validation to people at or above it."""
+
+    risk: Probability
+    reason: str
+    share_flagged: float | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    positive_predictive_value: float | None = None
+    negative_predictive_value: float | None = None
+
+
+class Bands(Stored, frozen=True, kw_only=True):
+    raised: Threshold
+    high: Threshold
+    low_withheld_from_age: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.raised.risk > self.high.risk:
+            raise ValueError("the `raised` band must start at or below the `high` band")
+
+
+class AgeRate(Stored, frozen=True, kw_only=True):
+    """The rate seen from `from_age` up to the next group, for a model whose data had no ages."""
+
+    from_age: float
+    ages: str
+    observed: Probability
+    low: Probability
+    high: Probability
+
+
+class Validation(Stored, frozen=True, kw_only=True):
+    level: Literal["internal", "external", "published"]
+    summary: str
+    people: int | None = None
+    events: int | None = None
+    metrics: dict[str, Estimate] = {}
+
+
+class Credit(Stored, frozen=True, kw_only=True):
+    source: str
+    terms: str | None = None
+    simulated: bool = False
+
+
+class Manifest(Stored, frozen=True, kw_only=True):
+    format: int = FORMAT
+    id: ModelId
+    version: str
+    title: str
+    # Models that share a question can be set side by side.
+    question: str
+    graph_sha256: str
+    input_kind: Literal["table"] = "table"
+    method: str
+    outcome: Outcome
+    population: Population
+    inputs: tuple[Input, ...]
+    baseline: Baseline
+    explanation: Explanation = Explanation()
+    population_risk: Probability | None = None
+    risk_distribution: Histogram | None = None
+    calibration: CalibrationCurve | None = None
+    bands: Bands | None = None
+    age_rates: tuple[AgeRate, ...] = ()
+    validation: Validation
+    # Cautions are repeated in every result; limits are the full list.
+    cautions: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
+    data: Credit
+
+    def __post_init__(self) -> None:
+        names = {rule.name for rule in self.inputs}
+        if len(names) != len(self.inputs):
+            raise ValueError("an input is listed twice")
+        by_age = self.age_rates or (self.bands and self.bands.low_withheld_from_age is not None)
+        if by_age and not any(rule.name == "age" and not rule.optional for rule in self.inputs):
+            raise ValueError("rates by age and a withheld `low` band need `age` as a required input")
+
+    @property
+    def predictors(self) -> list[Input]:
+        """The inputs that the graph takes, in the order of its columns."""
+        return [rule for rule in self.inputs if rule.role == "predictor"]
+
+
+class _Header(msgspec.Struct):
+    format: object = None
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        text = (folder / MANIFEST_FILE).read_bytes()
+        stored_format = msgspec.json.decode(text, type=_Header).format
+        if stored_format != FORMAT:
+            raise ModelError(
+                f"Model {folder} has the unknown format {stored_format!r}; this release reads format "
+                f"{FORMAT}. Upgrade dementia-risk, or train the model again."
+            )
+        return msgspec.json.decode(text, type=Manifest)
+    except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
+        raise ModelError(
+            f"Model {folder} has no usable {MANIFEST_FILE}: {error}. Restore the folder from its source."
+        ) from error

@@ -1,0 +1,83 @@
+"""The shape of an answer, the same through every interface."""
+
+from typing import Literal, NotRequired, TypedDict
+
+from dementia_risk.model.inputs import Value
+
+# In order of precedence.
+RefusalStatus = Literal["invalid", "ineligible", "insufficient_data"]
+Status = Literal["scored", "invalid", "ineligible", "insufficient_data"]
+Band = Literal["low", "raised", "high"]
+
+
+class InputError(TypedDict):
+    input: str
+    message: str
+
+
+class ModelReference(TypedDict):
+    id: str
+    version: str
+
+
+class Evidence(TypedDict):
+    """The rate observed among people given this risk, with its 95% interval."""
+
+    observed: float
+    low: float | None
+    high: float | None
+
+
+class AgeGroup(TypedDict):
+    """The rate seen at the patient's age, with its 95% interval."""
+
+    ages: str
+    observed: float
+    low: float
+    high: float
+
+
+class Interval(TypedDict):
+    low: float
+    high: float
+
+
+class Start(TypedDict):
+    """The baseline from which contributions add up."""
+
+    score: float
+    probability: NotRequired[float]
+    estimate: NotRequired[float]
+
+
+class Contribution(TypedDict):
+    input: str
+    value: Value | None
+    score: float
+    probability: NotRequired[float]
+    estimate: NotRequired[float]
+
+
+class Result(TypedDict):
+    """A refusal has `errors` and no number. A continuous outcome has `estimate` and `interval`."""
+
+    status: Status
+    model: ModelReference
+    question: str
+    outcome: str
+    horizon_years: float | None
+    validation: str
+    advice: list[str]
+    errors: NotRequired[list[InputError]]
+    probability: NotRequired[float]
+    band: NotRequired[Band | None]
+    population_risk: NotRequired[float | None]
+    calibration: NotRequired[Evidence | None]
+    age_group: NotRequired[AgeGroup]
+    estimate: NotRequired[float]
+    interval: NotRequired[Interval]
+    score: NotRequired[float]
+    baseline: NotRequired[Start]
+    contributions: NotRequired[list[Contribution]]
+    missing: NotRequired[list[str]]
+    warnings: NotRequired[list[str]]
