@@ -82,5 +82,5 @@ class Input(Stored, frozen=True, kw_only=True):
         return f"{bounds[0]:.10g} to {bounds[1]:.10g}" + (f" {self.unit}" if self.unit else "")
 
     def encode(self, value: Value) -> float:
-        """The number that a graph takes for a valid value: a category's position, or 0 and 1 for no and yes."""
+        """A valid value as a graph takes it: a category's position, or 0 and 1 for no and yes."""
         return float(self.values.index(str(value)) if self.values else value)

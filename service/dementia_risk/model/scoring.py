@@ -107,13 +107,13 @@ class Model:
         if errors:
             return self.refuse("invalid", errors, advice)
         if errors := [
-            {"input": finding.input, "message": finding.message}
+            InputError(input=finding.input, message=finding.message)
             for finding in self.ineligibility
             if finding.applies(encoded[at[finding.input]])
         ]:
             return self.refuse("ineligible", errors, advice)
         if errors := [
-            {"input": rule.name, "message": rule.missing_message}
+            InputError(input=rule.name, message=rule.missing_message)
             for position, rule in self._required
             if values[position] is None
         ]:
@@ -131,7 +131,7 @@ class Model:
     def _add_risks(self, accepted: list[_Accepted], outputs: Outputs, reading: Reading) -> None:
         manifest = self.manifest
         observed, low, high, age_group = (
-            [None] * len(accepted) if column is None else column.tolist()
+            _as_list(column, len(accepted))
             for column in (reading.observed, reading.observed_low, reading.observed_high, reading.age_group)
         )
         warnings = [(text, rows.tolist()) for text, rows in reading.warnings]
@@ -186,3 +186,7 @@ class Model:
             result["score"] = score
             result["baseline"] = start
             result["contributions"] = contributions
+
+
+def _as_list(column: Any, length: int) -> list[Any]:
+    return [None] * length if column is None else column.tolist()
