@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 
 INPUT = "inputs"
 INPUT_NAMES_KEY = "input_names"
+ROWS_PER_RUN_KEY = "rows_per_run"
 SCORER_OUTPUTS = ("score", "score_contributions")
 HEAD_OUTPUTS = {
     "risk": ("probability", "probability_contributions"),
@@ -38,7 +39,7 @@ class Graph:
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.input_names: list[str] = json.loads(metadata[INPUT_NAMES_KEY])
         # Graphs that evaluate many coalitions per patient state how many rows fit in memory at once.
-        self._rows_per_run = int(metadata.get("rows_per_run", 4096))
+        self._rows_per_run = int(metadata[ROWS_PER_RUN_KEY])
 
     def run(self, predictors: Floats) -> Outputs:
         """Score a matrix of at least one row, with one column per predictor and NaN for missing."""

@@ -31,8 +31,10 @@ class Model:
         self.manifest = manifest = site.with_own_bands(manifest)
         self.graph = graph
         self.positions = {rule.name: position for position, rule in enumerate(manifest.inputs)}
-        self.advice = advice_findings(manifest, site.moca_cutoff)
-        self.ineligibility = ineligibility_findings(manifest, site.moca_cutoff)
+        self.advice = advice_findings(manifest.inputs, site.moca_cutoff)
+        self.ineligibility = ineligibility_findings(
+            manifest.inputs, manifest.population.excludes, site.moca_cutoff
+        )
         self.cautions = [*manifest.cautions, *[SIMULATED_CAUTION] * manifest.data.simulated]
         self.is_risk = manifest.outcome.kind == "risk"
         self._predictors = [(self.positions[rule.name], rule.name) for rule in manifest.predictors]

@@ -1,0 +1,70 @@
+"""Joins a scorer and a head into one ONNX model."""
+
+import json
+from collections.abc import Sequence
+
+import onnx
+from onnx import TensorProto, helper
+
+from dementia_risk.model.graph import HEAD_OUTPUTS, INPUT, INPUT_NAMES_KEY, ROWS_PER_RUN_KEY, SCORER_OUTPUTS
+from dementia_training.export.builder import IR_VERSION, OPSETS, GraphBuilder
+from dementia_training.export.heads import Head, RiskHead
+from dementia_training.learners.base import Explained
+
+_HEAD = "head"
+
+
+def assemble(scorer: GraphBuilder, explained: Explained, head: Head, input_names: Sequence[str]) -> bytes:
+    """`scorer` holds the nodes that lead from the tensor `INPUT` to `explained`."""
+    scorer.name_as(SCORER_OUTPUTS[0], explained.score)
+    scorer.name_as(SCORER_OUTPUTS[1], explained.contributions)
+    graph = helper.make_graph(
+        scorer.nodes,
+        "dementia-risk",
+        [helper.make_tensor_value_info(INPUT, TensorProto.DOUBLE, ["patients", len(input_names)])],
+        [_output(name) for name in SCORER_OUTPUTS],
+        scorer.constants,
+    )
+    opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
+    model = helper.make_model(
+        graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="dementia-risk"
+    )
+    helper.set_model_props(
+        model, {INPUT_NAMES_KEY: json.dumps(list(input_names)), ROWS_PER_RUN_KEY: str(scorer.rows_per_run)}
+    )
+    return _with_head(model, head, explained.baseline_score)
+
+
+def swap_head(serialized: bytes, head: Head, baseline_score: float) -> bytes:
+    model = onnx.load_from_string(serialized)
+    graph = model.graph
+    head_outputs = {output.name for output in graph.output} - set(SCORER_OUTPUTS)
+
+    def is_scorers(name: str) -> bool:
+        return not name.startswith(f"{_HEAD}/") and name not in head_outputs
+
+    for part, kept in (
+        (graph.node, [node for node in graph.node if is_scorers(node.output[0])]),
+        (graph.initializer, [constant for constant in graph.initializer if is_scorers(constant.name)]),
+        (graph.output, [output for output in graph.output if is_scorers(output.name)]),
+    ):
+        del part[:]
+        part.extend(kept)
+    return _with_head(model, head, baseline_score)
+
+
+def _with_head(model: onnx.ModelProto, head: Head, baseline_score: float) -> bytes:
+    builder = GraphBuilder(_HEAD)
+    head.build(builder, baseline_score)
+    model.graph.node.extend(builder.nodes)
+    model.graph.initializer.extend(builder.constants)
+    model.graph.output.extend(
+        map(_output, HEAD_OUTPUTS["risk" if isinstance(head, RiskHead) else "continuous"])
+    )
+    onnx.checker.check_model(model)
+    return model.SerializeToString(deterministic=True)
+
+
+def _output(name: str) -> onnx.ValueInfoProto:
+    has_columns = name.endswith(("contributions", "interval"))
+    return helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["patients", *[None] * has_columns])
