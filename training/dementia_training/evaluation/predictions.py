@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from dementia_risk.model.graph import Floats
 
+# No figure describes fewer people than this: it would be noise, and might identify them.
+SMALLEST_CELL = 10
+
 
 @dataclass(frozen=True, kw_only=True)
 class Predictions:
@@ -30,3 +33,13 @@ class Predictions:
     interval: Floats | None = None
     # Each grouping's label for every row.
     subgroups: dict[str, NDArray[np.str_]] = field(default_factory=dict)
+
+    def count_people(self, rows: NDArray[np.bool_]) -> int:
+        return int(np.count_nonzero(np.bincount(self.person[rows])))
+
+    def count_outcomes(self, rows: NDArray[np.bool_]) -> tuple[int, int]:
+        """Among these rows, the people seen to have the outcome, and those seen not to."""
+        known = rows & (self.weight > 0)
+        return self.count_people(known & (self.observed == 1)), self.count_people(
+            known & (self.observed == 0)
+        )
