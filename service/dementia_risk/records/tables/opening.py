@@ -1,0 +1,94 @@
+"""Tells a table's format from its content, and words whatever goes wrong in reading it."""
+
+import os
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from dementia_risk.errors import DataError
+from dementia_risk.records.tables.delimited import open_delimited
+from dementia_risk.records.tables.json_lines import open_json
+from dementia_risk.records.tables.source import Source
+from dementia_risk.records.tables.table import PROBLEM, Table, rows_per_batch
+from dementia_risk.records.tables.workbook import open_workbook
+
+MOST_UPLOAD_BYTES = 256 * 2**20
+
+File = str | os.PathLike[str] | bytes
+
+
+def read_table(
+    file: File, wanted: Collection[str] = (), *, sheet: str | None = None, verbatim: Collection[str] = ()
+) -> pl.DataFrame:
+    """A whole table, refused if any row is malformed. Cells are text, except those of a Parquet file.
+
+    `wanted` names help to find the header row and the sheet. Decimal commas become points, except under
+    the headers in `verbatim`.
+    """
+    table = open_table(file, wanted, sheet=sheet)
+    frames: list[pl.DataFrame] = []
+    for batch in table.batches([header for header in verbatim if header in table.headers]):
+        if PROBLEM in batch.columns and len(malformed := batch[PROBLEM].is_not_null().arg_true()):
+            row = sum(map(len, frames)) + malformed[0] + 1
+            raise DataError(f"{_source(file).name}, row {row} of the data: {batch[PROBLEM][malformed[0]]}")
+        frames.append(batch.drop(PROBLEM, strict=False))
+    return pl.concat(frames) if frames else pl.DataFrame(schema=dict.fromkeys(table.headers, pl.String))
+
+
+def open_table(file: File, wanted: Collection[str] = (), *, sheet: str | None = None) -> Table:
+    """A table on disk, or the bytes of an upload, to be read in batches."""
+    source = _source(file)
+    with _worded_errors(source):
+        table = _open_format(source, wanted, sheet)
+
+    def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
+        with _worded_errors(source):
+            yield from table.batches(verbatim)
+
+    return Table(table.headers, batches)
+
+
+def _source(file: File) -> Source:
+    return Source(file, MOST_UPLOAD_BYTES) if isinstance(file, bytes) else Source(Path(file))
+
+
+def _open_format(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
+    with source.open() as stream:
+        start = stream.read(4)
+        while source.most_bytes is not None and stream.read(2**20):
+            source.check_size(stream.tell())
+    if start == b"PAR1":
+        return _open_parquet(source)
+    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return open_workbook(source, wanted, sheet)
+    encoding = source.encoding()
+    with source.open_text(encoding) as text:
+        opening = "".join(text.read(1_000).split())
+    if opening.startswith(("{", "[{")):
+        return open_json(source, encoding, is_array=opening[0] == "[")
+    return open_delimited(source, encoding, wanted)
+
+
+def _open_parquet(source: Source) -> Table:
+    scan = pl.scan_parquet(source.content, glob=False)
+    headers = scan.collect_schema().names()
+
+    def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
+        return iter(scan.collect_batches(chunk_size=rows_per_batch(len(headers))))
+
+    return Table(headers, batches)
+
+
+@contextmanager
+def _worded_errors(source: Source) -> Iterator[None]:
+    # The libraries' own messages may quote a patient's cell, so they are not passed on.
+    try:
+        yield
+    except UnicodeError:
+        raise DataError(f"{source.name} mixes text encodings. Save it again as CSV (UTF-8).") from None
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged or cut short"
+        raise DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.") from None

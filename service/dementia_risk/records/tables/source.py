@@ -1,0 +1,66 @@
+"""A file on disk or an upload, as bytes or as text."""
+
+import gzip
+import io
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+import charset_normalizer
+
+from dementia_risk.errors import DataError
+
+# Far above any real row: a million genotypes take a few megabytes.
+LONGEST_LINE = 64 * 2**20
+_BLOCK_BYTES = 2**20
+
+
+class Source(NamedTuple):
+    content: Path | bytes
+    # The most that the content may unpack to; a file on disk is read in pieces and needs no limit.
+    most_bytes: int | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.content) if isinstance(self.content, Path) else "The uploaded file"
+
+    def open(self) -> IO[bytes]:
+        """The bytes, unpacked if gzipped."""
+        with self._open_stored() as stored:
+            is_gzip = stored.read(2) == b"\x1f\x8b"
+        if is_gzip:
+            stored_at = self.content if isinstance(self.content, Path) else self._open_stored()
+            return cast(IO[bytes], gzip.open(stored_at))
+        return self._open_stored()
+
+    def _open_stored(self) -> IO[bytes]:
+        return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+
+    def check_size(self, unpacked_bytes: int) -> None:
+        if self.most_bytes is not None and unpacked_bytes > self.most_bytes:
+            raise DataError(
+                f"{self.name} unpacks to more than {self.most_bytes // 2**20} MB. "
+                "Split it, or use `dementia-risk score`."
+            )
+
+    def encoding(self) -> str:
+        with self.open() as stream:
+            blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
+            sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        if len(sample) == _BLOCK_BYTES:
+            # Whole characters only, in UTF-8 and in UTF-16.
+            sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","))]
+            sample += b"\n" * (len(sample) % 2)
+        known = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+        found = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=1).best()
+        if found is None:
+            raise DataError(f"{self.name} is not a table in a known format. Save it as CSV (UTF-8) or Excel.")
+        return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
+
+    def open_text(self, encoding: str) -> IO[str]:
+        return io.TextIOWrapper(self.open(), encoding)
+
+    def read_line(self, text: IO[str]) -> str:
+        line = text.readline(LONGEST_LINE)
+        if len(line) == LONGEST_LINE:
+            raise DataError(f"{self.name} has a line over {LONGEST_LINE // 2**20} MB, so it is not a table.")
+        return line

@@ -1,0 +1,20 @@
+"""What every format of table has in common."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+# A batch has this further column if a row in it is malformed: the cause, or null for a sound row.
+PROBLEM = "\0problem"
+CELLS_PER_BATCH = 500_000
+
+
+class Table(NamedTuple):
+    headers: list[str]
+    # Given the headers whose cells must stay exactly as written, yields the rows in order.
+    batches: Callable[[Collection[str]], Iterator[pl.DataFrame]]
+
+
+def rows_per_batch(width: int) -> int:
+    return min(50_000, max(100, CELLS_PER_BATCH // max(width, 1)))

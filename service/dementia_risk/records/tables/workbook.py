@@ -1,0 +1,66 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zipfile
+from collections.abc import Collection, Iterator
+
+import fastexcel
+import polars as pl
+
+from dementia_risk.errors import DataError
+from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
+from dementia_risk.records.tables.source import Source
+from dementia_risk.records.tables.table import Table, rows_per_batch
+
+
+def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
+    with source.open() as stream:
+        content = stream.read()
+    try:
+        if content.startswith(b"PK"):
+            source.check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        book = fastexcel.read_excel(content)
+        sheet, cells, position = _find_sheet(source, book, wanted, sheet)
+        numbers = book.load_sheet(sheet, header_row=None, dtypes="float").to_polars()
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        raise DataError(
+            f"{source.name} is not a workbook that can be opened: it may be damaged, protected by a "
+            "password, or a zip of other files. Save it again as .xlsx or CSV."
+        ) from error
+    headers = name_columns(cells.row(position))
+    frame = pl.DataFrame(dict(zip(headers, map(_in_full, cells, numbers), strict=True)))
+    frame = without_empty_rows(frame.slice(position + 1))
+
+    def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
+        return frame.iter_slices(rows_per_batch(frame.width))
+
+    return Table(headers, batches)
+
+
+def _find_sheet(
+    source: Source, book: fastexcel.ExcelReader, wanted: Collection[str], chosen: str | None
+) -> tuple[str, pl.DataFrame, int]:
+    """The one sheet with the most wanted names, its cells as text, and its header's position."""
+    if chosen is not None and chosen not in book.sheet_names:
+        raise DataError(f"{source.name} has no sheet {chosen}. Its sheets are {', '.join(book.sheet_names)}.")
+    found = []
+    for name in book.sheet_names if chosen is None else [chosen]:
+        cells = book.load_sheet(name, header_row=None, dtypes="string").to_polars()
+        if cells.height:
+            position, hits = find_header(cells.head(ROWS_SEARCHED).rows(), wanted)
+            found.append(((hits, cells.width > 1), name, cells, position))
+    if not found:
+        raise DataError(f"{source.name} is empty. It needs a header row and a row for each patient.")
+    best = [sheet[1:] for sheet in found if sheet[0] == max(merit for merit, *_ in found)]
+    if len(best) > 1:
+        raise DataError(
+            f"{source.name} has a table on each of the sheets {', '.join(name for name, *_ in best)}. "
+            "Name the one to read (--sheet), or save it as a file of its own."
+        )
+    return best[0]
+
+
+def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel rounds a number to nine decimals when it gives it as text."""
+    is_rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(is_rounded, text)
