@@ -6,6 +6,7 @@ scikit-learn cannot bound coefficients, hence the direct call to SciPy's optimis
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import linalg, optimize, sparse, special
@@ -81,7 +82,7 @@ def _design(columns: Floats, knots: dict[int, Floats]) -> Floats:
         else:
             own = knots[column]
             rows[at] = np.minimum(value - own[0], 0)
-            for start, end in zip(own[:-1], own[1:], strict=True):
+            for start, end in pairwise(own):
                 covered = value.clip(start, end) - start
                 rows[at + 1] = covered * covered * (0.5 / (end - start))
                 rows[at] += covered - rows[at + 1]

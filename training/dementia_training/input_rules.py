@@ -1,0 +1,126 @@
+"""From a recipe's inputs to the rules that a manifest holds."""
+
+import functools
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec import UNSET
+from msgspec.structs import asdict, replace
+
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.inputs import Histogram, Input, Range
+from dementia_training.errors import RecipeError
+from dementia_training.recipe import InputSpec, Recipe, read_yaml
+
+# An input is optional only where validation covered at least this many people who lacked it.
+FEWEST_LACKING = 20
+# Beyond the training range by this share of its width, a prediction is a guess.
+EXTRAPOLATION_SHARE = 0.25
+# No bin of a published histogram is built around fewer rows.
+FEWEST_PER_BIN = 20
+_SIGNS = ("memory_complaint", "moca", "mmse")
+
+
+@functools.cache
+def vocabulary() -> dict[str, Input]:
+    entries = read_yaml(Path(__file__).with_name("vocabulary.yaml"))
+    return {name: msgspec.convert({"name": name, **entry}, Input) for name, entry in entries.items()}
+
+
+def declared_rule(name: str, spec: InputSpec) -> Input:
+    """With no `type`, an input is the shared one of that name; with one, it is the recipe's own."""
+    stated = {
+        key: value
+        for key, value in asdict(spec).items()
+        if key in Input.__struct_fields__ and value is not UNSET
+    }
+    if "values" in stated:
+        stated["values"] = tuple(map(str, stated["values"]))
+    if spec.type is not UNSET:
+        base = {"name": name, "label": name}
+    elif name in vocabulary():
+        base = asdict(vocabulary()[name])
+    else:
+        raise RecipeError(f"inputs: {name} needs a `type`: number, integer, boolean or category.")
+    try:
+        rule = Input(**base | stated)
+    except ValueError as error:
+        raise RecipeError(f"inputs: {error}.") from error
+    if rule.values and (spec.monotone or spec.cap):
+        raise RecipeError(f"inputs: {name} is a category, which has no order for `monotone` or `cap`.")
+    return rule
+
+
+def with_signs(rules: Sequence[Input], recipe: Recipe) -> tuple[Input, ...]:
+    """Adds the optional inputs that exclusions and advice need, unless the name is taken."""
+    taken = {name.lower() for name in (*(rule.name for rule in rules), *recipe.outcome.columns)}
+    wanted = [*["dementia"] * ("dementia" in recipe.excludes), *_SIGNS]
+    added = [
+        replace(vocabulary()[name], role="eligibility", optional=True) for name in wanted if name not in taken
+    ]
+    return (*rules, *added)
+
+
+def fitted_rule(rule: Input, spec: InputSpec, values: Floats, weight: Floats, person: np.ndarray) -> Input:
+    """Completes a rule from what the cohort holds."""
+    lacking = np.isnan(values)
+    rule = _with_shared_meaning(rule, spec, values[~lacking])
+    if lacking.all():
+        return rule
+    if rule.role == "predictor":
+        rule = replace(rule, optional=rule.optional and len(np.unique(person[lacking])) >= FEWEST_LACKING)
+        if rule.is_numeric and not (rule.supported or spec.cap):
+            rule = replace(rule, supported=_supported(rule, values[~lacking]))
+    edges = None if rule.is_numeric else np.arange(1.0, len(rule.values) or 2)
+    return replace(rule, distribution=histogram(values, weight, edges))
+
+
+def _with_shared_meaning(rule: Input, spec: InputSpec, given: Floats) -> Input:
+    """A recipe's own `age` or `mmse` is the shared one too, where its type and values bear that out."""
+    shared = vocabulary().get(rule.name)
+    if spec.type is UNSET or shared is None or spec.unit not in (UNSET, shared.unit):
+        return rule
+    if shared.valid:
+        fits = rule.is_numeric and bool(((given >= shared.valid[0]) & (given <= shared.valid[1])).all())
+    else:
+        fits = rule.type == shared.type and set(rule.values) == set(shared.values)
+    if not fits:
+        return rule
+    unstated = [key for key in ("label", "unit", "help", "valid", "chart") if getattr(spec, key) is UNSET]
+    inherited = {key: getattr(shared, key) for key in unstated}
+    # Transformed ages, such as z-scores, have no birthdays.
+    return replace(rule, completed_years=shared.completed_years and given.max(initial=0) > 18, **inherited)
+
+
+def _supported(rule: Input, given: Floats) -> Range | None:
+    margin = EXTRAPOLATION_SHARE * np.ptp(given)
+    # Rounded outwards, so that the range gives away no patient's own value.
+    digits = 0 if rule.type == "integer" or not margin else -math.floor(math.log10(margin))
+    step = 10.0**-digits
+    low = round(math.floor((given.min() - margin) / step) * step, digits)
+    high = round(math.ceil((given.max() + margin) / step) * step, digits)
+    if rule.valid is None:
+        return low, high
+    narrowed = max(low, rule.valid[0]), min(high, rule.valid[1])
+    return None if narrowed == rule.valid else narrowed
+
+
+def histogram(values: Floats, weight: Floats, edges: Floats | None = None, *, bins: int = 5) -> Histogram:
+    """Without `edges`, bins hold about equal shares."""
+    given = ~np.isnan(values)
+    if edges is None:
+        bins = max(1, min(bins, given.sum() // FEWEST_PER_BIN))
+        cuts = np.quantile(
+            values[given], np.arange(1, bins) / bins, weights=weight[given], method="inverted_cdf"
+        )
+        edges = np.unique([float(f"{cut:.3g}") for cut in cuts])
+        edges = edges[edges > values[given].min()]
+    shares = np.bincount(edges.searchsorted(values[given], side="right"), weight[given], len(edges) + 1)
+    return Histogram(
+        edges=tuple(edges.tolist()),
+        shares=tuple((shares / weight.sum()).round(5).tolist()),
+        missing_share=round(float(weight[~given].sum() / weight.sum()), 5),
+    )

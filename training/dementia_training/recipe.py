@@ -1,0 +1,234 @@
+"""A recipe: declarative YAML that says what to predict, from what, and how to test it."""
+
+import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+from ruamel.yaml import YAML, YAMLError
+
+from dementia_risk.model.derivation import Derivation
+from dementia_risk.model.inputs import InputType, Range, Value
+from dementia_risk.model.manifest import (
+    AgeRate,
+    Bands,
+    Credit,
+    Exclusion,
+    ModelId,
+    Outcome,
+    Probability,
+    Validation,
+)
+from dementia_risk.model.stored import Stored
+from dementia_training.errors import RecipeError
+
+Share = Annotated[float, Meta(gt=0, lt=1)]
+Reason = Annotated[str, Meta(min_length=1)]
+Codes = Value | tuple[Value, ...]
+
+
+class InputSpec(Stored, frozen=True, kw_only=True):
+    """Whatever is unset comes from the shared vocabulary or the cohort."""
+
+    column: str | None = None
+    map: dict[Any, Value] = {}
+    missing_codes: tuple[Value, ...] = ()
+    type: InputType | UnsetType = UNSET
+    label: str | UnsetType = UNSET
+    unit: str | UnsetType | None = UNSET
+    help: str | UnsetType | None = UNSET
+    values: tuple[str | int, ...] | UnsetType = UNSET
+    valid: Range | UnsetType = UNSET
+    supported: Range | UnsetType = UNSET
+    chart: Derivation | UnsetType | None = UNSET
+    role: Literal["predictor", "eligibility"] = "predictor"
+    optional: bool | UnsetType = UNSET
+    default: Value | None = None
+    monotone: Literal["increasing", "decreasing"] | None = None
+    # Values beyond count as the bound, as in a survey that records every age from 80 as 80.
+    cap: Range | None = None
+
+
+class OutcomeSpec(Stored, frozen=True, kw_only=True):
+    description: str
+    kind: Literal["risk", "continuous"] = "risk"
+    column: str | None = None
+    missing_codes: tuple[Value, ...] = ()
+    event: Codes | None = None
+    non_event: Codes | None = None
+    time: str | None = None
+    status: str | None = None
+    competing: Codes = ()
+    censored: Codes | None = None
+    horizon_years: Annotated[int, Meta(gt=0)] | Annotated[float, Meta(gt=0)] | None = None
+    unit: str | None = None
+    valid: Range | None = None
+    coverage: Share = 0.9
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column in (self.column, self.time, self.status) if column]
+
+    def check_names_its_data(self) -> None:
+        if self.kind == "continuous":
+            complete = self.column and not (self.time or self.status) and self.event is None
+        elif self.column:
+            complete = self.event is not None and not (self.time or self.status or self.competing)
+        else:
+            complete = self.time and self.status and self.event is not None and self.horizon_years
+        if not complete:
+            raise ValueError(
+                "outcome needs `column` and `event`; or `time`, `status`, `event` and `horizon_years`; "
+                "or `column` and `kind: continuous`"
+            )
+
+    def for_manifest(self) -> Outcome:
+        return Outcome(
+            kind=self.kind,
+            description=self.description,
+            horizon_years=self.horizon_years,
+            unit=self.unit,
+            interval_coverage=self.coverage if self.kind == "continuous" else None,
+        )
+
+
+class PopulationSpec(Stored, frozen=True):
+    description: str = "People like those in the training cohort."
+    excludes: tuple[Exclusion, ...] | None = None
+
+
+class Selection(Stored, frozen=True):
+    method: str
+    keep: Annotated[int, Meta(ge=1)] = 20
+
+
+class ValidationSpec(Stored, frozen=True, kw_only=True):
+    method: Literal["k-fold", "hold-out", "leave-one-out", "by-site", "by-date"] = "k-fold"
+    folds: Annotated[int, Meta(ge=2)] = 5
+    repeats: Annotated[int, Meta(ge=1)] | None = None
+    inner_folds: Annotated[int, Meta(ge=2)] = 3
+    seed: Annotated[int, Meta(ge=0, lt=2**31)] = 1
+    test_share: Share = 0.25
+    column: str | None = None
+    test_from: datetime.date | float | None = None
+    learning_curve: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.method in ("by-site", "by-date")) != bool(self.column):
+            raise ValueError("`column` goes with the methods by-site and by-date, and they need it")
+        if (self.method == "by-date") != (self.test_from is not None):
+            raise ValueError("`test_from`, such as 2020-01-01, goes with the method by-date, which needs it")
+
+
+class Allowances(Stored, frozen=True):
+    """The analyst's reason for passing each gate, which the manifest and the report repeat."""
+
+    likely_leak: Reason | None = None
+    no_better_than_chance: Reason | None = None
+    training_rows: Reason | None = None
+
+
+class PublishedTerm(Stored, frozen=True, kw_only=True):
+    weight: float = 0.0
+    squared: float = 0.0
+    centre: float = 0.0
+    # One more of these than there are cut-offs; or one for each category, in order.
+    points: tuple[float, ...] = ()
+    at_least: tuple[float, ...] = ()
+    over: tuple[float, ...] = ()
+
+
+class ObservedBand(Stored, frozen=True):
+    from_score: float
+    observed: Probability
+
+
+class PublishedScore(Stored, frozen=True, kw_only=True):
+    terms: dict[str, PublishedTerm]
+    constant: float = 0.0
+    # Risk is 1 - baseline_survival ^ exp(score), or else has log-odds of log_odds[0] + log_odds[1] x score.
+    baseline_survival: Share | None = None
+    log_odds: tuple[float, float] | None = None
+    reference: dict[str, Value]
+    reference_description: str
+    population_risk: Probability | None = None
+    observed: tuple[ObservedBand, ...] = ()
+    validation: Validation
+
+    def __post_init__(self) -> None:
+        if (self.baseline_survival is None) == (self.log_odds is None):
+            raise ValueError("give either `baseline_survival` or `log_odds`")
+
+
+class Recipe(Stored, frozen=True, kw_only=True):
+    id: ModelId = "model"
+    title: str | None = None
+    version: str | int = 1
+    question: str | None = None
+    person: str | None = None
+    sampling: Literal["population", "case-control"] = "population"
+    prevalence: Share | None = None
+    weight: str | None = None
+    outcome: OutcomeSpec
+    population: PopulationSpec = PopulationSpec()
+    inputs: dict[str, InputSpec | None] = {}
+    # Whether the model also reads files in the cohort's own column names and codes.
+    keep_coding: bool = True
+    select: Selection | None = None
+    resample: str | None = None
+    learners: tuple[str | dict[str, Any], ...] | None = None
+    calibration: Literal["auto", "logistic", "monotone"] = "auto"
+    validation: ValidationSpec = ValidationSpec()
+    subgroups: tuple[str, ...] = ()
+    allow: Allowances = Allowances()
+    published: PublishedScore | None = None
+    bands: Bands | None = None
+    age_rates: tuple[AgeRate, ...] = ()
+    cautions: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
+    data: Credit = Credit(source="The site's own cohort.")
+
+    def __post_init__(self) -> None:
+        if self.published is None:
+            self.outcome.check_names_its_data()
+        if self.sampling == "case-control" and self.prevalence is None:
+            raise ValueError(
+                "case-control data needs `prevalence`, the share with the outcome where the model will be "
+                "used (such as 0.07); without it every probability would reflect the sampling"
+            )
+        if self.sampling == "population" and self.prevalence is not None:
+            raise ValueError("`prevalence` goes with `sampling: case-control`")
+        if self.outcome.kind == "continuous" and (self.prevalence or self.resample or self.bands):
+            raise ValueError("`prevalence`, `resample` and `bands` are for a risk, not a continuous outcome")
+
+    @property
+    def excludes(self) -> tuple[Exclusion, ...]:
+        """By default, a model of future risk is not for someone who already has dementia."""
+        if self.population.excludes is not None:
+            return self.population.excludes
+        return ("dementia",) if self.outcome.kind == "risk" and self.outcome.horizon_years else ()
+
+
+def read_yaml(path: Path) -> Any:
+    # YAML 1.2, in which `No` is text and a repeated key is an error.
+    return YAML(typ="safe", pure=True).load(path)
+
+
+def read_recipe(path: Path) -> Recipe:
+    try:
+        content = read_yaml(path)
+        # Checked one by one because msgspec's error would not say which input is at fault.
+        if isinstance(content, dict) and isinstance(content.get("inputs"), dict):
+            for name, spec in content["inputs"].items():
+                _convert(spec, InputSpec | None, f"{path}, input {name}")
+    except (OSError, YAMLError) as error:
+        raise RecipeError(f"Cannot read the recipe {path}: {error}") from error
+    return _convert(content, Recipe, str(path))
+
+
+def _convert(content: Any, kind: Any, where: str) -> Any:
+    try:
+        return msgspec.convert(content, kind)
+    except msgspec.ValidationError as error:
+        raise RecipeError(f"Recipe {where}: {error}. docs/recipes.md lists every key.") from error
