@@ -14,6 +14,10 @@ LONGEST_LINE = 64 * 2**20
 _BLOCK_BYTES = 2**20
 
 
+class TableTooLarge(DataError):
+    """An upload is past a stated limit."""
+
+
 class Source(NamedTuple):
     content: Path | bytes
     # The most that the content may unpack to; a file on disk is read in pieces and needs no limit.
@@ -37,7 +41,7 @@ class Source(NamedTuple):
 
     def check_size(self, unpacked_bytes: int) -> None:
         if self.most_bytes is not None and unpacked_bytes > self.most_bytes:
-            raise DataError(
+            raise TableTooLarge(
                 f"{self.name} unpacks to more than {self.most_bytes // 2**20} MB. "
                 "Split it, or use `dementia-risk score`."
             )

@@ -1,0 +1,108 @@
+"""The patients of a table, in batches that any of the models can score."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import polars as pl
+
+from dementia_risk.errors import DataError
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.result import Result
+from dementia_risk.model.scoring import Model
+from dementia_risk.model.table_checks import CheckedTable, check_table
+from dementia_risk.model.table_columns import (
+    Column,
+    ColumnMap,
+    check_mapped_names,
+    find_columns,
+    find_id,
+    wanted_headers,
+)
+from dementia_risk.model.table_scoring import results_of, score_checked
+from dementia_risk.records.tables import File, open_table
+from dementia_risk.records.tables.table import PROBLEM
+
+MOST_NAMES_LISTED = 20
+
+
+class Scored(NamedTuple):
+    table: pl.DataFrame  # without the id
+    encoded: Floats
+
+
+class TableBatch(NamedTuple):
+    ids: pl.Series
+    cells: pl.DataFrame
+    columns: Mapping[str, Mapping[str, Column]]  # by model id, then by input
+
+    def checked(self, model: Model) -> CheckedTable:
+        problems = self.cells.get_column(PROBLEM, default=None)
+        return check_table(model.manifest.inputs, self.cells, self.columns[model.manifest.id], problems)
+
+    def scored(self, model: Model) -> Scored:
+        checked = self.checked(model)
+        return Scored(score_checked(model, checked), checked.encoded)
+
+    def results(self, model: Model) -> list[Result]:
+        return results_of(model, self.checked(model))
+
+
+class TablePopulation:
+    def __init__(
+        self, file: File, models: Sequence[Model], mapped: ColumnMap, sheet: str | None = None
+    ) -> None:
+        rules = [rule for model in models for rule in model.manifest.inputs]
+        check_mapped_names(rules, mapped)
+        table = open_table(file, wanted_headers(rules, mapped), sheet=sheet)
+        self.id_header = find_id(table.headers, mapped)
+        batches = (
+            batch for batch in table.batches([self.id_header] if self.id_header else []) if batch.height
+        )
+        if (first := next(batches, None)) is None:
+            raise DataError("The table has a header but no rows. Check that the export finished.")
+        self._batches = chain([first], batches)
+        self.columns = {
+            model.manifest.id: find_columns(model.manifest.inputs, first, mapped) for model in models
+        }
+        used = {column.header for columns in self.columns.values() for column in columns.values()}
+        self.ignored_columns = [
+            header.strip()
+            for header in table.headers
+            if header not in used and header != self.id_header and not header.startswith("(column ")
+        ]
+        if not used:
+            raise DataError(
+                f"The table has no column for any input. The inputs are {_listed([r.name for r in rules])}; "
+                "name the columns after them in a header row, or map them."
+            )
+        self.notes = list(self._notes(models))
+
+    def batches(self) -> Iterator[TableBatch]:
+        """Reads the table, and so can be called only once."""
+        row = 1
+        for cells in self._batches:
+            ids = cells[self.id_header] if self.id_header else pl.int_range(row, row + len(cells), eager=True)
+            yield TableBatch(ids.alias("id"), cells, self.columns)
+            row += len(cells)
+
+    def _notes(self, models: Sequence[Model]) -> Iterator[str]:
+        if self.id_header is None:
+            yield "The table has no id column, so `id` is the number of the row. Name one with --id."
+        if self.ignored_columns:
+            yield f"Ignored columns: {_listed(self.ignored_columns)}."
+        for manifest in (model.manifest for model in models):
+            absent = [rule for rule in manifest.inputs if rule.name not in self.columns[manifest.id]]
+            if names := [rule.name for rule in absent if not rule.optional]:
+                yield (
+                    f"{manifest.id} requires {_listed(names)}, for which the table has no column. "
+                    f'If it has another name, add --column "{names[0]}=ITS NAME".'
+                )
+            if names := [rule.name for rule in absent if rule.optional]:
+                yield f"{manifest.id} found no column for the optional {_listed(names)}."
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    beyond = len(names) - MOST_NAMES_LISTED
+    return ", ".join(names[:MOST_NAMES_LISTED]) + (f" and {beyond} more" if beyond > 0 else "")

@@ -1,0 +1,110 @@
+"""Which column of a table holds each of a model's inputs, and how it is written."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+import polars as pl
+from msgspec.structs import replace
+
+from dementia_risk.errors import DataError
+from dementia_risk.model.cells import encode_column
+from dementia_risk.model.headers import ambiguous_columns, match_headers
+from dementia_risk.model.inputs import Coding, Input
+
+# In order of preference.
+ID_NAMES = ("id", "patient_id", "person_id", "subject_id", "participant_id", "patient", "mrn")
+
+# A user's own word on where inputs are: a header, or a header with its codes.
+ColumnMap = Mapping[str, str | Coding]
+
+
+class Column(NamedTuple):
+    header: str
+    rule: Input  # with the coding that applies to this column
+    # Added to the reason when a cell is invalid.
+    hint: str | None = None
+
+
+def wanted_headers(rules: Iterable[Input], mapped: ColumnMap) -> list[str]:
+    """Every header that could hold the id or an input."""
+    return [*ID_NAMES, *map(_header, mapped.values()), *(name for rule in rules for name in _names(rule))]
+
+
+def find_id(headers: Collection[str], mapped: ColumnMap) -> str | None:
+    if "id" in mapped:
+        return _mapped_header("id", mapped, headers)
+    return next((header for name in ID_NAMES for header in match_headers([name], headers).values()), None)
+
+
+def find_columns(rules: Collection[Input], sample: pl.DataFrame, mapped: ColumnMap) -> dict[str, Column]:
+    """The columns of the inputs that the table has, judged from its first rows."""
+    headers = sample.columns
+    unmapped = [name for rule in rules if rule.name not in mapped for name in _names(rule)]
+    found = match_headers(unmapped, headers)
+    columns = {}
+    for rule in rules:
+        if rule.name in mapped:
+            header, own = _mapped_header(rule.name, mapped, headers), mapped[rule.name]
+        elif rivals := list(dict.fromkeys(found[name] for name in _names(rule) if name in found)):
+            if len(rivals) > 1:
+                raise ambiguous_columns(rule.name, rivals)
+            header = own = rivals[0]
+        else:
+            continue
+        coding = own if isinstance(own, Coding) else _own_coding(rule, header)
+        columns[rule.name] = _column(sample[header], replace(rule, coding=_checked(coding, rule)))
+    return columns
+
+
+def check_mapped_names(rules: Iterable[Input], mapped: ColumnMap) -> None:
+    known = dict.fromkeys(["id", *(rule.name for rule in rules)])
+    if unknown := [name for name in mapped if name not in known]:
+        raise DataError(f"A column is mapped to {unknown[0]}, but the inputs are {', '.join(known)}.")
+
+
+def _names(rule: Input) -> list[str]:
+    # "Age (years)" is the input `age`, but "Age (months)" is not.
+    with_unit = [f"{rule.name} ({rule.unit})", f"{rule.label} ({rule.unit})"] if rule.unit else []
+    return [rule.name, *with_unit, *([rule.coding.column] if rule.coding else [])]
+
+
+def _header(entry: str | Coding) -> str:
+    return entry if isinstance(entry, str) else entry.column
+
+
+def _mapped_header(name: str, mapped: ColumnMap, headers: Collection[str]) -> str:
+    header = _header(mapped[name])
+    if header in headers and f"{header} " not in headers:
+        return header
+    if found := match_headers([header], headers):
+        return found[header]
+    raise DataError(f'{name} is mapped to "{header}", but the table has no such column. Check its spelling.')
+
+
+def _own_coding(rule: Input, header: str) -> Coding | None:
+    """The codes of the export that the model was trained on say nothing about any other column."""
+    return rule.coding if rule.coding and match_headers([rule.coding.column], [header]) else None
+
+
+def _checked(coding: Coding | None, rule: Input) -> Coding | None:
+    for code, value in coding.map.items() if coding else ():
+        is_sound = value in rule.values if rule.values else not isinstance(value, str)
+        if not is_sound or isinstance(value, bool) != (rule.type == "boolean"):
+            raise DataError(f"The code {code} is mapped to {value!r}, but {rule.invalid_message}")
+    return coding
+
+
+def _column(cells: pl.Series, rule: Input) -> Column:
+    if rule.type == "boolean" and not (rule.coding and rule.coding.map) and _is_one_or_two(cells, rule):
+        # NHANES writes yes as 1 and no as 2, and other surveys the reverse. A map admits no other number.
+        words_only = replace(rule.coding or Coding(cells.name), map={"yes": True})
+        hint = f"Its column holds 1 and 2, and either could mean yes: map the codes of {rule.name}."
+        return Column(cells.name, replace(rule, coding=words_only), hint)
+    return Column(cells.name, rule)
+
+
+def _is_one_or_two(cells: pl.Series, rule: Input) -> bool:
+    as_number = replace(rule, type="number")
+    return {1.0, 2.0} <= set(encode_column(cells.unique(), as_number).values) and (
+        0.0 not in encode_column(cells.unique(), rule).values
+    )
