@@ -1,0 +1,59 @@
+"""Parses JSON bodies within the limits, and keeps what other parsers drop: repeated keys, NaN, Infinity."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from dementia_risk.web import limits
+from dementia_risk.web.problems import Problem
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
+_STRING = re.compile(rb'"[^"]*"')
+_DEPTH_STEPS = bytes.maketrans(b'[{]},"', b"\x01\x01\xff\xff\0\0")
+
+
+class RepeatedKeys(dict[str, Any]):
+    """An object that gave some keys twice. Which value was meant is a guess, so a view refuses it."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    return members if len(members) == len(pairs) else RepeatedKeys(pairs)
+
+
+_decoder = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def parse(body: bytes) -> Any:
+    check_structure(body)
+    try:
+        return _decoder.decode(body.decode().removeprefix("\ufeff"))
+    except ValueError as error:
+        raise malformed(error) from error
+
+
+def malformed(error: ValueError) -> Problem:
+    return Problem("malformed", f"The body is not JSON in UTF-8: {error}.")
+
+
+def check_structure(body: bytes) -> None:
+    """Refuses JSON that is too deep or has too many parts, without building any of it."""
+    if len(body) <= limits.INLINE_BYTES and body.count(b"{") + body.count(b"[") <= limits.JSON_DEPTH:
+        return
+    if b"\\" in body:
+        body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # Most strings hold no punctuation and so shrink to a pair of quotes, which is quicker to drop.
+    skeleton = body.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
+    skeleton = _STRING.sub(b"", skeleton, count=limits.JSON_PARTS)
+    if len(skeleton) > limits.JSON_PARTS:
+        raise Problem("too_large", f"The JSON has over {limits.JSON_PARTS:,} parts. Send less at a time.")
+    steps = np.frombuffer(skeleton.translate(_DEPTH_STEPS, b","), np.int8)
+    if steps.cumsum(dtype=np.int32).max(initial=0) > limits.JSON_DEPTH:
+        raise Problem("malformed", f"The JSON is nested more than {limits.JSON_DEPTH} deep. Flatten it.")

@@ -1,0 +1,67 @@
+"""What uvicorn leaves unbounded: headers that never end, and clients that never read their answer."""
+
+import asyncio
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from dementia_risk.web import limits
+from dementia_risk.web.adapter import HAS_ARRIVED, SLOW_UPLOAD_FACTOR
+
+_HEADERS_TOO_LARGE = (
+    b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
+)
+
+
+class Connection(HttpToolsProtocol):
+    _header_deadline: asyncio.TimerHandle | None = None
+    _reader_deadline: asyncio.TimerHandle | None = None
+    _header_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._header_deadline = self._abort_after(1)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        for deadline in (self._header_deadline, self._reader_deadline):
+            if deadline:
+                deadline.cancel()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        cycle = self.cycle
+        buffered = len(cycle.body) if cycle else 0
+        super().data_received(data)
+        if self.cycle is not cycle or (cycle and len(cycle.body) > buffered):
+            self._header_bytes = 0
+            if not self.cycle.more_body:
+                self.cycle.scope[HAS_ARRIVED] = True  # type: ignore[literal-required]
+            if self._header_deadline:
+                self._header_deadline.cancel()
+                self._header_deadline = None
+            return
+        # These bytes completed no headers and added nothing to a body.
+        self._header_bytes += len(data)
+        if self._header_bytes > limits.HEADER_BYTES:
+            self.transport.write(_HEADERS_TOO_LARGE)
+            self.transport.close()
+        elif not self._header_deadline and cycle and cycle.response_complete:
+            self._header_deadline = self._abort_after(1)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._reader_deadline = self._abort_after(SLOW_UPLOAD_FACTOR)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        if self._reader_deadline:
+            self._reader_deadline.cancel()
+
+    def shutdown(self) -> None:
+        if self.cycle is None:
+            # Accepted a moment ago: its request is on the way, and a client does not retry a first request.
+            self.loop.call_later(1, super().shutdown)
+        else:
+            super().shutdown()
+
+    def _abort_after(self, stalls: float) -> asyncio.TimerHandle:
+        return self.loop.call_later(stalls * self.config.app.stall_seconds, self.transport.abort)  # type: ignore[union-attr]

@@ -1,0 +1,83 @@
+"""Scores records of the form `{"id"?, "inputs"}`. A fault in that wrapping makes its record invalid."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NotRequired, cast
+
+from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME, MOST_UNKNOWN_NAMES
+from dementia_risk.model.result import InputError, Result
+from dementia_risk.model.scoring import Model
+from dementia_risk.web import limits
+from dementia_risk.web.bodies import RepeatedKeys
+from dementia_risk.web.problems import Problem
+
+_FIELDS = frozenset(("id", "inputs"))
+
+
+class RecordResult(Result):
+    """One record's result, with the id that was sent. A refusal has `errors` and no number."""
+
+    id: NotRequired[str | int]
+
+
+def score_records(model: Model, records: Sequence[Any]) -> tuple[list[Any], list[RecordResult]]:
+    """Each record's inputs, and its result."""
+    inputs = [record.get("inputs") if isinstance(record, dict) else None for record in records]
+    results = cast(list[Any], model.score_many(inputs))
+    for row, record in enumerate(records):
+        is_plain = type(record) is dict and type(inputs[row]) is dict and record.keys() <= _FIELDS
+        errors = [] if is_plain else _wrapping_errors(model, record)
+        record_id = record.get("id") if isinstance(record, dict) else None
+        if record_id is not None and not _is_id(record_id):
+            message = f"id must be a whole number, or text of at most {limits.ID_CHARACTERS} characters."
+            errors.append({"input": "id", "message": message})
+            record_id = None
+        if errors:
+            # The core has still read the inputs, so that signs of impairment get their advice.
+            result = results[row]
+            errors += result["errors"] if result["status"] == "invalid" else []
+            results[row] = model.refuse("invalid", errors, result["advice"])
+        if record_id is not None:
+            results[row]["id"] = record_id
+    return inputs, results
+
+
+def _is_id(value: Any) -> bool:
+    if type(value) is str:
+        return len(value) <= limits.ID_CHARACTERS and (value.isascii() or value == _encodable(value))
+    return type(value) is int
+
+
+def _wrapping_errors(model: Model, record: Any) -> list[InputError]:
+    if not isinstance(record, dict):
+        return []  # the core says that `inputs` is missing
+    allowed = {rule.name: rule.allowed for rule in model.manifest.inputs}
+    return field_errors(record, _FIELDS) + repeated_key_errors(record.get("inputs"), allowed)
+
+
+def field_errors(members: dict[str, Any], fields: frozenset[str]) -> list[InputError]:
+    remedy = f"The fields are {', '.join(sorted(fields))}."
+    unknown = [name for name in members if name not in fields]
+    return [
+        {"input": name, "message": f"{name} is not a field here. {remedy}"} for name in _echoed(unknown)
+    ] + repeated_key_errors(members, {})
+
+
+def repeated_key_errors(members: Any, allowed: Mapping[str, str]) -> list[InputError]:
+    errors: list[InputError] = []
+    for name in _echoed(members.repeated) if isinstance(members, RepeatedKeys) else []:
+        form = f", as {allowed[name]}" if name in allowed else ""
+        errors.append({"input": name, "message": f"{name} is given more than once. Give it once{form}."})
+    return errors
+
+
+def refusal(code: str, errors: list[InputError], **context: Any) -> Problem:
+    return Problem(code, " ".join(error["message"] for error in errors), errors=errors, **context)
+
+
+def _echoed(names: list[str]) -> list[str]:
+    return [_encodable(name[:LONGEST_ECHOED_NAME]) for name in names[:MOST_UNKNOWN_NAMES]]
+
+
+def _encodable(text: str) -> str:
+    # JSON can spell half a surrogate pair, which UTF-8 cannot hold.
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,106 @@
+"""Prometheus metrics. Under `serve`, each worker writes to a shared folder and any worker can sum it."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from dementia_risk.model.result import Result
+from dementia_risk.model.scoring import Model
+from dementia_risk.web.population import Tally, binnings
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_registry = CollectorRegistry()
+_ours: dict[str, Any] = {"namespace": "dementia_risk", "registry": _registry}
+
+REQUESTS = Counter("requests", "Requests answered.", ["route", "status"], **_ours)
+DURATION = Histogram(
+    "request_duration_seconds",
+    "Time from a request's headers to its answer.",
+    ["route"],
+    buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10),
+    **_ours,
+)
+RESULTS = Counter("results", "Records scored or refused.", ["model", "status"], **_ours)
+POPULATION = Counter(
+    "population", "Scored records in each bin, in groups.", ["model", "version", "input", "bin"], **_ours
+)
+HOOK_CALLS = Counter("hook_calls", "patient-view calls, by what came of them.", ["outcome"], **_ours)
+FEEDBACK = Counter("card_feedback", "What clinicians did with cards.", ["outcome", "reason"], **_ours)
+RELOADS = Counter("reloads", "Reloads of the models on SIGHUP.", ["outcome"], **_ours)
+WORKERS = Gauge(
+    "model_workers", "Workers serving a model.", ["model", "version"], multiprocess_mode="livesum", **_ours
+)
+
+_tallies: WeakKeyDictionary[Model, Tally] = WeakKeyDictionary()
+
+
+@cache
+def _series(metric: Any, *labels: object) -> Any:
+    # `labels()` costs more than the count itself.
+    return metric.labels(*labels)
+
+
+def count_request(route: str, status: int, seconds: float) -> None:
+    _series(REQUESTS, route, status).inc()
+    _series(DURATION, route).observe(seconds)
+
+
+def count_results(model: Model, results: Sequence[Result], inputs: Sequence[Mapping[str, Any]]) -> None:
+    scored_inputs, risks = [], []
+    for result, given in zip(results, inputs, strict=True):
+        if result["status"] == "scored":
+            scored_inputs.append(given)
+            risks.append(result.get("probability"))
+        else:
+            count_status(model, result["status"], 1)
+    if risks:
+        count_status(model, "scored", len(risks))
+        tally(model).add(scored_inputs, risks)
+
+
+def count_status(model: Model, status: str, records: int) -> None:
+    _series(RESULTS, model.manifest.id, status).inc(records)
+
+
+def tally(model: Model) -> Tally:
+    if (known := _tallies.get(model)) is not None:
+        return known
+    labels = (model.manifest.id, model.manifest.version)
+    fresh = Tally(model.manifest, lambda name, label, n: _series(POPULATION, *labels, name, label).inc(n))
+    return _tallies.setdefault(model, fresh)
+
+
+def announce(models: Iterable[Model]) -> None:
+    """Call in each worker: a gauge set before the fork would stay with the master."""
+    for model in models:
+        WORKERS.labels(model.manifest.id, model.manifest.version).set(1)
+
+
+class _TrainingShares(Collector):
+    def __init__(self, models: Iterable[Model]) -> None:
+        self._models = models
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        family = GaugeMetricFamily(
+            "dementia_risk_training_share",
+            "Share of the training population in each bin.",
+            labels=["model", "version", "input", "bin"],
+        )
+        for model in self._models:
+            for binning in binnings(model.manifest):
+                for label, share in zip(binning.labels, binning.training_shares, strict=True):
+                    family.add_metric([model.manifest.id, model.manifest.version, binning.name, label], share)
+        yield family
+
+
+def exposition(models: Iterable[Model]) -> bytes:
+    counted = MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else _registry
+    return generate_latest(counted) + generate_latest(_TrainingShares(models))

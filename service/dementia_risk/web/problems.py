@@ -1,0 +1,77 @@
+"""A refused request, and its two forms: RFC 9457 problem details, and an OperationOutcome under /fhir."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import NotRequired, TypedDict
+
+from dementia_risk.model.result import InputError, ModelReference
+
+# Each code's HTTP status and FHIR issue type.
+CODES = {
+    "malformed": (400, "structure"),
+    "unauthorized": (401, "login"),
+    "not_found": (404, "not-found"),
+    "method_not_allowed": (405, "not-supported"),
+    "timeout": (408, "timeout"),
+    "chart_incomplete": (412, "incomplete"),
+    "too_large": (413, "too-long"),
+    "unsupported_media_type": (415, "not-supported"),
+    "invalid": (422, "invalid"),
+    "ineligible": (422, "business-rule"),
+    "insufficient_data": (422, "required"),
+    "internal": (500, "exception"),
+    "overloaded": (503, "throttled"),
+}
+_HEADERS = {"unauthorized": [("WWW-Authenticate", "Bearer")], "overloaded": [("Retry-After", "1")]}
+
+
+class ProblemDetails(TypedDict):
+    """RFC 9457 problem details."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    errors: list[InputError]
+    advice: list[str]
+    model: NotRequired[ModelReference]
+
+
+class Problem(Exception):
+    def __init__(
+        self,
+        code: str,
+        detail: str,
+        *,
+        errors: Sequence[InputError] = (),
+        advice: Sequence[str] = (),
+        model: ModelReference | None = None,
+        headers: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        self.status, self._issue_type = CODES[code]
+        self.headers = headers or _HEADERS.get(code, [])
+        self.details: ProblemDetails = {
+            "type": "about:blank",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": code,
+            "detail": detail,
+            "errors": list(errors),
+            "advice": list(advice),
+        }
+        if model:
+            self.details["model"] = model
+
+    @property
+    def operation_outcome(self) -> dict[str, object]:
+        issue = {"severity": "error", "code": self._issue_type, "diagnostics": self.details["detail"]}
+        return {"resourceType": "OperationOutcome", "issue": [issue]}
+
+
+def invalid(name: str, message: str) -> Problem:
+    return Problem("invalid", message, errors=[{"input": name, "message": message}])
+
+
+def too_large(limit_bytes: int) -> Problem:
+    return Problem("too_large", f"The body is over this route's limit of {limit_bytes:,} bytes. Send less.")

@@ -1,0 +1,86 @@
+"""The /v1/models routes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from flask import Blueprint
+
+from dementia_risk.model.scoring import Model
+from dementia_risk.web import bodies, limits, metrics
+from dementia_risk.web.envelope import RecordResult, field_errors, refusal, score_records
+from dementia_risk.web.exchange import Exchange, Reply, encode, reply
+from dementia_risk.web.problems import Problem, invalid
+
+blueprint = Blueprint("rest", __name__, url_prefix="/v1/models")
+
+# Few enough that other callers' batches take turns, and that a long answer is never held whole.
+RECORDS_PER_CHUNK = 1000
+
+
+@blueprint.get("")
+def list_models(exchange: Exchange) -> Reply:
+    return reply(encode({"models": [model.manifest for model in exchange.service.models.values()]}))
+
+
+@blueprint.get("/<model_id>")
+def describe(exchange: Exchange, model_id: str) -> Reply:
+    return reply(encode(exchange.model(model_id).manifest))
+
+
+@blueprint.get("/<model_id>/report")
+def report(exchange: Exchange, model_id: str) -> Reply:
+    exchange.model(model_id)
+    if model_id not in exchange.service.reports:
+        raise Problem("not_found", f"The folder of {model_id} has no report.html.")
+    # A report comes with a model folder from anywhere; it may draw, and not run or call out.
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox allow-popups"
+    return reply(
+        exchange.service.reports[model_id],
+        "text/html; charset=utf-8",
+        headers=[("Content-Security-Policy", policy)],
+    )
+
+
+@blueprint.post("/<model_id>/score")
+def score(exchange: Exchange, model_id: str) -> Reply:
+    model = exchange.model(model_id)
+    (result,) = _score(model, [bodies.parse(exchange.body(limits.RECORD_BYTES))])
+    if result["status"] != "scored":
+        raise refusal(result["status"], result["errors"], advice=result["advice"], model=result["model"])
+    return reply(encode(result))
+
+
+@blueprint.post("/<model_id>/batch")
+def batch(exchange: Exchange, model_id: str) -> Reply:
+    model = exchange.model(model_id)
+    body = exchange.body(limits.UPLOAD_BYTES)
+    exchange.move_to("compute")
+    records = _records(bodies.parse(body))
+    starts = range(0, len(records), RECORDS_PER_CHUNK)
+    return results_reply(model, (records[start : start + RECORDS_PER_CHUNK] for start in starts))
+
+
+def _records(document: Any) -> list[Any]:
+    if not isinstance(document, dict) or not isinstance(document.get("records"), list):
+        raise invalid("records", 'The body must be {"records": [{"inputs": {...}}, ...]}.')
+    if errors := field_errors(document, frozenset(["records"])):
+        raise refusal("invalid", errors)
+    if len(document["records"]) > limits.BATCH_RECORDS:
+        raise Problem("too_large", f"A batch holds at most {limits.BATCH_RECORDS:,} records. Split it.")
+    return document["records"]
+
+
+def results_reply(model: Model, chunks: Iterable[Sequence[Any]], **other_members: Any) -> Reply:
+    def pieces() -> Iterator[bytes]:
+        yield encode({**other_members, "results": []})[:-2]
+        for position, chunk in enumerate(chunks):
+            yield b"".join((b"," if position else b"", memoryview(encode(_score(model, chunk)))[1:-1]))
+        yield b"]}"
+
+    return reply(pieces())
+
+
+def _score(model: Model, records: Sequence[Any]) -> list[RecordResult]:
+    inputs, results = score_records(model, records)
+    metrics.count_results(model, results, inputs)
+    return results

@@ -1,0 +1,95 @@
+"""The service's settings. Each field comes from the variable DEMENTIA_RISK_<FIELD>."""
+
+import ipaddress
+import os
+from collections.abc import Mapping
+from typing import Annotated, Literal, get_origin
+from urllib.parse import urlsplit
+
+import msgspec
+
+from dementia_risk.errors import SettingsError
+
+PREFIX = "DEMENTIA_RISK_"
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=600)]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    api_keys: tuple[str, ...] = ()
+    # A key set is a JWKS file or URL.
+    cds_issuers: dict[str, str] = {}
+    oauth_issuer: str = ""
+    oauth_audience: str = ""
+    oauth_key_set: str = ""
+    oauth_scope: str = ""
+    public_url: str = ""
+    cors_origins: tuple[str, ...] = ()
+    stall_seconds: Seconds = 10
+
+    fhir_servers: tuple[str, ...] = ()
+    fetch_seconds: Seconds = 5
+    prefetch: dict[str, str] = {}
+    card_models: tuple[str, ...] = ()
+    card_band: Literal["raised", "high"] = "raised"
+    silent: bool = False
+    smart_client_id: str = ""
+
+    def __post_init__(self) -> None:
+        oauth = (self.oauth_issuer, self.oauth_audience, self.oauth_key_set)
+        if any((*oauth, self.oauth_scope)) and not all(oauth):
+            raise SettingsError(f"Set all of {PREFIX}OAUTH_ISSUER, _OAUTH_AUDIENCE and _OAUTH_KEY_SET.")
+        if (self.cds_issuers or self.smart_client_id) and not self.public_url:
+            raise SettingsError(
+                f"Set {PREFIX}PUBLIC_URL to the address that the EHR calls: "
+                "a CDS token's audience and a card's SMART link are built on it."
+            )
+        for origin in self.cors_origins:
+            parts = urlsplit(origin)
+            if origin != f"{parts.scheme}://{parts.netloc}" or "*" in origin:
+                raise SettingsError(
+                    f"{PREFIX}CORS_ORIGINS: {origin} is not an origin. Write it as https://host or "
+                    "https://host:port, with no path or wildcard."
+                )
+        for server in self.fhir_servers:
+            require_private_transport("FHIR_SERVERS", server)
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
+        """Lists are comma-separated and maps are JSON. An empty variable is an unset one."""
+        values = {}
+        for field in msgspec.structs.fields(cls):
+            name = PREFIX + field.name.upper()
+            if not (text := environ.get(name, "").strip()):
+                continue
+            try:
+                if get_origin(field.type) is dict:
+                    values[field.name] = msgspec.json.decode(text, type=field.type)
+                elif get_origin(field.type) is tuple:
+                    values[field.name] = tuple(filter(None, map(str.strip, text.split(","))))
+                else:
+                    values[field.name] = msgspec.convert(text, field.type, strict=False)
+            except msgspec.DecodeError as error:
+                raise SettingsError(f"{name}: {error}. docs/operations.md gives its form.") from error
+        return cls(**values)
+
+    @property
+    def authenticates(self) -> bool:
+        return bool(self.api_keys or self.cds_issuers or self.oauth_issuer)
+
+    def public(self, path: str) -> str:
+        return self.public_url.rstrip("/") + path
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def require_private_transport(setting: str, url: str) -> None:
+    """Tokens, charts and signing keys never cross a network in the clear."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if not (host and (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host)))):
+        raise SettingsError(f"{PREFIX}{setting}: {url} must be an https URL (or http on this machine).")
