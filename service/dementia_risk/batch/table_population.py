@@ -1,5 +1,6 @@
 """The patients of a table, in batches that any of the models can score."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -76,6 +77,7 @@ class TablePopulation:
                 f"The table has no column for any input. The inputs are {_listed([r.name for r in rules])}; "
                 "name the columns after them in a header row, or map them."
             )
+        self.unmapped: Counter[str] = Counter()
         self.notes = list(self._notes(models))
 
     def batches(self) -> Iterator[TableBatch]:

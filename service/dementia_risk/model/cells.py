@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dementia_risk.model.inputs import ANY_NUMBER, Input
+from dementia_risk.model.inputs import ANY_NUMBER, Input, Value
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", ".", "\\n"})
 _YES_OR_NO: dict[str | float, float] = {
@@ -46,6 +46,15 @@ def encode_column(cells: pl.Series, rule: Input) -> EncodedColumn:
     if rule.type == "integer":
         invalid |= np.floor(values) < values
     return EncodedColumn(np.where(invalid, np.nan, values) if invalid.any() else values, invalid)
+
+
+def decode(rule: Input, value: float) -> Value:
+    """The reverse of `Input.encode`."""
+    if rule.type == "boolean":
+        return bool(value)
+    if rule.values:
+        return rule.values[int(value)]
+    return int(value) if value.is_integer() else value
 
 
 def _read_cells(cells: pl.Series, rule: Input) -> NDArray[np.float64]:

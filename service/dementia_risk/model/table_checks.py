@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dementia_risk.model.cells import EITHER_WAY, encode_column
+from dementia_risk.model.cells import EITHER_WAY, decode, encode_column
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input, Value
+from dementia_risk.model.inputs import Input
 from dementia_risk.model.table_columns import Column
 
 Rows = NDArray[np.bool_]
@@ -76,17 +76,9 @@ def as_records(rules: Sequence[Input], encoded: Floats) -> list[dict[str, Any]]:
     """The valid cells of each row, as the inputs of one record."""
     return [
         {
-            rule.name: _decode(rule, value)
+            rule.name: decode(rule, value)
             for rule, value in zip(rules, row, strict=True)
             if not math.isnan(value)
         }
         for row in encoded.tolist()
     ]
-
-
-def _decode(rule: Input, value: float) -> Value:
-    if rule.type == "boolean":
-        return bool(value)
-    if rule.values:
-        return rule.values[int(value)]
-    return int(value) if value.is_integer() else value

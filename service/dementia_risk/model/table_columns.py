@@ -1,5 +1,6 @@
 """Which column of a table holds each of a model's inputs, and how it is written."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from dementia_risk.errors import DataError
-from dementia_risk.model.cells import encode_column
+from dementia_risk.model.cells import decode, encode_column
 from dementia_risk.model.headers import ambiguous_columns, match_headers
 from dementia_risk.model.inputs import Coding, Input
 
@@ -87,11 +88,17 @@ def _own_coding(rule: Input, header: str) -> Coding | None:
 
 
 def _checked(coding: Coding | None, rule: Input) -> Coding | None:
-    for code, value in coding.map.items() if coding else ():
-        is_sound = value in rule.values if rule.values else not isinstance(value, str)
-        if not is_sound or isinstance(value, bool) != (rule.type == "boolean"):
-            raise DataError(f"The code {code} is mapped to {value!r}, but {rule.invalid_message}")
-    return coding
+    """What a code stands for is read as a cell is, so that a map may say `yes` or `true`."""
+    if not coding or not coding.map:
+        return coding
+    meanings = pl.Series(map(str, coding.map.values()))
+    encoded = encode_column(meanings, replace(rule, coding=None)).values.tolist()
+    for code, meaning, value in zip(coding.map, meanings, encoded, strict=True):
+        if math.isnan(value):
+            raise DataError(f"The code {code} is mapped to {meaning}, but {rule.invalid_message}")
+    return replace(
+        coding, map={code: decode(rule, value) for code, value in zip(coding.map, encoded, strict=True)}
+    )
 
 
 def _column(cells: pl.Series, rule: Input) -> Column:
