@@ -12,6 +12,19 @@ RANK_BINS = 48
 
 def continuous_figures(resampler: Resampler, rows: Mask) -> dict[str, Estimate]:
     predictions = resampler.predictions
+    figures = resampler.estimates(continuous_series(resampler, rows))
+    if predictions.interval is None:
+        return figures
+    low, high = np.moveaxis(predictions.interval, -1, 0)
+    covered = (low <= predictions.observed) & (predictions.observed <= high)
+    figures |= resampler.shares({"interval_coverage": (covered, rows)})
+    return figures | resampler.estimates(
+        {"interval_width": resampler.mean(high - low, predictions.weight * rows)}
+    )
+
+
+def continuous_series(resampler: Resampler, rows: Mask) -> dict[str, Floats]:
+    predictions = resampler.predictions
     weight = predictions.weight * rows
     # Centred, so that variances are not small differences of large numbers.
     centre = np.average(predictions.observed, weights=weight)
@@ -37,12 +50,7 @@ def continuous_figures(resampler: Resampler, rows: Mask) -> dict[str, Estimate]:
             **series,
             "calibration_slope": ratio(covariance, predicted_variance),
         }
-    if predictions.interval is None:
-        return resampler.estimates(series)
-    low, high = np.moveaxis(predictions.interval, -1, 0)
-    series["interval_width"] = resampler.mean(high - low, weight)
-    covered = (low <= predictions.observed) & (predictions.observed <= high)
-    return resampler.estimates(series) | resampler.shares({"interval_coverage": (covered, rows)})
+    return series
 
 
 def ranks(values: Floats, weight: Floats) -> Floats:

@@ -11,6 +11,7 @@ from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.evaluation.resampling import Mask, Resampler, ratio
 from dementia_training.evaluation.tally import Tally, binned_tally, exact_tally, log_odds
 
+BINS = 384
 SUBGROUP_BINS = 96
 
 
@@ -39,7 +40,7 @@ class BandFigures:
     observed: Estimate | None = None
 
 
-def overall_figures(resampler: Resampler, binned: Tally) -> dict[str, Estimate]:
+def overall_series(resampler: Resampler, binned: Tally) -> dict[str, Floats]:
     predictions = resampler.predictions
     weight = predictions.weight
     exact = _exact_tallies(resampler, weight)
@@ -54,7 +55,7 @@ def overall_figures(resampler: Resampler, binned: Tally) -> dict[str, Estimate]:
     }
     series["brier"] = resampler.mean((predictions.predicted - predictions.observed) ** 2, weight)
     series["observed_expected"] = _observed_expected(resampler, weight)
-    return resampler.estimates(series)
+    return series
 
 
 def threshold_figures(resampler: Resampler, risk: float) -> ThresholdFigures:

@@ -16,8 +16,6 @@ from dementia_training.evaluation.resampling import Resampler
 from dementia_training.evaluation.risks import BandFigures, ThresholdFigures
 from dementia_training.evaluation.tally import binned_tally
 
-BINS = 384
-
 
 @dataclass(frozen=True, kw_only=True)
 class SubgroupFigures:
@@ -58,11 +56,11 @@ def evaluate(predictions: Predictions, *, thresholds: Sequence[float] = (), seed
     if predictions.kind == "continuous":
         metrics = continuous_figures(resampler, everyone)
         return Evaluation(people=people, rows=rows, metrics=metrics, subgroups=subgroups)
-    tally = binned_tally(resampler, predictions.weight, BINS)
+    tally = binned_tally(resampler, predictions.weight, risks.BINS)
     return Evaluation(
         people=people,
         rows=rows,
-        metrics=risks.overall_figures(resampler, tally),
+        metrics=resampler.estimates(risks.overall_series(resampler, tally)),
         subgroups=subgroups,
         events=predictions.count_outcomes(everyone)[0],
         observed_rate=resampler.share(predictions.observed == 1, everyone),

@@ -4,10 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import Credit, Manifest, Outcome
 from dementia_training.evaluation import Evaluation, Predictions
+from dementia_training.report.page import Table
 
 
 class Step(NamedTuple):
@@ -28,15 +32,6 @@ class LearningPoint(NamedTuple):
 
     people: int
     value: float
-
-
-class Table(NamedTuple):
-    """Any further results. Cells are shown as text, so the caller rounds them and suppresses small ones."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str | int | float]]
-    note: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +55,8 @@ class Behaviour:
     values: Floats
     # Survey x prevalence weights.
     weight: Floats
+    # A code for each row's person, so that no small group is shown. None where each row is a person.
+    person: NDArray[np.intp] | None = None
     # From such values to the probability or estimate.
     predict: Callable[[Floats], Floats]
     # From such values to contributions on that scale. Without it, importance is found by shuffling.
@@ -90,6 +87,8 @@ class Run:
     baselines: Mapping[str, Predictions] = field(default_factory=dict)
     flow: Sequence[Step] = ()
     development: Development | None = None
+    # An existing model whose probabilities this run fitted to the cohort.
+    recalibrated: bool = False
     behaviour: Behaviour | None = None
     tables: Sequence[Table] = ()
 

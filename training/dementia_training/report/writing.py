@@ -1,17 +1,108 @@
-"""Writes a run's two files."""
+"""Puts a run's report together, and writes it beside the same figures as JSON."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from dementia_risk.model.manifest import REPORT_FILE
+from dementia_training.report import methods, performance
+from dementia_training.report.behaviour import Probe
+from dementia_training.report.checklists import checklists
+from dementia_training.report.evidence import Evidence
+from dementia_training.report.page import Page, Section, Verdict
 from dementia_training.report.run import Run
+from dementia_training.report.verdict import verdict
+from dementia_training.report.wording import interval, number, term
 
 VALIDATION_FILE = "validation.json"
+FORMAT = 1
+# Always present in validation.json, with nulls where a run has no such figure.
+FIXED_FIGURES = ("auc", "brier", "calibration_slope")
+KEY_FIGURES = {
+    "risk": ("auc", "calibration_slope", "observed_expected", "brier"),
+    "continuous": ("pearson", "concordance", "mean_absolute_error", "interval_coverage"),
+}
 
 
-def write_report(run: Run, folder: Path) -> None:
-    metrics = (
-        run.evaluation.metrics if run.evaluation else run.manifest.validation.metrics if run.manifest else {}
-    )
+def write_report(run: Run, folder: Path) -> Verdict:
+    """The same run gives the same bytes."""
+    evidence = Evidence(run)
+    page = _page(evidence)
+    write_files(folder, page, VALIDATION_FILE, _figures(evidence, page.verdict))
+    return page.verdict
+
+
+def write_files(folder: Path, page: Page, name: str, figures: dict[str, Any]) -> None:
+    html = page.render()
+    json = msgspec.json.encode(_rounded(msgspec.to_builtins({"format": FORMAT, **figures})))
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / VALIDATION_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(metrics)))
+    (folder / REPORT_FILE).write_bytes(html)
+    (folder / name).write_bytes(msgspec.json.format(json) + b"\n")
+
+
+def _page(evidence: Evidence) -> Page:
+    run = evidence.run
+    probe = Probe(run.behaviour, evidence.is_risk, run.seed) if run.behaviour else None
+    sections = {
+        "Model and people": methods.model_and_people(evidence),
+        "Performance": performance.overall(evidence),
+        "Calibration": performance.calibration(evidence),
+        "Discrimination": performance.discrimination(evidence),
+        "Decisions": performance.decisions(evidence),
+        "Subgroups": performance.subgroups(evidence),
+        "What the model relies on": probe.reliance() if probe else (),
+        "Who is at high risk": probe.profiles(evidence.thresholds) if probe and evidence.is_risk else (),
+        "Development": methods.development(evidence),
+        "Further results": run.tables,
+        "Limits": methods.limits(evidence),
+        "Checklists": checklists(evidence),
+    }
+    key_figures = [
+        (term(name).name, number(name, figure.value), interval(name, figure))
+        for name in KEY_FIGURES[run.outcome.kind]
+        if (figure := evidence.metrics.get(name))
+    ]
+    if evidence.people:
+        events = f"{evidence.events:,} with the outcome" if evidence.events else ""
+        key_figures.append(("People", f"{evidence.people:,}", events))
+    version = f", version {run.manifest.version}" if run.manifest else ""
+    return Page(
+        kind="Validation report",
+        title=run.title,
+        subtitle=f"{run.id}{version}. Ranges are 95% intervals.",
+        verdict=verdict(evidence),
+        key_figures=key_figures,
+        sections=[Section(title, list(blocks)) for title, blocks in sections.items()],
+    )
+
+
+def _figures(evidence: Evidence, conclusion: Verdict) -> dict[str, Any]:
+    run, evaluation = evidence.run, evidence.run.evaluation
+    return {
+        "model": {"id": run.id, "version": run.manifest.version if run.manifest else None},
+        "outcome": run.outcome,
+        "design": run.design,
+        "people": evidence.people,
+        "events": evidence.events,
+        **{name: {"value": None, "low": None, "high": None} for name in FIXED_FIGURES},
+        **evidence.metrics,
+        "verdict": conclusion._asdict() | {"findings": [each._asdict() for each in conclusion.findings]},
+        "refusals": list(run.refusals),
+        "flow": [step._asdict() for step in run.flow],
+        "sample_size": evidence.sample_size._asdict() if evidence.sample_size else None,
+        "baselines": {name: {"gain": each.gain, **each.figures} for name, each in evidence.baselines.items()},
+        "calibration": evidence.calibration,
+        "thresholds": evaluation.thresholds if evaluation else [],
+        "bands": evaluation.bands if evaluation else [],
+        "subgroups": evaluation.subgroups if evaluation else [],
+    }
+
+
+def _rounded(value: Any) -> Any:
+    """Further digits would differ between processors."""
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    return float(f"{value:.7g}") if isinstance(value, float) else value

@@ -1,0 +1,43 @@
+"""The figures that a report derives from a run, computed once for all its sections."""
+
+from typing import NamedTuple
+
+from dementia_risk.model.manifest import Estimate
+from dementia_training.evaluation.comparison import DECIDING_FIGURES, Resampled
+from dementia_training.evaluation.curves import Curves
+from dementia_training.evaluation.sample_size import sample_size
+from dementia_training.report.run import Run
+
+
+class Baseline(NamedTuple):
+    figures: dict[str, Estimate]
+    # The model's main figure less this baseline's, paired in each draw.
+    gain: Estimate | None
+    curves: Curves | None
+
+
+class Evidence:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        predictions, evaluation, manifest = run.predictions, run.evaluation, run.manifest
+        self.is_risk = run.outcome.kind == "risk"
+        self.main_figure = DECIDING_FIGURES[run.outcome.kind][0]
+        source = evaluation or (manifest and manifest.validation)
+        self.metrics = source.metrics if source else {}
+        self.people, self.events = (source.people, source.events) if source else (None, None)
+        self.calibration = evaluation.calibration if evaluation else manifest and manifest.calibration
+        self.thresholds = [threshold.risk for threshold in evaluation.thresholds] if evaluation else []
+
+        self.curves = Curves(predictions) if predictions and self.is_risk else None
+        self.baselines: dict[str, Baseline] = {}
+        if predictions and run.baselines:
+            model = Resampled(predictions, run.seed)
+            for name, theirs in run.baselines.items():
+                baseline = Resampled(theirs, run.seed)
+                curves = Curves(theirs) if self.is_risk else None
+                self.baselines[name] = Baseline(baseline.figures, model.gain_over(baseline), curves)
+        self.sample_size = (
+            sample_size(predictions, evaluation, run.development.parameters)
+            if predictions and evaluation and run.development
+            else None
+        )

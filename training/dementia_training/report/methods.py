@@ -1,0 +1,117 @@
+"""The sections on what was studied, in whom and how."""
+
+from collections.abc import Iterator
+
+from dementia_risk.model.inputs import Input
+from dementia_training.report.charts import Axis, Chart, Mark, dots
+from dementia_training.report.evidence import Evidence
+from dementia_training.report.page import Block, Bullets, Charts, Facts, Table
+from dementia_training.report.wording import number, percent, term, with_interval
+
+INPUTS_LISTED = 60
+
+
+def model_and_people(evidence: Evidence) -> Iterator[Block]:
+    run, manifest = evidence.run, evidence.run.manifest
+    rate = run.evaluation.observed_rate if run.evaluation else None
+    stated = rate and run.predictions and run.predictions.case_control
+    yield Facts(
+        {
+            "Outcome": run.outcome.description + (f" ({run.outcome.unit})" if run.outcome.unit else ""),
+            "Population": run.population,
+            "Model": manifest.method if manifest else None,
+            "Data": run.data.source,
+            "Terms": run.data.terms,
+            "Validation": run.design,
+            "People": _people(evidence),
+            "Outcome rate": rate
+            and (
+                f"{percent(rate.value)}, as stated in the recipe"
+                if stated
+                else with_interval("observed", rate)
+            ),
+            "Graph SHA-256": manifest.graph_sha256 if manifest else None,
+        }
+    )
+    if run.flow:
+        before = [run.flow[0].rows_left, *(step.rows_left for step in run.flow)]
+        rows = [
+            [
+                step.reason,
+                f"{start - step.rows_left:,}" if start > step.rows_left else "",
+                f"{step.rows_left:,}",
+            ]
+            for start, step in zip(before, run.flow, strict=False)
+        ]
+        yield Table("From the table to the cohort", ["Step", "Rows left out", "Rows left"], rows)
+    inputs = manifest.inputs if manifest else run.behaviour.inputs if run.behaviour else ()
+    if inputs:
+        note = f"The first {INPUTS_LISTED} of {len(inputs):,} inputs." if len(inputs) > INPUTS_LISTED else ""
+        rows = [[rule.name, rule.label, _accepted(rule), _use(rule)] for rule in inputs[:INPUTS_LISTED]]
+        yield Table("Inputs", ["Name", "Meaning", "Scored for", "Use"], rows, note)
+
+
+def development(evidence: Evidence) -> Iterator[Block]:
+    fitting = evidence.run.development
+    if not fitting:
+        return
+    if fitting.steps:
+        yield Bullets(fitting.steps)
+    if fitting.candidates:
+        folds = sum(candidate.folds_chosen for candidate in fitting.candidates)
+        rows = [
+            [each.description, f"{each.folds_chosen} of {folds}", "Yes" if each.final else ""]
+            for each in fitting.candidates
+        ]
+        yield Table("Candidates", ["Learner and settings", "Chosen in outer folds", "Final model"], rows)
+    if fitting.learning_curve:
+        people, values = zip(*fitting.learning_curve, strict=True)
+        x = Axis.spanning("People trained on", 0, max(people))
+        y = Axis.spanning(
+            f"Held-out {term(evidence.main_figure).name}", min(values) - 0.02, min(1, max(values) + 0.02)
+        )
+        caption = (
+            f"From {number(evidence.main_figure, values[0])} to {number(evidence.main_figure, values[-1])}. "
+            "A line that is still rising at the right says that more people would help."
+        )
+        yield Charts(
+            [
+                Chart(
+                    "Learning curve",
+                    x,
+                    y,
+                    [Mark("model", people, values), dots(people, values)],
+                    caption,
+                    plot_height=180,
+                )
+            ]
+        )
+
+
+def limits(evidence: Evidence) -> Iterator[Block]:
+    if (manifest := evidence.run.manifest) and manifest.limits:
+        yield Bullets(manifest.limits)
+
+
+def _people(evidence: Evidence) -> str | None:
+    if not evidence.people:
+        return None
+    text, evaluation = f"{evidence.people:,}", evidence.run.evaluation
+    if evaluation and evaluation.rows > evaluation.people:
+        text += f" in {evaluation.rows:,} rows"
+    return text + (f", of whom {evidence.events:,} had the outcome" if evidence.events else "")
+
+
+def _accepted(rule: Input) -> str:
+    if bounds := rule.supported or rule.valid:
+        return rule.describe_range(bounds)
+    return "any number" if rule.is_numeric else ", ".join(rule.values or ("yes", "no"))
+
+
+def _use(rule: Input) -> str:
+    use = "Predictor" if rule.role == "predictor" else "Eligibility and advice"
+    if rule.default is not None:
+        return f"{use}; taken as {rule.default} if missing"
+    if rule.distribution and rule.distribution.missing_share:
+        return f"{use}; missing in {percent(rule.distribution.missing_share)}"
+    return use + ", optional" * rule.optional

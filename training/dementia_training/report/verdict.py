@@ -1,0 +1,211 @@
+"""The verdict: fixed checks on a run's figures. docs/validation.md lists them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dementia_risk.model.manifest import Estimate
+from dementia_training.report.evidence import Evidence
+from dementia_training.report.page import Finding, State, Verdict
+from dementia_training.report.wording import counted, named, percent, term, with_interval
+
+CHANCE = {"auc": 0.5, "pearson": 0.0}
+LIKELY_LEAK_AUC = 0.98
+# For observed/expected and the calibration slope: the figure should lie in the first range, and its
+# interval in the second.
+CLOSE = (0.8, 1.25)
+PRECISE = (0.5, 2.0)
+# Collins, Ogundimu and Altman 2016, Statistics in Medicine 35:214.
+LEAST_EVENTS_TO_VALIDATE = 100
+# A subgroup is named where its sensitivity is surely this far below everyone's.
+SENSITIVITY_GAP = 0.1
+COVERAGE_SHORTFALL = 0.03
+
+
+def verdict(evidence: Evidence) -> Verdict:
+    run = evidence.run
+    findings = [Finding("failed", "Export refused", reason) for reason in run.refusals]
+    if run.data.simulated:
+        findings.append(Finding("caution", "Data", "The data are simulated: not for the care of patients."))
+    if run.evaluation:
+        for check in (_discrimination, _gain, _calibration, _coverage, _benefit, _subgroups, enough_people):
+            findings += check(evidence)
+    else:
+        findings += _published(evidence)
+    findings += _new_people(evidence)
+    cautions = dict.fromkeys([*run.cautions, *(run.manifest.cautions if run.manifest else ())])
+    findings += [Finding("caution", "Note", caution) for caution in cautions]
+    return Verdict(*_headline(evidence, findings), findings)
+
+
+def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
+    run = evidence.run
+    failed = ", ".join(dict.fromkeys(each.topic.lower() for each in findings if each.state == "failed"))
+    cautions = sum(each.state == "caution" for each in findings)
+    tally = f"Failed: {failed}." if failed else "No check failed."
+    tally += f" Read the {counted(cautions, 'caution')} below." if cautions and not failed else ""
+    if run.refusals:
+        return "failed", "Not fit to serve. The export was refused, and no model was written."
+    if not run.evaluation:
+        return "caution", "A published score, not tested here. Validate it on your own patients before use."
+    if not run.manifest:
+        return "failed" if failed else "open", f"A study: no model was written. {tally}"
+    if failed:
+        return "failed", f"Not fit for use in this population as it stands. {tally}"
+    if run.data.simulated:
+        return "caution", f"For demonstration only: the data are simulated. {tally}"
+    state: State = "caution" if cautions else "met"
+    if run.development:
+        return state, f"Validated on its own cohort only; test it on a second before clinical use. {tally}"
+    return state, f"{'Recalibrated and tested' if run.recalibrated else 'Tested'} on this cohort. {tally}"
+
+
+def _discrimination(evidence: Evidence) -> Iterator[Finding]:
+    figure = evidence.main_figure
+    estimate, text = evidence.metrics.get(figure), named(figure, evidence.metrics)
+    if estimate is None or _bounds(estimate)[0] <= CHANCE[figure]:
+        yield Finding("failed", "Discrimination", f"{text}: not shown to be better than chance.")
+    elif evidence.is_risk and estimate.value > LIKELY_LEAK_AUC:
+        yield Finding("caution", "Discrimination", f"{text}: so high that an input may reveal the outcome.")
+    else:
+        yield Finding("met", "Discrimination", f"{text}: better than chance.")
+
+
+def _gain(evidence: Evidence) -> Iterator[Finding]:
+    figure = evidence.main_figure
+    if evidence.run.recalibrated:
+        return  # Recalibration keeps the order of patients, so there is no gain in it to find.
+    for name, baseline in evidence.baselines.items():
+        if baseline.gain:
+            low, high = _bounds(baseline.gain)
+            outcome = "Better" if low > 0 else "Worse" if high < 0 else "Not shown to be better"
+            gain = f"the gain in {term(figure).name} is {with_interval(figure, baseline.gain)}"
+            yield Finding("met" if low > 0 else "caution", f"Against {name.lower()}", f"{outcome}: {gain}.")
+
+
+def _calibration(evidence: Evidence) -> Iterator[Finding]:
+    faults = {
+        "observed_expected": ("Risks are too high", "Risks are too low"),
+        "calibration_slope": ("Predictions are too extreme", "Predictions are too close together"),
+    }
+    figures = {name: evidence.metrics[name] for name in faults if name in evidence.metrics}
+    if not figures:
+        return
+    text = " ".join(f"{named(name, figures)}." for name in figures)
+    for name, estimate in figures.items():
+        low, high = _bounds(estimate)
+        if high < CLOSE[0] or low > CLOSE[1]:
+            remedy = " Run `recalibrate` on this cohort." * (evidence.is_risk and not _fitted_here(evidence))
+            yield Finding("failed", "Calibration", f"{faults[name][low > 1]}. {text}{remedy}")
+            return
+    for name, estimate in figures.items():
+        if not CLOSE[0] <= estimate.value <= CLOSE[1]:
+            fault = faults[name][estimate.value > 1].replace(" are ", " may be ")
+            yield Finding("caution", "Calibration", f"{fault}. {text}")
+            return
+    if all(PRECISE[0] <= bound <= PRECISE[1] for each in figures.values() for bound in _bounds(each)):
+        yield Finding("met", "Calibration", f"Predictions agree with outcomes. {text}")
+    else:
+        yield Finding("caution", "Calibration", f"Too few outcomes to be sure of it. {text}")
+
+
+def _coverage(evidence: Evidence) -> Iterator[Finding]:
+    stated, seen = evidence.run.outcome.interval_coverage, evidence.metrics.get("interval_coverage")
+    if stated and seen:
+        least = stated - COVERAGE_SHORTFALL
+        state: State = "failed" if _bounds(seen)[1] < least else "caution" if seen.value < least else "met"
+        covered = with_interval("interval_coverage", seen)
+        yield Finding(state, "Intervals", f"Built to cover {stated:.0%} of outcomes, they covered {covered}.")
+
+
+def _benefit(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.curves and (risks := [risk for risk in evidence.thresholds if 0 < risk < 1]):
+        at = np.array(risks)
+        gain = evidence.curves.net_benefit(at) - evidence.curves.net_benefit_of_flagging_all(at).clip(0)
+        useless = at[gain <= 1e-12]
+        listed = " and ".join(map(percent, useless if len(useless) else at))
+        state: State = "caution" if len(useless) else "met"
+        does = "does no better" if len(useless) else "does better"
+        yield Finding(
+            state, "Net benefit", f"Flagging from {listed} {does} than flagging everyone or nobody."
+        )
+
+
+def _subgroups(evidence: Evidence) -> Iterator[Finding]:
+    evaluation = evidence.run.evaluation
+    assert evaluation
+    shown = [subgroup for subgroup in evaluation.subgroups if subgroup.figures]
+    overall = evaluation.thresholds[0].figures.get("sensitivity") if evaluation.thresholds else None
+    faults: dict[str, list[str]] = {}
+    for subgroup in shown:
+        name = f"{subgroup.grouping} {subgroup.label}"
+        if (ratio := subgroup.figures.get("observed_expected")) and not CLOSE[0] <= ratio.value <= CLOSE[1]:
+            low, high = _bounds(ratio)
+            if not low <= 1 <= high:
+                faults.setdefault(f"Risks are too {'low' if low > 1 else 'high'}", []).append(name)
+        found = subgroup.figures.get("sensitivity")
+        if found and overall and _bounds(found)[1] < overall.value - SENSITIVITY_GAP:
+            faults.setdefault("More cases are missed", []).append(name)
+        if (error := subgroup.figures.get("mean_error")) and np.prod(_bounds(error)) > 0:
+            if abs(error.value) > evidence.metrics["mean_absolute_error"].value / 4:
+                faults.setdefault(f"Estimates are too {'high' if error.value > 0 else 'low'}", []).append(
+                    name
+                )
+    hidden = len(evaluation.subgroups) - len(shown)
+    untested = f" Too few outcomes to check {counted(hidden, 'group')}." if hidden else ""
+    if faults:
+        text = " ".join(f"{fault} for {'; '.join(names)}." for fault, names in faults.items())
+        yield Finding("caution", "Subgroups", text + untested)
+    elif shown:
+        yield Finding("met", "Subgroups", f"No clear fault in {counted(len(shown), 'group')}.{untested}")
+    else:
+        yield Finding(
+            "open", "Subgroups", untested.strip() or "No subgroups were named, so none were checked."
+        )
+
+
+def enough_people(evidence: Evidence) -> Iterator[Finding]:
+    predictions = evidence.run.predictions
+    if size := evidence.sample_size:
+        text = (
+            f"{size.people_with_known_outcome:,} people tested with a known outcome, where Riley's criteria "
+            f"ask for {size.riley_minimum:,} to fit {counted(size.parameters, 'parameter')}."
+        )
+        if size.events_per_variable is not None:
+            text += f" Events per variable: {size.events_per_variable:,.1f}."
+        enough = size.people_with_known_outcome >= size.riley_minimum
+    elif predictions and evidence.is_risk:
+        cases, others = predictions.count_outcomes(predictions.weight > 0)
+        text = f"{cases:,} people with the outcome and {others:,} without; {LEAST_EVENTS_TO_VALIDATE} of each are advised."
+        enough = min(cases, others) >= LEAST_EVENTS_TO_VALIDATE
+    else:
+        text = f"{evidence.people or 0:,} people; at least {LEAST_EVENTS_TO_VALIDATE} are advised."
+        enough = (evidence.people or 0) >= LEAST_EVENTS_TO_VALIDATE
+    yield Finding("met" if enough else "caution", "Sample size", text)
+
+
+def _published(evidence: Evidence) -> Iterator[Finding]:
+    yield Finding("open", "Evidence", evidence.run.design)
+    if not evidence.calibration:
+        yield Finding(
+            "caution", "Calibration", "No observed rates are published, so none are shown with a result."
+        )
+
+
+def _new_people(evidence: Evidence) -> Iterator[Finding]:
+    if _fitted_here(evidence):
+        text = "None in this run. Held-out people came from the cohort that the model was fitted to."
+    elif evidence.run.evaluation:
+        text = "Nothing was refitted. This counts as one only if these people had no part in developing the model."
+    else:
+        return
+    yield Finding("open", "External validation", text)
+
+
+def _fitted_here(evidence: Evidence) -> bool:
+    return evidence.run.development is not None or evidence.run.recalibrated
+
+
+def _bounds(estimate: Estimate) -> tuple[float, float]:
+    assert estimate.low is not None and estimate.high is not None
+    return estimate.low, estimate.high
