@@ -1,0 +1,275 @@
+"""The parts of FHIR R4 that a chart is read from. The parser skips the rest unread, which is its speed."""
+
+import codecs
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw, field
+
+# A resource or Bundle: parsed already, or still JSON.
+Document = dict[str, Any] | bytes | Raw
+T = TypeVar("T")
+
+
+class Element(msgspec.Struct, frozen=True, gc=False, rename="camel"):
+    pass
+
+
+class Coding(Element, frozen=True):
+    system: str | None = None
+    code: str | int | None = None
+    display: str | None = None
+
+
+class Concept(Element, frozen=True):
+    coding: tuple[Coding, ...] | None = None
+    text: str | None = None
+
+
+class Identifier(Element, frozen=True):
+    system: str | None = None
+    value: str | None = None
+
+
+class Reference(Element, frozen=True):
+    reference: str | None = None
+    identifier: Identifier | None = None
+    display: str | None = None
+
+
+class Period(Element, frozen=True):
+    start: str | None = None
+    end: str | None = None
+
+
+class Quantity(Element, frozen=True):
+    value: float | None = None
+    comparator: str | None = None
+    unit: str | None = None
+    system: str | None = None
+    code: str | None = None
+
+
+class Resource(Element, frozen=True, tag_field="resourceType", tag=True):
+    id: str | int | None = None
+    status: str | None = None
+
+
+class Patient(Resource, frozen=True):
+    identifier: tuple[Identifier, ...] | None = None
+    gender: str | None = None
+    birth_date: str | None = None
+    deceased_boolean: bool | None = None
+    deceased_date_time: str | None = None
+
+
+class Encounter(Resource, frozen=True):
+    subject: Reference | None = None
+    setting: Coding | None = field(default=None, name="class")
+    type: tuple[Concept, ...] | None = None
+    period: Period | None = None
+
+
+class Record(Resource, frozen=True):
+    subject: Reference | None = None
+    encounter: Reference | None = None
+    code: Concept | None = None
+
+
+class Condition(Record, frozen=True):
+    clinical_status: Concept | str | None = None
+    verification_status: Concept | str | None = None
+    onset_date_time: str | None = None
+    onset_period: Period | None = None
+    onset_age: Quantity | None = None
+    abatement_date_time: str | None = None
+    abatement_period: Period | None = None
+    recorded_date: str | None = None
+
+
+class Component(Element, frozen=True):
+    code: Concept | None = None
+    value_quantity: Quantity | None = None
+    value_integer: float | None = None
+    value_string: str | None = None
+    value_codeable_concept: Concept | None = None
+    value_range: dict[str, Any] | None = None
+
+
+class Observation(Record, frozen=True):
+    effective_date_time: str | None = None
+    effective_instant: str | None = None
+    effective_period: Period | None = None
+    issued: str | None = None
+    value_quantity: Quantity | None = None
+    value_integer: float | None = None
+    value_string: str | None = None
+    value_codeable_concept: Concept | None = None
+    value_range: dict[str, Any] | None = None
+    component: tuple[Component, ...] | None = None
+
+
+class Service(Record, frozen=True):
+    intent: str | None = None
+    do_not_perform: bool | None = None
+    authored_on: str | None = None
+    performed_date_time: str | None = None
+    performed_period: Period | None = None
+
+
+class ServiceRequest(Service, frozen=True):
+    pass
+
+
+class Procedure(Service, frozen=True):
+    pass
+
+
+class Ingredient(Element, frozen=True):
+    item_codeable_concept: Concept | None = None
+    item_reference: Reference | None = None
+
+
+class Medication(Resource, frozen=True):
+    code: Concept | None = None
+    identifier: tuple[Identifier, ...] | None = None
+    ingredient: tuple[Ingredient, ...] | None = None
+
+
+class Contained(Element, frozen=True):
+    """A Medication, if the id is the one referred to. Other types spell the same fields otherwise."""
+
+    id: str | None = None
+    code: Any = None
+    ingredient: Any = None
+
+
+class DispenseRequest(Element, frozen=True):
+    validity_period: Period | None = None
+
+
+class MedicationUse(Record, frozen=True):
+    context: Reference | None = None
+    intent: str | None = None
+    do_not_perform: bool | None = None
+    medication_codeable_concept: Concept | None = None
+    medication_reference: Reference | None = None
+    contained: tuple[Contained, ...] | None = None
+    authored_on: str | None = None
+    date_asserted: str | None = None
+    when_handed_over: str | None = None
+    effective_date_time: str | None = None
+    effective_period: Period | None = None
+    dispense_request: DispenseRequest | None = None
+
+
+class MedicationRequest(MedicationUse, frozen=True):
+    pass
+
+
+class MedicationStatement(MedicationUse, frozen=True):
+    pass
+
+
+class MedicationAdministration(MedicationUse, frozen=True):
+    pass
+
+
+class MedicationDispense(MedicationUse, frozen=True):
+    pass
+
+
+class Issue(Element, frozen=True):
+    severity: str | None = None
+
+
+class OperationOutcome(Resource, frozen=True):
+    issue: tuple[Issue, ...] | None = None
+
+
+class Link(Element, frozen=True):
+    relation: str | None = None
+
+
+class Exchange(Element, frozen=True):
+    """An entry's `search`, `request` or `response`."""
+
+    mode: str | None = None
+    method: str | None = None
+    url: str | None = None
+    status: str | int | None = None
+
+
+class Entry(Element, frozen=True):
+    full_url: str | None = None
+    resource: Raw = Raw()
+    search: Exchange | None = None
+    request: Exchange | None = None
+    response: Exchange | None = None
+
+
+class Bundle(Resource, frozen=True):
+    type: str | None = None
+    total: int | None = None
+    link: tuple[Link, ...] | None = None
+    entry: tuple[Entry, ...] | None = None
+
+
+class Unread(Element, frozen=True):
+    """A resource of a type that charts do not need, or of one that they do but malformed."""
+
+    resource_type: str | None = None
+    subject: Any = None
+    code: Any = None
+
+
+_Read = (
+    Patient | Encounter | Condition | Observation | ServiceRequest | Procedure | Medication | MedicationRequest
+    | MedicationStatement | MedicationAdministration | MedicationDispense | OperationOutcome | Bundle
+)  # fmt: skip
+_decode = msgspec.json.Decoder(_Read, strict=False).decode
+_decode_unread = msgspec.json.Decoder(Unread).decode
+
+NOT_FHIR = (msgspec.MsgspecError, UnicodeError, RecursionError)
+
+
+def parse(text: bytes | Raw) -> Resource | Unread:
+    """Raises one of NOT_FHIR for what is not a JSON object."""
+    try:
+        return _decode(text)
+    except msgspec.ValidationError:
+        return _decode_unread(text)
+
+
+def as_json(document: Document) -> bytes | Raw:
+    if isinstance(document, bytes):
+        return document.removeprefix(codecs.BOM_UTF8)
+    return document if isinstance(document, Raw) else msgspec.json.encode(document)
+
+
+def salvage(value: Any, kind: type[T]) -> T | None:
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError:
+        return None
+
+
+def key_of(reference: str, resource_type: str) -> str:
+    """The same for Patient/7, urn:uuid:7 and https://host/Patient/7/_history/2, but not for Group/7."""
+    path, _, last = reference.partition("/_history/")[0].rpartition("/")
+    if "?identifier=" in reference:
+        return "identifier:" + reference.partition("?identifier=")[2]
+    return last.removeprefix("urn:uuid:") if not path or path.endswith(resource_type) else reference
+
+
+def target(reference: Reference | None, resource_type: str) -> str:
+    """The key of what is referred to, or "" if nothing is."""
+    if reference is None:
+        return ""
+    if reference.reference:
+        return key_of(reference.reference, resource_type)
+    return identifier_key(reference.identifier) if reference.identifier else ""
+
+
+def identifier_key(identifier: Identifier) -> str:
+    return f"identifier:{identifier.system or ''}|{identifier.value}"

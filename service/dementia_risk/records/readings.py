@@ -1,0 +1,153 @@
+"""Reads one input from a timeline, as its derivation says. Every chart, FHIR or OMOP, passes through here."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from dementia_risk.errors import ModelError
+from dementia_risk.model.derivation import Age, Latest, Present, Sex
+from dementia_risk.model.inputs import Input, Value
+from dementia_risk.records.code_sets import CodeSets
+from dementia_risk.records.dates import completed_years, first_day, instant, last_day, years_before
+from dementia_risk.records.timeline import Domain, Event, Timeline
+from dementia_risk.records.units import unit_factors, unit_key
+
+
+class Reading(NamedTuple):
+    value: Value | None = None
+    resource: str | None = None
+    date: str | None = None
+    # Why there is no value, or what the reader should know of it.
+    note: str | None = None
+    # Records are known to be missing, so neither the value nor its absence can be trusted.
+    blocked: bool = False
+    # The most that a value which cannot be used may be, as in "MMSE < 20".
+    ceiling: float | None = None
+
+
+ABSENT = Reading(False)
+NOT_RECORDED = Reading()
+
+# Takes the day of assessment.
+Reader = Callable[[Timeline, str], Reading]
+
+
+def reader_of(rule: Input, sets: CodeSets) -> Reader:
+    chart = rule.chart
+    if isinstance(chart, Age):
+        return _age
+    if isinstance(chart, Sex):
+        return lambda timeline, _: Reading(timeline.sex, timeline.reference)
+    assert chart is not None
+    names = chart.code_sets if isinstance(chart, Present) else (chart.code_set,)
+    if unknown := [name for name in names if name not in sets.sets]:
+        raise ModelError(f"{rule.name} needs the code set {unknown[0]}. Define it in DEMENTIA_RISK_CODES.")
+    if isinstance(chart, Present):
+        return partial(read_present, chart, sorted({sets.sets[name].domain for name in names}))
+    code_set = sets.sets[chart.code_set]
+    factors = unit_factors(code_set.units, chart.unit)
+    if not factors and not code_set.answers:
+        raise ModelError(f"{rule.name}: {chart.code_set} lacks its unit. List it in DEMENTIA_RISK_CODES.")
+    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer")
+
+
+def _age(timeline: Timeline, day: str) -> Reading:
+    birth = timeline.birth
+    if not birth:
+        return NOT_RECORDED
+    note = None if len(birth) == len(day) else "The birth date is partial, and was taken at its middle."
+    return Reading(completed_years(birth, day), timeline.reference, birth, note)
+
+
+def read_present(chart: Present, domains: list[Domain], timeline: Timeline, day: str) -> Reading:
+    since = "" if chart.within_years is None else years_before(day, chart.within_years)
+    found = None
+    is_uncertain = False
+    for name in chart.code_sets:
+        for event in timeline.events.get(name, ()):
+            start = event.start or ""
+            if start > day:
+                continue
+            end = event.end or start
+            if not since or (end and first_day(end) >= since):
+                if found is None or start > (found.start or ""):
+                    found = event
+            elif not end or last_day(end) >= since:
+                is_uncertain = True
+    if found:
+        return Reading(True, found.resource, found.start)
+    if timeline.gaps and (gaps := [timeline.gaps[domain] for domain in domains if domain in timeline.gaps]):
+        return Reading(note=" ".join(dict.fromkeys(gaps)), blocked=not timeline.failed.isdisjoint(domains))
+    if is_uncertain:
+        return Reading(note="A record is not dated closely enough to tell whether it is recent.")
+    return ABSENT
+
+
+class _LatestReader(NamedTuple):
+    chart: Latest
+    factors: dict[str, float]
+    answers: dict[str, str]
+    is_integer: bool
+
+    def __call__(self, timeline: Timeline, day: str) -> Reading:
+        event = self._latest(timeline, day)
+        reading = self._read(event) if event else NOT_RECORDED
+        if "observation" in timeline.failed:
+            return reading._replace(note=timeline.gaps["observation"], blocked=True)
+        return reading
+
+    def _latest(self, timeline: Timeline, day: str) -> Event | None:
+        """An unusable reading is not passed over: the older one that it replaced may no longer be true."""
+        chart = self.chart
+        events = timeline.events.get(chart.code_set)
+        if not events:
+            return None
+        since = "" if chart.within_years is None else years_before(day, chart.within_years)
+        events = [
+            event
+            for event in events
+            if (not event.start or (event.start <= day and first_day(event.start) >= since))
+            and not (chart.not_inpatient and _is_inpatient(event, timeline))
+        ]
+        if len(events) > 1:
+            newest = max(event.start or "" for event in events)
+            events = [event for event in events if (event.start or "") == newest]
+        return max(events, key=self._order) if len(events) > 1 else next(iter(events), None)
+
+    def _order(self, event: Event) -> tuple[float, bool, float, str]:
+        """Of readings taken together the lowest counts, so that the order of a file never decides."""
+        value = self._read(event).value
+        number = value if isinstance(value, int | float) else 0
+        return instant(event.moment), value is not None, -number, str(value)
+
+    def _read(self, event: Event) -> Reading:
+        value = event.value
+        if isinstance(value, str) and value in self.answers:
+            value = self.answers[value]
+        elif value is None or isinstance(value, str) or not math.isfinite(value):
+            return Reading(note="The latest record holds no number or answer that can be used.")
+        elif factor := self.factors.get(unit_key(event.unit)):
+            value /= factor
+        else:
+            return Reading(note="The latest value has a missing or unknown unit.")
+        if event.comparator or not event.start:
+            ceiling = None
+            if isinstance(value, float) and event.comparator in (None, "<", "<="):
+                ceiling = math.nextafter(value, -math.inf) if event.comparator == "<" else value
+            why = "is only a bound" if event.comparator else "has no date"
+            return Reading(note=f"The latest value {why}.", ceiling=ceiling)
+        note = None
+        if self.is_integer and isinstance(value, float):
+            # Down, so that 23.6 stays under a cut-off of 24.
+            note = "A fraction was rounded down." if value % 1 else None
+            value = math.floor(value)
+        if self.chart.not_inpatient and event.encounter and event.inpatient is None:
+            note = "Its encounter is not in the chart, so it may come from an inpatient stay."
+        return Reading(value, event.resource, event.start, note)
+
+
+def _is_inpatient(event: Event, timeline: Timeline) -> bool:
+    if event.inpatient is not None:
+        return event.inpatient
+    return any(start <= (event.start or "") <= end for start, end in timeline.stays)

@@ -1,0 +1,58 @@
+"""One patient's chart as dated, coded events, the same whether it came from FHIR or from OMOP."""
+
+from typing import Literal
+
+import msgspec
+
+from dementia_risk.records.dates import AsOf, parse_as_of
+
+__all__ = ["AsOf", "Domain", "Event", "Stay", "Timeline", "parse_as_of"]
+
+Domain = Literal["condition", "drug", "observation", "service", "answer"]
+
+# The first and last day of a stay in hospital.
+Stay = tuple[str, str]
+
+
+class Event(msgspec.Struct, array_like=True, gc=False):
+    """A record that belongs to a code set. Its days may stop at the year or month, or be unknown."""
+
+    code_set: str
+    resource: str | None
+    start: str | None
+    end: str | None = None
+    # A measurement's number as written, or the code set of its coded answer ("" if it has none).
+    value: float | str | None = None
+    unit: str | None = None
+    comparator: str | None = None
+    moment: str = ""
+    encounter: str | None = None
+    # None where the chart does not hold the encounter.
+    inpatient: bool | None = None
+
+
+class Timeline(msgspec.Struct, kw_only=True):
+    id: str
+    reference: str
+    birth: str | None = None
+    sex: str | None = None
+    # "" for a death without a date.
+    death: str | None = None
+    # The day of the latest record of any kind, in a code set or not.
+    last: str | None = None
+    events: dict[str, list[Event]] = {}
+    stays: list[Stay] = []
+    # The domains in which an absent code does not mean "no", each with the reason.
+    gaps: dict[Domain, str] = {}
+    # Those gaps where records are known to be missing, as after a failed or truncated search.
+    failed: set[Domain] = set()
+    warnings: list[str] = []
+    # Why nothing could be read at all.
+    error: str | None = None
+
+    def add(self, event: Event) -> None:
+        self.events.setdefault(event.code_set, []).append(event)
+
+    def fail(self, domain: Domain, reason: str) -> None:
+        self.gaps[domain] = reason
+        self.failed.add(domain)
