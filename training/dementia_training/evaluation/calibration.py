@@ -43,10 +43,13 @@ def calibration_curve(resampler: Resampler, tally: Tally) -> CalibrationCurve:
 
     knots = _knots(tally, min(predictions.count_outcomes(known)))
     coefficients = _fit_logistic(tally, _spline_basis(tally.score, knots), 0.0)
-    rates = expit(coefficients @ _spline_basis(grid, knots).T)
-    observed = np.nanmean(rates[: resampler.repeats], axis=0)
-    draws = rates[resampler.repeats :]
-    low, high = np.quantile(draws[np.isfinite(draws[:, 0])], [0.025, 0.975], axis=0)
+    fitted = coefficients @ _spline_basis(grid, knots).T
+    observed = np.nanmean(expit(fitted[: resampler.repeats]), axis=0)
+    draws = fitted[resampler.repeats :]
+    # The draws' own percentiles would repeat the fit's small-sample bias, and cover about 92% of the time.
+    # So the band takes their width, in log-odds, around the curve.
+    half_width = np.ptp(np.quantile(draws[np.isfinite(draws[:, 0])], [0.025, 0.975], axis=0), axis=0) / 2
+    low, high = expit(log_odds(observed) + np.outer([-1, 1], half_width))
     shape = f"a restricted cubic spline with {len(knots)} knots" if len(knots) else "a straight line"
     return CalibrationCurve(
         method=f"Logistic regression of the outcome on {shape} in the predicted log-odds, "

@@ -146,6 +146,6 @@ def _prediction_terms(model: Predictions, rows: np.ndarray, weight: Floats) -> F
 
 
 def _above_average(predictions: Predictions) -> Mask:
-    """Each model flags above its own mean risk, so that one built elsewhere is not ranked on its intercept."""
+    """Each model flags above its own mean risk, so that none is ranked on its intercept."""
     mean = np.average(predictions.predicted, axis=1, weights=predictions.population_weight)
     return predictions.predicted > mean[:, None]

@@ -35,7 +35,7 @@ class Curves:
         return cases / self.prevalence, cases / (cases + others)
 
     def net_benefit(self, thresholds: Floats) -> Floats:
-        """True cases found per person, less false alarms at each threshold's odds (Vickers and Elkin 2006)."""
+        """Cases found per person, less false alarms at each threshold's odds (Vickers and Elkin 2006)."""
         flagged = len(self._risks) - self._risks.searchsorted(thresholds)
         return self._cases[flagged] - self._others[flagged] * thresholds / (1 - thresholds)
 

@@ -12,19 +12,21 @@ from dementia_training.evaluation import risks
 from dementia_training.evaluation.calibration import calibration_curve
 from dementia_training.evaluation.continuous import continuous_figures
 from dementia_training.evaluation.predictions import SMALLEST_CELL, Predictions
-from dementia_training.evaluation.resampling import Resampler
+from dementia_training.evaluation.resampling import Mask, Resampler
 from dementia_training.evaluation.risks import BandFigures, ThresholdFigures
 from dementia_training.evaluation.tally import binned_tally
 
+MOST_SUBGROUPS = 30
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True)
 class SubgroupFigures:
-    """`figures` is empty for a small cell. Sensitivity and specificity are at the lowest threshold."""
+    """A suppressed group has only its name. Sensitivity and specificity are at the lowest threshold."""
 
     grouping: str
     label: str
-    people: int | None
-    figures: dict[str, Estimate]
+    people: int | None = None
+    figures: dict[str, Estimate] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,16 +90,30 @@ def check_outcomes(predictions: Predictions) -> None:
 
 def _subgroups(resampler: Resampler, grouping: str, threshold: float | None) -> list[SubgroupFigures]:
     predictions = resampler.predictions
-    labels = predictions.subgroups[grouping]
-    subgroups = []
-    for label in np.unique(labels).tolist():
-        rows = labels == label
-        people, figures = predictions.count_people(rows), {}
-        if predictions.kind == "continuous":
-            if predictions.count_people(rows & (predictions.weight > 0)) >= SMALLEST_CELL:
-                figures = continuous_figures(resampler, rows)
-        elif min(predictions.count_outcomes(rows)) >= SMALLEST_CELL:
-            figures = risks.subgroup_figures(resampler, rows, threshold)
-        shown = people if people >= SMALLEST_CELL else None
-        subgroups.append(SubgroupFigures(grouping=grouping, label=label, people=shown, figures=figures))
+    labels, group, sizes = np.unique(predictions.subgroups[grouping], return_inverse=True, return_counts=True)
+
+    def is_large(rows: Mask) -> bool:
+        if predictions.kind == "risk":
+            return min(predictions.count_outcomes(rows)) >= SMALLEST_CELL
+        return predictions.count_people(rows & (predictions.weight > 0)) >= SMALLEST_CELL
+
+    def describe(label: str, rows: Mask) -> SubgroupFigures:
+        figures = (
+            risks.subgroup_figures(resampler, rows, threshold)
+            if predictions.kind == "risk"
+            else continuous_figures(resampler, rows)
+        )
+        return SubgroupFigures(grouping, label, predictions.count_people(rows), figures)
+
+    largest = np.argsort(-sizes, kind="stable")[:MOST_SUBGROUPS].tolist()
+    shown = [at for at in largest if is_large(group == at)]
+    # What is hidden can be worked out from the total, so the hidden groups must be a large cell together.
+    if 0 < len(shown) < len(labels) and not is_large(~np.isin(group, shown)):
+        shown.pop()
+    subgroups = [
+        describe(str(labels[at]), group == at) if at in shown else SubgroupFigures(grouping, str(labels[at]))
+        for at in sorted(largest)
+    ]
+    if 0 < len(shown) < len(labels):
+        subgroups.append(describe("the rest together", ~np.isin(group, shown)))
     return subgroups

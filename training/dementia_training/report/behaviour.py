@@ -165,12 +165,13 @@ class Probe:
         column, weight = self._model.values[rows, at], self._model.weight[rows]
         if rule.is_numeric:
             return f"{float(f'{np.average(column, weights=weight):.3g}'):,g}"
-        level = int(np.bincount(column.astype(int), weight).argmax())
-        name, same = _level_names(rule)[level], column == level
+        commonest = int(np.bincount(column.astype(int), weight).argmax())
+        level = commonest if rule.values else 1
+        names, same = _level_names(rule), column == level
         # A share would give away the count of a few exceptions, or that there are none.
         if min(self._count(rows[same]), self._count(rows[~same])) < SMALLEST_CELL:
-            return f"most often {name}"
-        return f"{np.average(same, weights=weight):.0%} {name}"
+            return f"most often {names[commonest]}"
+        return f"{np.average(same, weights=weight):.0%} {names[level]}"
 
     def _count(self, rows: Rows) -> int:
         return len(np.unique(self._person[rows]))

@@ -66,10 +66,10 @@ PROBAST = {
 
 def checklists(evidence: Evidence) -> Iterator[Block]:
     if not evidence.run.evaluation:
-        yield "TRIPOD+AI and PROBAST are left open: this run analysed no cohort. Judge them from the source paper."
+        yield "TRIPOD+AI and PROBAST are open: no cohort was analysed here. Judge them from the source."
         return
     yield (
-        "A run can answer only for the analysis. Open items, and the rest of those partly answered, are for the "
+        "A run can answer only for the analysis. Open and partly answered items are for the "
         "study team. No overall risk of bias is given until they are answered."
     )
     yield _findings("TRIPOD+AI: reporting", TRIPOD, _tripod(evidence))
@@ -79,7 +79,7 @@ def checklists(evidence: Evidence) -> Iterator[Block]:
 def _findings(title: str, topics: Mapping[str, str], answers: Answers) -> Findings:
     items = []
     for item, topic in topics.items():
-        state, text = answers.get(item, ("open", "For the study team."))
+        state, text = answers.get(item, ("open", ""))
         items.append(Finding(state, f"{item} {topic}", text))
     return Findings(title, items)
 
@@ -100,7 +100,7 @@ def _tripod(evidence: Evidence) -> Answers:
         "6": ("caution", "The population is stated. Add the setting and treatments."),
         "8": ("caution", "The outcome is stated. Add who assessed it, and whether blind."),
         "10": ("met", next(enough_people(evidence)).text),
-        "12": ("met", run.design),
+        "12": ("met", f"{run.design} Intervals come from resampling people."),
         "21": ("met", "See Model and people."),
         "23": ("caution", "Overall figures have intervals. No subgroup could be reported."),
     }
@@ -144,9 +144,7 @@ def _probast(evidence: Evidence) -> Answers:
     if predictions:
         handled = ["Intervals resample people."]
         if censored := int((predictions.weight == 0).sum()):
-            handled.append(
-                f"Weights allow for {censored:,} rows with no known outcome, if the loss is unrelated to risk."
-            )
+            handled.append(f"Weights allow for {censored:,} censored rows, if drop-out is unrelated to risk.")
         if predictions.case_control:
             handled.append("Cases and controls are weighted to the stated prevalence.")
         answers["4.6"] = (

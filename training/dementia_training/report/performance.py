@@ -38,8 +38,8 @@ def overall(evidence: Evidence) -> Iterator[Block]:
     note = "These are the source's figures."
     if evidence.run.evaluation:
         note = (
-            "Intervals come from resampling people. Survey, prevalence and censoring weights, where the cohort "
-            "has them, apply to every figure. The intervals leave out the chance in fitting the model anew."
+            "Intervals come from resampling people. Survey, prevalence and censoring weights, where "
+            "present, apply to every figure. Intervals leave out the variation from fitting a model anew."
         )
     yield Table("Figures, with 95% intervals", ["Figure", *columns, "How to read it"], rows, note)
 
@@ -110,7 +110,7 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
             *_lines(evidence, lambda each: (risks, 100 * each.net_benefit(risks))),
         ]
         caption = (
-            "Net benefit counts the cases found, less the false alarms at the price that a threshold implies: "
+            "Net benefit counts the cases found, less the false alarms at the price a threshold implies: "
             "at 10%, one case is worth nine false alarms. The model helps where its line is the highest."
         )
         yield Charts([Chart("Decision curve", x, y, marks, caption, width=864, plot_height=220)])
@@ -143,7 +143,7 @@ def subgroups(evidence: Evidence) -> Iterator[Block]:
         if any(name in subgroup.figures for subgroup in evaluation.subgroups)
     ]
     rows = [
-        [f"{each.grouping}: {each.label}", f"{each.people:,}" if each.people else f"under {SMALLEST_CELL}"]
+        [f"{each.grouping}: {each.label}", f"{each.people:,}" if each.people else ""]
         + (
             [with_interval(name, each.figures.get(name)) for name in names]
             if each.figures
@@ -153,6 +153,7 @@ def subgroups(evidence: Evidence) -> Iterator[Block]:
     ]
     note = f"A group is suppressed with fewer than {SMALLEST_CELL} people"
     note += " who had the outcome, or who did not." if evidence.is_risk else "."
+    note += " So is the next smallest, where the total would give a suppressed group away."
     if "sensitivity" in names:
         note += f" Sensitivity and specificity are for flagging from {percent(min(evidence.thresholds))}."
     yield Table(
@@ -172,7 +173,7 @@ def _lines(evidence: Evidence, points: Callable[[Curves], tuple[Floats, Floats]]
 
 def _threshold_marks(thresholds: list[float], y: Axis) -> list[Mark]:
     return (
-        [Mark("threshold", np.array(thresholds)[:, None], [y.low, y.high], "Band starts")]
+        [Mark("threshold", np.array(thresholds)[:, None], [y.low, y.high], "Thresholds")]
         if thresholds
         else []
     )

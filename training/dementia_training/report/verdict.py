@@ -43,7 +43,7 @@ def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
     failed = ", ".join(dict.fromkeys(each.topic.lower() for each in findings if each.state == "failed"))
     cautions = sum(each.state == "caution" for each in findings)
     tally = f"Failed: {failed}." if failed else "No check failed."
-    tally += f" Read the {counted(cautions, 'caution')} below." if cautions and not failed else ""
+    tally += f" Note {counted(cautions, 'caution')} below." if cautions and not failed else ""
     if run.refusals:
         return "failed", "Not fit to serve. The export was refused, and no model was written."
     if not run.evaluation:
@@ -138,7 +138,7 @@ def _subgroups(evidence: Evidence) -> Iterator[Finding]:
     overall = evaluation.thresholds[0].figures.get("sensitivity") if evaluation.thresholds else None
     faults: dict[str, list[str]] = {}
     for subgroup in shown:
-        name = f"{subgroup.grouping} {subgroup.label}"
+        name = f"{subgroup.grouping} ({subgroup.label})"
         if (ratio := subgroup.figures.get("observed_expected")) and not CLOSE[0] <= ratio.value <= CLOSE[1]:
             low, high = _bounds(ratio)
             if not low <= 1 <= high:
@@ -146,13 +146,15 @@ def _subgroups(evidence: Evidence) -> Iterator[Finding]:
         found = subgroup.figures.get("sensitivity")
         if found and overall and _bounds(found)[1] < overall.value - SENSITIVITY_GAP:
             faults.setdefault("More cases are missed", []).append(name)
-        if (error := subgroup.figures.get("mean_error")) and np.prod(_bounds(error)) > 0:
-            if abs(error.value) > evidence.metrics["mean_absolute_error"].value / 4:
-                faults.setdefault(f"Estimates are too {'high' if error.value > 0 else 'low'}", []).append(
-                    name
-                )
+        error = subgroup.figures.get("mean_error")
+        if (
+            error
+            and np.prod(_bounds(error)) > 0
+            and abs(error.value) > evidence.metrics["mean_absolute_error"].value / 4
+        ):
+            faults.setdefault(f"Estimates are too {'high' if error.value > 0 else 'low'}", []).append(name)
     hidden = len(evaluation.subgroups) - len(shown)
-    untested = f" Too few outcomes to check {counted(hidden, 'group')}." if hidden else ""
+    untested = f" Suppressed as small: {counted(hidden, 'group')}." if hidden else ""
     if faults:
         text = " ".join(f"{fault} for {'; '.join(names)}." for fault, names in faults.items())
         yield Finding("caution", "Subgroups", text + untested)
@@ -176,7 +178,8 @@ def enough_people(evidence: Evidence) -> Iterator[Finding]:
         enough = size.people_with_known_outcome >= size.riley_minimum
     elif predictions and evidence.is_risk:
         cases, others = predictions.count_outcomes(predictions.weight > 0)
-        text = f"{cases:,} people with the outcome and {others:,} without; {LEAST_EVENTS_TO_VALIDATE} of each are advised."
+        text = f"{cases:,} people with the outcome and {others:,} without; "
+        text += f"{LEAST_EVENTS_TO_VALIDATE} of each are advised."
         enough = min(cases, others) >= LEAST_EVENTS_TO_VALIDATE
     else:
         text = f"{evidence.people or 0:,} people; at least {LEAST_EVENTS_TO_VALIDATE} are advised."
@@ -194,9 +197,9 @@ def _published(evidence: Evidence) -> Iterator[Finding]:
 
 def _new_people(evidence: Evidence) -> Iterator[Finding]:
     if _fitted_here(evidence):
-        text = "None in this run. Held-out people came from the cohort that the model was fitted to."
+        text = "None in this run: the people held out came from the same cohort."
     elif evidence.run.evaluation:
-        text = "Nothing was refitted. This counts as one only if these people had no part in developing the model."
+        text = "Nothing was refitted. It counts only if these people had no part in developing the model."
     else:
         return
     yield Finding("open", "External validation", text)

@@ -17,7 +17,7 @@ class Term(NamedTuple):
 TERMS = {
     "auc": Term("AUC", ".3f", "Chance that a case is ranked above a non-case; 0.5 is a coin toss"),
     "auprc": Term("AUPRC", ".3f", "Average precision; chance is the outcome's rate"),
-    "brier": Term("Brier score", "#.3g", "Mean squared error of the risk; lower is better"),
+    "brier": Term("Brier score", ".4f", "Mean squared error of the risk; lower is better"),
     "pearson": Term("Pearson correlation", ".3f", "Linear association with the outcome; 0 is chance"),
     "spearman": Term("Spearman correlation", ".3f", "Agreement in rank order; 0 is chance"),
     "concordance": Term("Concordance correlation", ".3f", "Agreement in value; 1 is perfect"),
@@ -27,7 +27,7 @@ TERMS = {
     "mean_error": Term("Mean error", "#.2g", "Ideally 0; above it, estimates are too high"),
     "calibration_slope": Term("Calibration slope", ".2f", "Ideally 1; below it, predictions are too extreme"),
     "calibration_intercept": Term("Calibration intercept", ".2f", "Ideally 0; above it, risks are too low"),
-    "observed_expected": Term("Observed/expected", ".2f", "Ideally 1; above it, risks are too low"),
+    "observed_expected": Term("Observed / expected", ".2f", "Ideally 1; above it, risks are too low"),
     "interval_coverage": Term("Interval coverage", ".1%", "Outcomes that fell inside their interval"),
     "interval_width": Term("Interval width", "#.3g", "In the outcome's unit"),
     "observed": Term("Observed rate", ".1%"),

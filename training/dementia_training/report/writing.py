@@ -70,7 +70,7 @@ def _page(evidence: Evidence) -> Page:
     return Page(
         kind="Validation report",
         title=run.title,
-        subtitle=f"{run.id}{version}. Ranges are 95% intervals.",
+        subtitle=f"Model {run.id}{version}. Ranges are 95% intervals.",
         verdict=verdict(evidence),
         key_figures=key_figures,
         sections=[Section(title, list(blocks)) for title, blocks in sections.items()],
