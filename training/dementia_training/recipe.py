@@ -1,11 +1,13 @@
 """A recipe: declarative YAML that says what to predict, from what, and how to test it."""
 
 import datetime
+import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
+from msgspec.structs import replace
 from ruamel.yaml import YAML, YAMLError
 
 from dementia_risk.model.derivation import Derivation
@@ -58,6 +60,7 @@ class OutcomeSpec(Stored, frozen=True, kw_only=True):
     event: Codes | None = None
     non_event: Codes | None = None
     time: str | None = None
+    time_unit: Literal["years", "months", "days"] = "years"
     status: str | None = None
     competing: Codes = ()
     censored: Codes | None = None
@@ -69,6 +72,10 @@ class OutcomeSpec(Stored, frozen=True, kw_only=True):
     @property
     def columns(self) -> list[str]:
         return [column for column in (self.column, self.time, self.status) if column]
+
+    @property
+    def per_year(self) -> float:
+        return {"years": 1, "months": 12, "days": 365.25}[self.time_unit]
 
     def check_names_its_data(self) -> None:
         if self.kind == "continuous":
@@ -203,11 +210,38 @@ class Recipe(Stored, frozen=True, kw_only=True):
             raise ValueError("`prevalence`, `resample` and `bands` are for a risk, not a continuous outcome")
 
     @property
+    def design_columns(self) -> list[str]:
+        """The columns that describe the study, and are no inputs."""
+        return [*self.outcome.columns, *filter(None, (self.person, self.weight, self.validation.column))]
+
+    @property
+    def monotone_inputs(self) -> list[str]:
+        return [name for name, spec in self.inputs.items() if spec and spec.monotone]
+
+    def spec_of(self, name: str) -> InputSpec:
+        """An input's own entry, or else that of the first pattern that it matches."""
+        keys = (key for key in self.inputs if is_pattern(key) and matches(name, key))
+        return self.inputs.get(name if name in self.inputs else next(keys, name)) or InputSpec()
+
+    def plain(self, title: str) -> "Recipe":
+        """The same study with one straight-line learner and nothing else, as a yardstick."""
+        learner = "logistic" if self.outcome.kind == "risk" else "linear"
+        return replace(self, title=title, inputs={}, select=None, resample=None, learners=(learner,))
+
+    @property
     def excludes(self) -> tuple[Exclusion, ...]:
         """By default, a model of future risk is not for someone who already has dementia."""
         if self.population.excludes is not None:
             return self.population.excludes
         return ("dementia",) if self.outcome.kind == "risk" and self.outcome.horizon_years else ()
+
+
+def is_pattern(name: str) -> bool:
+    return "*" in name
+
+
+def matches(header: str, pattern: str) -> bool:
+    return fnmatch.fnmatchcase(header.lower(), pattern.lower())
 
 
 def read_yaml(path: Path) -> Any:

@@ -1,0 +1,78 @@
+"""Reads the columns that a recipe names, stopping at any cell that it would have to guess."""
+
+import difflib
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from dementia_risk.model.cells import MISSING_WORDS, encode_column
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.headers import match_headers
+from dementia_risk.model.inputs import Coding, Input, Range, Value
+from dementia_training.errors import CohortError, RecipeError
+from dementia_training.recipe import Codes
+
+
+def as_codes(codes: Codes | None) -> tuple[str, ...]:
+    return tuple(map(str, codes if isinstance(codes, tuple) else () if codes is None else (codes,)))
+
+
+class Columns:
+    def __init__(self, frame: pl.DataFrame, names: Sequence[str]) -> None:
+        self.frame = frame
+        self.headers = match_headers(names, frame.columns)
+
+    def cells(self, name: str) -> pl.Series:
+        if name not in self.headers:
+            close = difflib.get_close_matches(name, self.frame.columns, 5, 0)
+            raise RecipeError(
+                f"The table has no column {name}; the nearest are {', '.join(close)}. "
+                "Correct the recipe, where an input's `column` can name another header."
+            )
+        return self.frame[self.headers[name]]
+
+    def encoded(self, name: str, rule: Input) -> Floats:
+        values, invalid = encode_column(self.cells(name), rule)
+        self.refuse_any(
+            name,
+            invalid,
+            f"must be {rule.allowed}",
+            "Correct the table, or give such codes under `missing_codes` or `map` in the recipe.",
+        )
+        return values
+
+    def numbers(self, name: str, valid: Range | None, missing_codes: Sequence[Value] = ()) -> Floats:
+        coding = Coding(name, missing_codes=as_codes(tuple(missing_codes)))
+        return self.encoded(name, Input(name=name, type="number", label=name, valid=valid, coding=coding))
+
+    def holds(self, name: str, codes: Sequence[str]) -> NDArray[np.bool_]:
+        """Which cells hold one of the codes, however it is spelt: 1 and 1.0, or yes, Y and TRUE."""
+        found = np.zeros(len(self.frame), dtype=bool)
+        flag = Input(name=name, type="boolean", label=name)
+        for code in codes:
+            found |= (
+                encode_column(self.cells(name), replace(flag, type="category", values=(code,))).values == 0
+            )
+            found |= (
+                encode_column(self.cells(name), flag).values
+                == encode_column(pl.Series([code]), flag).values[0]
+            )
+        return found
+
+    def labels(self, name: str) -> NDArray[np.str_]:
+        """Trimmed text; empty where missing."""
+        text = self.cells(name).cast(pl.String).str.strip_chars()
+        text = text.set(text.str.to_lowercase().is_in(MISSING_WORDS), None)
+        return text.fill_null("").to_numpy().astype(str)
+
+    def refuse_any(self, name: str, faulty: NDArray[np.bool_], cause: str, remedy: str) -> None:
+        if faulty.any():
+            row = int(faulty.argmax())
+            cell = self.cells(name)[row]
+            raise CohortError(
+                f"Column {name} {cause}, but data row {row + 1} holds {'nothing' if cell is None else repr(cell)} "
+                f"({faulty.sum()} such rows in all). {remedy}"
+            )

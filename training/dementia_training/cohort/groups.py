@@ -1,0 +1,98 @@
+"""The columns that sort people rather than predict: who they are, where and when seen, age and sex."""
+
+import datetime
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dementia_risk.model.cells import encode_column
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.inputs import Input
+from dementia_training.cohort.columns import Columns
+from dementia_training.errors import RecipeError
+from dementia_training.input_rules import vocabulary
+from dementia_training.recipe import Recipe, ValidationSpec
+
+DEMOGRAPHIC_COLUMNS = {"age": ("age",), "sex": ("sex", "gender", "male", "female")}
+AGE_GROUPS = {0: "under 65", 65: "65 to 74", 75: "75 to 84", 85: "85 and over"}
+MOST_SUBGROUPS = 50
+NOT_RECORDED = "not recorded"
+
+Read = dict[str, tuple[Input, Floats]]
+
+
+def required_labels(columns: Columns, name: str, what: str) -> NDArray[np.str_]:
+    labels = columns.labels(name)
+    columns.refuse_any(name, labels == "", f"must name {what} on every row", "Fill it in or remove the row.")
+    return labels
+
+
+def read_split_key(columns: Columns, spec: ValidationSpec) -> NDArray | None:
+    """Each row's site, or whether it is dated from `test_from` onwards."""
+    if spec.column is None:
+        return None
+    labels = required_labels(columns, spec.column, "a site" if spec.method == "by-site" else "a date")
+    if spec.test_from is None:
+        return labels
+    if not isinstance(spec.test_from, datetime.date):
+        return columns.numbers(spec.column, None) >= spec.test_from
+    dates = pl.Series(labels).str.extract(r"^(\d{4}-\d\d-\d\d)").str.to_date("%Y-%m-%d", strict=False)
+    columns.refuse_any(
+        spec.column,
+        dates.is_null().to_numpy(),
+        "must hold dates as YYYY-MM-DD, since 01/02 could be January or February",
+        "Save the dates in that form.",
+    )
+    return (dates >= spec.test_from).to_numpy()
+
+
+def read_demographics(columns: Columns, inputs: Read) -> Read:
+    """Age and sex, from the recipe's inputs or else from columns that plainly hold them."""
+    found = {}
+    for name, headers in DEMOGRAPHIC_COLUMNS.items():
+        among_inputs = [read for key, read in inputs.items() if key.lower() in headers]
+        if among_inputs:
+            found[name] = among_inputs[0]
+            continue
+        for header in filter(columns.headers.__contains__, headers):
+            codes = tuple(code for code in np.unique(columns.labels(header)).tolist() if code)
+            rules = [vocabulary()[name]]
+            if name == "sex" and len(codes) == 2:
+                rules.append(Input(name=header, type="category", label=header, values=codes))
+            for rule in rules:
+                values, invalid = encode_column(columns.cells(header), rule)
+                if not invalid.any() and not np.isnan(values).all():
+                    found.setdefault(name, (rule, values))
+    return found
+
+
+def read_subgroups(
+    columns: Columns, recipe: Recipe, inputs: Read, demographics: Read
+) -> dict[str, NDArray[np.str_]]:
+    subgroups = {}
+    if "sex" in demographics:
+        subgroups[demographics["sex"][0].name] = _input_labels(*demographics["sex"])
+    if "age" in demographics and np.nanmedian(age := demographics["age"][1]) > 18:
+        names = np.array(list(AGE_GROUPS.values()))
+        labels = names[np.searchsorted(list(AGE_GROUPS)[1:], age, side="right")]
+        subgroups["age"] = np.where(np.isnan(age), NOT_RECORDED, labels)
+    sites = [recipe.validation.column] if recipe.validation.method == "by-site" else []
+    for name in filter(None, [*recipe.subgroups, *sites]):
+        if name not in subgroups:
+            labels = _input_labels(*inputs[name]) if name in inputs else columns.labels(name)
+            subgroups[name] = np.where(labels == "", NOT_RECORDED, labels)
+            if name not in sites and len(np.unique(labels)) > MOST_SUBGROUPS:
+                raise RecipeError(f"subgroups: {name} has over {MOST_SUBGROUPS} values. Group them first.")
+    return subgroups
+
+
+def _input_labels(rule: Input, values: Floats) -> NDArray[np.str_]:
+    levels, at = np.unique(values, return_inverse=True)
+    names = rule.values or ("no", "yes")
+    return np.array(
+        [
+            NOT_RECORDED if np.isnan(level) else f"{level:g}" if rule.is_numeric else names[int(level)]
+            for level in levels
+        ]
+    )[at]

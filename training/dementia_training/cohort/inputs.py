@@ -1,0 +1,91 @@
+"""Finds a recipe's inputs in a table."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.headers import header_key
+from dementia_risk.model.inputs import Coding, Input
+from dementia_risk.model.record_schema import RecordSchema
+from dementia_training.cohort.columns import Columns, as_codes
+from dementia_training.errors import RecipeError
+from dementia_training.input_rules import declared_rule
+from dementia_training.recipe import InputSpec, Recipe, is_pattern, matches
+
+
+class Declared(NamedTuple):
+    rule: Input
+    spec: InputSpec
+
+    @property
+    def column(self) -> str:
+        return self.spec.column or (self.rule.coding.column if self.rule.coding else self.rule.name)
+
+
+def declared_inputs(recipe: Recipe, headers: Sequence[str]) -> list[Declared]:
+    """The recipe's inputs with patterns spelt out. A pattern never takes a column that has another use."""
+    specs = {name: spec or InputSpec() for name, spec in recipe.inputs.items()}
+    outcome = set(map(header_key, recipe.outcome.columns))
+    named = [spec.column or name for name, spec in specs.items() if not is_pattern(name)]
+    if leaks := [column for column in named if header_key(column) in outcome]:
+        raise RecipeError(f"inputs: {leaks[0]} is the outcome, so it cannot be an input. Remove it.")
+    taken = set(map(header_key, [*recipe.design_columns, *named, *specs]))
+    free = [header for header in headers if header_key(header) not in taken]
+
+    declared = []
+    for name, spec in specs.items():
+        if spec.default is not None:
+            raise RecipeError(f"inputs: {name} has a `default`, which only a published score takes.")
+        if not is_pattern(name):
+            declared.append(_with_coding(declared_rule(name, spec), spec))
+            continue
+        matched = dict.fromkeys(header for header in free if matches(header, name))
+        if not matched:
+            raise RecipeError(f"inputs: no unused column of the table matches {name}.")
+        free = [header for header in free if header not in matched]
+        # Wide data has scattered gaps; leaving out every row with one would leave nobody.
+        spec = replace(spec, optional=True) if spec.optional is UNSET else spec
+        declared += [_with_coding(declared_rule(header, spec), spec) for header in matched]
+    if not any(rule.role == "predictor" for rule, _ in declared):
+        raise RecipeError("inputs: list at least one predictor, such as `mmse: {column: MMSE}`.")
+    return declared
+
+
+def inputs_of_model(recipe: Recipe, rules: Sequence[Input], columns: Columns) -> list[Declared]:
+    """A finished model's inputs, in the columns and codes that the recipe gives for this table."""
+    declared = []
+    for rule in rules:
+        spec = recipe.spec_of(rule.name)
+        if spec.column or not rule.coding or rule.coding.column not in columns.headers:
+            rule = replace(rule, coding=None)
+        declared.append(_with_coding(rule, spec))
+    return declared
+
+
+def _with_coding(rule: Input, spec: InputSpec) -> Declared:
+    if not (spec.column or spec.map or spec.missing_codes):
+        return Declared(rule, spec)
+    meanings = {str(code): str(value) if rule.values else value for code, value in spec.map.items()}
+    for value in meanings.values():
+        if RecordSchema([rule]).load({rule.name: value})[1]:
+            raise RecipeError(f"inputs: `map` gives {value!r}, but {rule.invalid_message}")
+    coding = Coding(spec.column or rule.name, meanings, as_codes(spec.missing_codes))
+    return Declared(replace(rule, coding=coding), spec)
+
+
+def read_input(columns: Columns, declared: Declared, recipe: Recipe, *, is_finished: bool) -> Floats | None:
+    """None where the table may lack the column and does: a cohort without ages can still be 65 and over."""
+    rule = declared.rule
+    may_lack = (rule.role == "eligibility" or (is_finished and rule.optional)) and not declared.spec.column
+    # An outcome column called `dementia` is what happened later, not the input of that name.
+    is_outcome = header_key(declared.column) in map(header_key, recipe.outcome.columns)
+    if may_lack and (is_outcome or declared.column not in columns.headers):
+        return None
+    values = columns.encoded(declared.column, rule)
+    if np.isnan(values).all() and not may_lack and not rule.optional:
+        raise RecipeError(f"Column {declared.column} is empty. Remove the input {rule.name}.")
+    return values

@@ -1,0 +1,148 @@
+"""From a recipe and a table to a cohort, counting who is left out at each step."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dementia_risk.model.eligibility import ineligibility_findings
+from dementia_risk.model.manifest import Manifest
+from dementia_risk.model.site import DEFAULT_MOCA_CUTOFF
+from dementia_risk.records.tables import read_table
+from dementia_training.cohort import groups
+from dementia_training.cohort.cohort import Cohort, FollowUp
+from dementia_training.cohort.columns import Columns
+from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of_model, read_input
+from dementia_training.cohort.outcomes import read_outcome
+from dementia_training.errors import CohortError
+from dementia_training.input_rules import FEWEST_LACKING, fitted_rule
+from dementia_training.recipe import InputSpec, Recipe, is_pattern
+from dementia_training.report import Step
+
+# Past this, a handful of people would stand for everyone who was lost.
+LARGEST_CENSORING_WEIGHT = 20
+
+
+def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | None = None) -> Cohort:
+    """With a `model`, the inputs and eligibility are the model's, and the recipe only says where they are."""
+    names = [
+        (spec or InputSpec()).column or name for name, spec in recipe.inputs.items() if not is_pattern(name)
+    ]
+    names += [*recipe.design_columns, *recipe.subgroups]
+    for rule in model.inputs if model else ():
+        names += [rule.name, *([rule.coding.column] if rule.coding else [])]
+    frame = data if isinstance(data, pl.DataFrame) else read_table(data, wanted=names)
+    names += [header for headers in groups.DEMOGRAPHIC_COLUMNS.values() for header in headers]
+    if model:
+        declared = inputs_of_model(recipe, model.inputs, Columns(frame, names))
+    else:
+        declared = declared_inputs(recipe, frame.columns)
+    columns = Columns(frame, [*(each.column for each in declared), *names])
+
+    outcome, follow_up = read_outcome(columns, recipe.outcome)
+    read: groups.Read = {}
+    for each in declared:
+        if (values := read_input(columns, each, recipe, is_finished=model is not None)) is not None:
+            read[each.rule.name] = (each.rule, values)
+    survey_weight = columns.numbers(recipe.weight, (0, 1e15)) if recipe.weight else np.ones(len(frame))
+    person = (
+        groups.required_labels(columns, recipe.person, "a person") if recipe.person else np.arange(len(frame))
+    )
+    split_key = groups.read_split_key(columns, recipe.validation)
+    demographics = groups.read_demographics(columns, read)
+    subgroups = groups.read_subgroups(columns, recipe, read, demographics)
+
+    exclusions = {"Outcome not recorded, or not one of those studied": np.isnan(outcome)}
+    exclusions["No survey weight"] = ~(survey_weight > 0)
+    excludes = model.population.excludes if model else recipe.excludes
+    for finding in ineligibility_findings([rule for rule, _ in read.values()], excludes, DEFAULT_MOCA_CUTOFF):
+        exclusions[finding.message] = finding.applies(read[finding.input][1])
+    for name, (rule, values) in read.items():
+        if not rule.optional:
+            exclusions[f"Lacks {name}, which is not `optional`"] = np.isnan(values)
+    kept, flow = _exclude(exclusions, len(frame))
+
+    cohort = Cohort(
+        kind=recipe.outcome.kind,
+        inputs=[each.rule for each in declared if each.rule.role == "predictor"],
+        values=np.column_stack(
+            [
+                read[rule.name][1][kept] if rule.name in read else np.full(kept.sum(), np.nan)
+                for rule, _ in declared
+                if rule.role == "predictor"
+            ]
+        ),
+        outcome=outcome[kept],
+        follow_up=follow_up
+        and FollowUp(follow_up.years[kept], follow_up.censored[kept], follow_up.horizon_years),
+        survey_weight=survey_weight[kept] / survey_weight[kept].mean(),
+        prevalence=recipe.prevalence,
+        person=np.unique(person[kept], return_inverse=True)[1],
+        split_key=None if split_key is None else split_key[kept],
+        subgroups={grouping: labels[kept] for grouping, labels in subgroups.items()},
+        demographics=[(rule, values[kept]) for rule, values in demographics.values()],
+        flow=flow,
+        notes=[
+            f"The table has no {rule.name}, so its limits could not be checked in this cohort."
+            for rule, _ in declared
+            if rule.name not in read and not rule.optional
+        ],
+    )
+    _check_outcomes(cohort, recipe)
+    if model is None:
+        _fit_rules(cohort, declared, {name: values[kept] for name, (_, values) in read.items()})
+    return cohort
+
+
+def _exclude(exclusions: dict[str, NDArray[np.bool_]], rows: int) -> tuple[NDArray[np.bool_], list[Step]]:
+    kept = np.ones(rows, dtype=bool)
+    flow = [Step("Rows in the table", rows)]
+    for reason, left_out in exclusions.items():
+        if (kept & left_out).any():
+            kept &= ~left_out
+            flow.append(Step(reason, int(kept.sum())))
+    if not kept.any():
+        raise CohortError(f"No row is left to study. {describe_flow(flow)}")
+    return kept, flow
+
+
+def describe_flow(flow: list[Step]) -> str:
+    return " ".join(
+        f"{reason.rstrip('.')}: {rows:,}{' left' * bool(step)}." for step, (reason, rows) in enumerate(flow)
+    )
+
+
+def _check_outcomes(cohort: Cohort, recipe: Recipe) -> None:
+    if cohort.outcome.min() == cohort.outcome.max():
+        if cohort.kind == "continuous":
+            raise CohortError("Every row has the same outcome, so there is nothing to predict.")
+        raise CohortError(
+            f"The cohort has no {'non-events' if cohort.outcome[0] else 'events'}, so risks can be neither learned "
+            f"nor checked. See that `event` ({recipe.outcome.event}) and any `horizon_years` under `outcome` "
+            f"fit the table. {describe_flow(cohort.flow)}"
+        )
+    if follow_up := cohort.follow_up:
+        weights = cohort.weights(cohort.rows)
+        if not (follow_up.years >= follow_up.horizon_years).any() or (
+            (weights.learning / cohort.survey_weight).max() > LARGEST_CENSORING_WEIGHT
+        ):
+            raise CohortError(
+                f"Fewer than 1 in {LARGEST_CENSORING_WEIGHT} people were followed for {follow_up.horizon_years:g} "
+                f"years (the longest was {follow_up.years.max():.1f}). Shorten `horizon_years`."
+            )
+
+
+def _fit_rules(cohort: Cohort, declared: list[Declared], values: dict[str, np.ndarray]) -> None:
+    weight = cohort.weights(cohort.rows).population
+    cohort.inputs.clear()
+    required = []
+    for rule, spec in declared:
+        fitted = fitted_rule(rule, spec, values.get(rule.name, weight * np.nan), weight, cohort.person)
+        (cohort.inputs if rule.role == "predictor" else cohort.eligibility_inputs).append(fitted)
+        required += [rule.name] * (spec.optional is True and not fitted.optional and rule.name in values)
+    if required:
+        cohort.notes.append(
+            f"Fewer than {FEWEST_LACKING} people lacked {', '.join(required[:5])}{' and others' * (len(required) > 5)}, "
+            "too few to validate predictions without, so the model requires them."
+        )

@@ -1,0 +1,191 @@
+"""One run of `train`: validate, pass the gates, export, report."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+from threadpoolctl import threadpool_limits
+
+from dementia_risk.model.graph import INPUT, Graph
+from dementia_risk.model.manifest import Baseline, Manifest
+from dementia_training import report
+from dementia_training.candidates import candidates_for
+from dementia_training.cohort import Cohort, read_cohort
+from dementia_training.cross_validation import Validated, cross_validate, demographic_baseline, learning_curve
+from dementia_training.errors import CohortError, ExportRefusedError, RecipeError
+from dementia_training.evaluation import evaluate
+from dementia_training.evaluation.predictions import SMALLEST_CELL
+from dementia_training.evidence import default_bands, evidence, thresholds_of
+from dementia_training.export.assembly import assemble
+from dementia_training.export.builder import GraphBuilder
+from dementia_training.export.folder import describe, report_folder, seal, staged, write_model
+from dementia_training.export.heads import RiskHead
+from dementia_training.export.parity import check_parity
+from dementia_training.gates import EMBEDS_ROWS, Gate, failed_gates
+from dementia_training.pipeline import Pipeline
+from dementia_training.published import build_published
+from dementia_training.recipe import Recipe
+from dementia_training.report import Run
+from dementia_training.splits import design_for
+
+
+class Trained(NamedTuple):
+    """`run.manifest` is None after a study, and after a refused export, which `run.refusals` explains."""
+
+    run: Run
+    folder: Path
+
+
+def train(recipe: Recipe, data: Path | None, output: Path, *, study: bool = False) -> Trained:
+    graph: bytes | None
+    if recipe.published:
+        if data or study:
+            raise RecipeError(f"{recipe.id} holds published weights. To test it on data, use `validate`.")
+        manifest, graph = build_published(recipe, recipe.published)
+        run = Run.of_published(manifest)
+    elif data is None:
+        raise RecipeError(f"{recipe.id} is trained on a table. Give its path with --data.")
+    else:
+        with threadpool_limits(1):
+            run, graph = train_on(read_cohort(recipe, data), recipe, study=study)
+    folder = output if graph else report_folder(output)
+    with staged(folder) as scratch:
+        if run.manifest and graph:
+            write_model(scratch, run.manifest, graph)
+        report.write_report(run, scratch)
+    return Trained(run, folder)
+
+
+def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Run, bytes | None]:
+    _check_size(cohort)
+    design = design_for(cohort, recipe.validation)
+    validated = cross_validate(cohort, recipe, design, fit_final=True)
+    predictions, pipeline = validated.predictions, validated.final
+    assert pipeline is not None
+    outcome = recipe.outcome.for_manifest()
+    recipe = structs.replace(recipe, bands=recipe.bands or default_bands(outcome))
+    evaluation = evaluate(predictions, thresholds=thresholds_of(recipe.bands), seed=recipe.validation.seed)
+    curve = learning_curve(cohort, recipe, design) if recipe.validation.learning_curve else []
+    run = Run(
+        id=recipe.id,
+        title=recipe.title or outcome.description,
+        outcome=outcome,
+        population=recipe.population.description,
+        data=recipe.data,
+        design=f"{design.description[0].upper()}{design.description[1:]}.",
+        seed=recipe.validation.seed,
+        cautions=cohort.notes,
+        predictions=predictions,
+        evaluation=evaluation,
+        baselines=demographic_baseline(cohort, recipe, design),
+        flow=cohort.flow,
+        development=replace(_development(cohort, recipe, validated, pipeline), learning_curve=curve),
+        behaviour=report.Behaviour(
+            inputs=pipeline.view.inputs,
+            values=pipeline.view.of(cohort, cohort.rows),
+            weight=cohort.weights(cohort.rows).population,
+            person=cohort.person,
+            predict=pipeline.predict,
+        ),
+    )
+    gates = failed_gates(cohort, evaluation)
+    if study:
+        return replace(run, cautions=[*run.cautions, *(gate.finding for gate in gates)]), None
+    try:
+        return _export(run, cohort, recipe, pipeline, gates, design.description)
+    except ExportRefusedError as refusal:
+        return replace(run, refusals=refusal.args), None
+
+
+def _check_size(cohort: Cohort) -> None:
+    known = cohort.weights(cohort.rows).learning > 0
+    groups = {"with a known outcome": known}
+    if cohort.kind == "risk":
+        groups = {"with the outcome": cohort.outcome == 1, "without it": known & (cohort.outcome == 0)}
+    for what, rows in groups.items():
+        if (people := cohort.count_people(rows)) < SMALLEST_CELL:
+            raise CohortError(
+                f"Too few events or people: {people} {what}, and training needs {SMALLEST_CELL}."
+            )
+
+
+def _development(cohort: Cohort, recipe: Recipe, validated: Validated, final: Pipeline) -> report.Development:
+    steps = [
+        f"Within each training fold, {recipe.validation.inner_folds} inner folds chose the simplest candidate "
+        "within one standard error of the best. Imputation and scaling were fitted on training rows only."
+    ]
+    if recipe.select:
+        steps.append(
+            f"Up to {recipe.select.keep} inputs were selected in each fold by `{recipe.select.method}`."
+        )
+    if recipe.resample:
+        steps.append(f"Training rows were resampled by `{recipe.resample}`; the calibrator's rows were not.")
+    if isinstance(final.head, RiskHead):
+        shape = "a monotone curve" if len(final.head.curve.breaks) else "logistic"
+        steps.append(f"The calibrator is {shape}, fitted on out-of-fold scores.")
+    else:
+        steps.append(f"The {recipe.outcome.coverage:.0%} interval is conformal, from out-of-fold errors.")
+    chosen = Counter(validated.chosen)
+    descriptions = [candidate.description for candidate in candidates_for(recipe, len(cohort.outcome))]
+    return report.Development(
+        parameters=sum(max(1, len(rule.values) - 1) for rule in cohort.inputs),
+        candidates=[
+            report.Candidate(each, chosen[each], each == final.candidate.description) for each in descriptions
+        ],
+        steps=steps,
+    )
+
+
+def _pass(gates: list[Gate], recipe: Recipe) -> list[str]:
+    """What must be said of the gates that the recipe allows; raises for any that it does not."""
+    if refusals := [gate.refusal for gate in gates if not gate.reason(recipe.allow)]:
+        raise ExportRefusedError(*refusals)
+    return [f"{gate.finding} The recipe allows it: {gate.reason(recipe.allow)}" for gate in gates]
+
+
+def _export(
+    run: Run, cohort: Cohort, recipe: Recipe, pipeline: Pipeline, gates: list[Gate], design: str
+) -> tuple[Run, bytes]:
+    assert run.predictions and run.evaluation and run.behaviour
+    allowed = _pass(gates, recipe)
+    builder = GraphBuilder()
+    explained = pipeline.build(builder, INPUT, cohort, recipe.validation.seed)
+    holds_rows = _pass([EMBEDS_ROWS] * explained.embeds_training_rows, recipe)
+    predictors = pipeline.view.inputs
+    serialized = assemble(builder, explained, pipeline.head, [rule.name for rule in predictors])
+    baseline = Baseline(
+        description="The mean score of the training population.",
+        score=explained.baseline_score,
+        value=float(pipeline.head(np.array([explained.baseline_score]))[0]),
+    )
+    graph = Graph(serialized, cohort.kind)
+    check_parity(graph, pipeline.predict, predictors, run.behaviour.values, baseline)
+
+    inputs = [*cohort.eligibility_inputs, *predictors]
+    summary = f"Internal validation only: {design}, on {run.evaluation.people:,} people."
+    manifest: Manifest = describe(
+        recipe,
+        inputs if recipe.keep_coding else [structs.replace(rule, coding=None) for rule in inputs],
+        method=pipeline.candidate.description,
+        baseline=baseline,
+        explanation=explained.explanation,
+        cautions=(*recipe.cautions, *allowed, *_sampling_cautions(recipe)),
+        limits=(*recipe.limits, *holds_rows, *cohort.notes),
+        **evidence(run.predictions, run.evaluation, recipe.bands, summary),
+    )
+    behaviour = replace(run.behaviour, contributions=lambda values: graph.run(values).contributions)
+    cautions = [*run.cautions, *allowed, *holds_rows]
+    return replace(
+        run, manifest=seal(manifest, serialized), behaviour=behaviour, cautions=cautions
+    ), serialized
+
+
+def _sampling_cautions(recipe: Recipe) -> list[str]:
+    if recipe.prevalence is None:
+        return []
+    return [
+        f"Built on cases and controls; it holds only where {100 * recipe.prevalence:g}% have the outcome."
+    ]
