@@ -1,0 +1,106 @@
+"""Exports a sum of trees as look-ups in tables of exact Shapley values."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+
+from dementia_risk.model.graph import Floats
+from dementia_training.errors import RecipeError
+from dementia_training.export.additive import Term, explain_terms
+from dementia_training.export.builder import GraphBuilder
+from dementia_training.export.tree_blocks import Block, Leaf, pack
+from dementia_training.learners.base import Explained, Sample
+from dementia_training.learners.bins import Bins
+
+MOST_TABLE_MB = 256
+# The blocks of a shelf are added up in float32, and the shelves in float64.
+BLOCKS_PER_SHELF = 48
+# A run's working tensors should stay in the processor's cache.
+NUMBERS_PER_RUN = 2_000_000
+
+
+def explain_leaves(
+    graph: GraphBuilder, values: str, bins: Bins, leaves: Sequence[Leaf], intercept: float, background: Sample
+) -> Explained:
+    baseline = intercept + sum(leaf.value for leaf in leaves if not leaf.path)
+    leaves = [leaf for leaf in leaves if leaf.path]
+    if not leaves:  # too few rows for any split
+        inputs = len(background.inputs)
+        return explain_terms(graph, values, [Term.polynomial([0])] * inputs, np.zeros(inputs), baseline)
+
+    shelves = _Shelves(pack(leaves), bins, background)
+    baseline += shelves.mean_score
+    contributions = shelves.build(graph, bins.build(graph, values))
+    score = graph.op("Add", graph.op("ReduceSum", contributions, [1], keepdims=0), baseline)
+    return Explained(score, contributions, baseline)
+
+
+class _Shelves:
+    """All the blocks' tables as one, and the way to a patient's cells in it."""
+
+    def __init__(self, blocks: list[Block], bins: Bins, background: Sample) -> None:
+        shelves = math.ceil(len(blocks) / BLOCKS_PER_SHELF)
+        slots = math.ceil(len(blocks) / shelves)
+        inputs, width = len(background.inputs), max(len(block.inputs) for block in blocks)
+        cells = sum(block.cells for block in blocks)
+        _check_size(cells * width + len(blocks) * inputs * (bins.missing + 1 + width))
+
+        self.table = np.zeros((cells, width), np.float32)
+        self.steps = np.zeros((shelves, inputs, bins.missing + 1, slots), np.float32)
+        # Sends each column of a block's table to its input. An empty slot sends nothing.
+        self.spread = np.zeros((shelves, slots, width, inputs), np.float32)
+        self.mean_score = 0.0
+
+        population = np.nan_to_num(bins.transform(background.values), nan=bins.missing).T.astype(np.intp, "C")
+        share = background.weight / background.weight.sum()
+        start = 0
+        for shelf in range(shelves):
+            own = blocks[shelf * slots : (shelf + 1) * slots]
+            tables, means = zip(*(block.table(population, share) for block in own), strict=True)
+            self.mean_score += float(sum(means))
+            largest = np.zeros(inputs)
+            for block, table in zip(own, tables, strict=True):
+                largest[block.inputs] += np.abs(table).max(axis=0)
+            for slot, (block, table) in enumerate(zip(own, tables, strict=True)):
+                self.table[start : start + block.cells, : len(block.inputs)] = _round(table, largest.max())
+                self.steps[shelf, block.inputs, :, slot] = block.steps
+                self.steps[shelf, 0, :, slot] += start
+                self.spread[shelf, slot, range(len(block.inputs)), block.inputs] = 1
+                start += block.cells
+
+    def build(self, graph: GraphBuilder, bins: str) -> str:
+        """Contributions, given the bins as [rows, inputs]."""
+        shelves, inputs, bins_each, slots = self.steps.shape
+        width = self.table.shape[1]
+        rows = NUMBERS_PER_RUN // (shelves * slots * (inputs + width))
+        graph.rows_per_run = min(graph.rows_per_run, max(1, rows))
+
+        entry = graph.op("Transpose", graph.op("Add", bins, np.arange(inputs, dtype=np.int32) * bins_each))
+        steps = graph.op("Gather", self.steps.reshape(shelves, -1, slots), entry, axis=1)
+        # A product with ones, because onnxruntime's ReduceSum is several times slower along this axis.
+        cell = graph.op("MatMul", np.ones((1, inputs), np.float32), graph.op("Reshape", steps, [0, 0, -1]))
+        found = graph.op("Gather", self.table, graph.op("Cast", cell, to=onnx.TensorProto.INT32))
+        by_row = graph.op("Reshape", found, [shelves, -1, slots * width])
+        by_shelf = graph.op("MatMul", by_row, self.spread.reshape(shelves, -1, inputs))
+        return graph.op("ReduceSum", graph.to_float64(by_shelf), [0], keepdims=0)
+
+
+def _round(table: Floats, largest_sum: float) -> Floats:
+    """To a unit whose multiples add up in float32 with no rounding, so that every batch gives one answer.
+
+    Rounding the running total keeps each row's sum, the score, within half a unit.
+    """
+    unit = 2.0 ** (math.frexp(1.001 * largest_sum)[1] - 24)
+    return np.diff((table.cumsum(axis=1) / unit).round(), prepend=0) * unit
+
+
+def _check_size(numbers: int) -> None:
+    # The limit also keeps cell numbers below 2**24, where float32 is exact: only wide tables grow large.
+    megabytes = numbers * 4 / 1e6
+    if megabytes > MOST_TABLE_MB:
+        raise RecipeError(
+            f"learners: explaining these trees exactly needs {megabytes:.0f} MB of tables, and the limit is "
+            f"{MOST_TABLE_MB} MB. Lower `depth` or `trees`, or keep fewer inputs with `select`."
+        )
