@@ -1,0 +1,1 @@
+"""Models of the whole coded record, trained on OMOP tables (Ljubic et al., 2020)."""
