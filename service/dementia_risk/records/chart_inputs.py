@@ -7,7 +7,8 @@ from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
-from dementia_risk.model.inputs import Value
+from dementia_risk.model.derivation import Latest
+from dementia_risk.model.inputs import Input, Value
 from dementia_risk.model.result import InputError, RefusalStatus, Result
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.code_sets import CodeSets, code_sets
@@ -43,8 +44,16 @@ class Derived(msgspec.Struct, gc=False):
     status: RefusalStatus | None = None
     errors: list[InputError] = []
     advice: list[str] = []
-    warnings: list[str] = []
+    chart_warnings: list[str] = []
     deceased: bool = False
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.chart_warnings + [
+            f"{name}{' is unknown.' if reading.value is None else ':'} {reading.note}"
+            for name, reading in self.readings.items()
+            if reading.note
+        ]
 
     @property
     def assumed_absent(self) -> list[str]:
@@ -69,7 +78,7 @@ class Deriver:
 
     def derive(self, timeline: Timeline, day: str, given: Mapping[str, Any]) -> Derived:
         """What the caller gives wins over the chart."""
-        derived = Derived(day, dict(given), warnings=timeline.warnings)
+        derived = Derived(day, dict(given), chart_warnings=timeline.warnings)
         if timeline.error:
             derived.status, derived.errors = "invalid", [{"input": "chart", "message": timeline.error}]
             return derived
@@ -88,9 +97,8 @@ class Deriver:
             if reading.blocked:
                 lacking.append({"input": name, "message": f"{name} is unknown. {reading.note}"})
             elif reading.value is None and not rule.optional:
-                lacking.append(
-                    {"input": name, "message": f"{rule.missing_message} {reading.note or ''}".strip()}
-                )
+                why = reading.note or _why_unrecorded(rule)
+                lacking.append({"input": name, "message": f"{rule.missing_message}{why and ' '}{why}"})
             if reading.ceiling is not None:
                 signs += self._judge_bound(name, reading.ceiling, derived)
         if signs:
@@ -125,12 +133,16 @@ class Deriver:
         ]
         answer["assumed_absent"] = derived.assumed_absent
         if "warnings" in answer:
-            answer["warnings"] += derived.warnings + [
-                f"{name}{' is unknown.' if reading.value is None else ':'} {reading.note}"
-                for name, reading in readings
-                if reading.note
-            ]
+            answer["warnings"] += derived.warnings
         return answer
+
+
+def _why_unrecorded(rule: Input) -> str:
+    chart = rule.chart
+    if not isinstance(chart, Latest) or chart.within_years is None:
+        return ""
+    setting = ", other than from an inpatient stay" if chart.not_inpatient else ""
+    return f"The chart has none from the last {chart.within_years} years{setting}."
 
 
 def deriver_of(model: Model) -> Deriver:

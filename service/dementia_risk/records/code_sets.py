@@ -23,12 +23,12 @@ _ICD = ("icd9", "icd10")
 _LONGEST_NAME = 500
 
 _NOT_THE_PATIENTS = re.compile(
-    r"\b(family|fhx?|mother|father|parent|sister|brother|sibling|spouse|wife|husband|care(giv)?er|no|not|never"
-    r"|without|denie[sd]|negative|absence|screen\w*|risk|prevent\w*|prophyla\w*|fear|education|test\w*)\b"
+    r"\b(family|fhx?|mother|father|parent|sister|brother|sibling|spouse|wife|husband|care(giv)?er"
+    r"|no|not|never|without|denie[sd]|negative|absence|screen\w*|risk|prevent\w*|prophyla\w*|fear|education|test\w*)\b"
 )
 _NO_DIAGNOSIS = re.compile(
-    r"\b(screen\w*|risk|prevention|prophylaxis|education|ruled out|excluded|absent|negative|not (present|found)"
-    r"|family history|in (the )?(family|mother|father|parent|sister|brother|sibling|spouse))\b|[:-] *no$"
+    r"\b(screen\w*|risk|prevention|prophylaxis|education|ruled out|excluded|absent|negative|not found"
+    r"|not present|family history|in (the )?(family|mother|father|parent|sister|brother|sibling|spouse))\b|[:-] *no$"
 )
 _SUSPECTED = re.compile(r"\b(suspect\w*|suspicion|possible|query|rule out|r/o|concern\w*|evaluation)\b|\?")
 
@@ -127,8 +127,13 @@ class CodeSets:
         return [other for name in sets if (other := self.sets[name].suspected)]
 
 
+def is_name(code: str) -> bool:
+    """Whether what stands in the place of a code is written in words."""
+    return bool(re.search(r"[A-Za-z]{6}", code))
+
+
 def _is_denied(hit: re.Match[str]) -> bool:
-    """ "Family history of dementia" and "Dementia screening" are; "Dementia without agitation" is not."""
+    """True of "Family history of dementia" and "Dementia screening", not of "Dementia without agitation"."""
     return bool(_NOT_THE_PATIENTS.search(hit.string, 0, hit.start()) or _NO_DIAGNOSIS.search(hit.string))
 
 

@@ -45,7 +45,7 @@ class ChartReader:
         if isinstance(resource, fhir.Bundle):
             self._add_bundle(resource, depth + 1)
         elif isinstance(resource, fhir.OperationOutcome):
-            self._has_failure |= _is_failure(resource)
+            self._has_failure |= is_failure(resource)
         elif isinstance(resource, fhir.Unread) and resource.resource_type in ("Bundle", "Patient"):
             raise DataError(
                 f"A {resource.resource_type} has a field of the wrong type. Check it against FHIR R4."
@@ -67,10 +67,9 @@ class ChartReader:
             resource = fhir.parse(entry.resource)
             self._add(resource, entry.full_url, depth)
             if isinstance(resource, fhir.OperationOutcome):
-                is_short |= is_search and _is_failure(resource)
+                is_short |= is_search and is_failure(resource)
             elif not entry.search or entry.search.mode != "include":
-                is_unread = isinstance(resource, fhir.Unread)
-                matches.append(resource.resource_type if is_unread else type(resource).__name__)
+                matches.append(fhir.type_of(resource))
         if is_short or (is_search and (bundle.total or 0) > len(matches)):
             # The rest of a search for one type is of that type. The rest of any other could be anything.
             types = set(matches) - {"Medication"}
@@ -158,6 +157,7 @@ def build_timeline(
     own: Sequence[Facts],
     drug_of: Callable[[str], Drug | None],
     listed: Collection[str],
+    deleted: Collection[str] = (),
 ) -> Timeline:
     """Join a patient's facts to their encounters and medicines. `listed` are the complete resource types."""
     sex = (patient.gender or "").lower()
@@ -198,14 +198,14 @@ def build_timeline(
                 nameless += sets is None and not is_named
                 events += [msgspec.structs.replace(event, code_set=name) for name in sets or ()]
     for event in events:
+        if event.resource in deleted:
+            continue
         if event.encounter and event.encounter in encounters:
             start, _, event.inpatient = encounters[event.encounter]
             event.start = event.start or start
         timeline.add(event)
     if nameless:
-        timeline.warnings.append(
-            f"{nameless} of the diagnoses and medicines had no name and no known code, and counted for nothing."
-        )
+        timeline.warn_of_nameless(nameless)
     return timeline
 
 
@@ -222,5 +222,5 @@ def _with_parts(drug: Drug, drug_of: Callable[[str], Drug | None]) -> Sets:
     return union([drug.sets, *(part.sets for key in drug.parts[:50] if (part := drug_of(key)))])
 
 
-def _is_failure(outcome: fhir.OperationOutcome) -> bool:
+def is_failure(outcome: fhir.OperationOutcome) -> bool:
     return any(issue.severity in ("error", "fatal") for issue in outcome.issue or ())

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from dementia_risk.records import fhir_resources as fhir
-from dementia_risk.records.code_sets import code_sets
+from dementia_risk.records.code_sets import code_sets, is_name
 from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.fhir_resources import Concept, Period, key_of, target
 from dementia_risk.records.timeline import Domain, Event
@@ -67,6 +67,10 @@ class FactReader:
         self.unmapped: Counter[str] = Counter()
         self._sets = code_sets()
         self._matches: dict[tuple[Domain, Concept], tuple[Sets, str | None]] = {}
+
+    def clear(self) -> None:
+        """Forget the patients, but not what was learned of codes."""
+        self.patients, self.subjects, self.drugs = [], defaultdict(Facts), {}
 
     def add(self, resource: fhir.Resource | fhir.Unread, url: str | None = None) -> None:
         """`url` is the resource's address within its Bundle."""
@@ -163,13 +167,12 @@ class FactReader:
         elif "provisional" in verification or "unconfirmed" in verification:
             sets = (*suspected, *(name for name in sets if not self._sets.sets[name].suspected))
         end = day_of(condition.abatement_date_time or (condition.abatement_period or _NO_PERIOD).end)
-        if not end and _statuses(condition.clinical_status) & {"active", "recurrence", "relapse"}:
-            end = ONGOING
+        clinical = _statuses(condition.clinical_status)
+        if not end and clinical.isdisjoint(("resolved", "inactive", "remission")):
+            end = recorded if clinical.isdisjoint(("active", "recurrence", "relapse")) else ONGOING
         age = condition.onset_age
         for name in sets:
-            event = Event(
-                name, _cite(condition, url), onset or recorded, end or max(onset or "", recorded or "")
-            )
+            event = Event(name, _cite(condition, url), onset or recorded, end)
             event.encounter = target(condition.encounter, "Encounter")
             if not onset and age and age.code == "a" and age.value is not None and 0 <= age.value < 150:
                 facts.by_age.append((age.value, event))
@@ -213,20 +216,19 @@ class FactReader:
             facts.orders.append((key, sets is not None, event))
 
     def _drug(self, medication: fhir.Medication) -> Drug:
-        concepts = [medication.code]
-        parts = []
-        for ingredient in medication.ingredient or ():
-            concepts.append(ingredient.item_codeable_concept)
-            if ingredient.item_reference:
-                concepts.append(Concept(text=ingredient.item_reference.display))
-                parts.append(target(ingredient.item_reference, "Medication"))
+        ingredients = medication.ingredient or ()
+        concepts = list(
+            filter(None, [medication.code, *(part.item_codeable_concept for part in ingredients)])
+        )
+        parts = [part.item_reference for part in ingredients if part.item_reference]
+        names = [concept.text for concept in concepts] + [part.display for part in parts]
         # MIMIC gives a medicine's name only as an identifier.
-        concepts += [
-            Concept(text=identifier.value)
-            for identifier in medication.identifier or ()
-            if (identifier.system or "").endswith("name")
+        names += [
+            known.value for known in medication.identifier or () if (known.system or "").endswith("name")
         ]
-        return Drug(union(self._match("drug", concept) for concept in concepts), parts)
+        codings = [coding for concept in concepts for coding in concept.coding or ()]
+        whole = Concept(coding=(*codings, *(fhir.Coding(display=name) for name in names)))
+        return Drug(self._match("drug", whole), [target(part, "Medication") for part in parts])
 
     def _match(self, domain: Domain, concept: Concept | None) -> Sets:
         if concept is None:
@@ -246,6 +248,9 @@ class FactReader:
         codings = concept.coding or ()
         codes = [(coding.system or "", str(coding.code)) for coding in codings if coding.code is not None]
         names = {name for name in (concept.text, *(coding.display for coding in codings)) if name}
+        if domain == "drug":
+            # Some systems write a medicine's name as its code.
+            names.update(code for _, code in codes if is_name(code))
         sets, is_mapped = self._sets.match(domain, codes, names)
         if domain == "drug":
             # No list holds every product code, so only a name can show that a medicine is none of ours.

@@ -219,13 +219,14 @@ class Unread(Element, frozen=True):
     """A resource of a type that charts do not need, or of one that they do but malformed."""
 
     resource_type: str | None = None
+    id: Any = None
     subject: Any = None
     code: Any = None
 
 
 _Read = (
-    Patient | Encounter | Condition | Observation | ServiceRequest | Procedure | Medication | MedicationRequest
-    | MedicationStatement | MedicationAdministration | MedicationDispense | OperationOutcome | Bundle
+    Patient | Encounter | Condition | Observation | ServiceRequest | Procedure | OperationOutcome | Bundle
+    | Medication | MedicationRequest | MedicationStatement | MedicationAdministration | MedicationDispense
 )  # fmt: skip
 _decode = msgspec.json.Decoder(_Read, strict=False).decode
 _decode_unread = msgspec.json.Decoder(Unread).decode
@@ -239,6 +240,10 @@ def parse(text: bytes | Raw) -> Resource | Unread:
         return _decode(text)
     except msgspec.ValidationError:
         return _decode_unread(text)
+
+
+def type_of(resource: Resource | Unread) -> str | None:
+    return resource.resource_type if isinstance(resource, Unread) else type(resource).__name__
 
 
 def as_json(document: Document) -> bytes | Raw:

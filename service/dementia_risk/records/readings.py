@@ -69,7 +69,7 @@ def read_present(chart: Present, domains: list[Domain], timeline: Timeline, day:
             start = event.start or ""
             if start > day:
                 continue
-            end = event.end or start
+            end = max(event.end or "", start)
             if not since or (end and first_day(end) >= since):
                 if found is None or start > (found.start or ""):
                     found = event

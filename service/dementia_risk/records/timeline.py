@@ -56,3 +56,6 @@ class Timeline(msgspec.Struct, kw_only=True):
     def fail(self, domain: Domain, reason: str) -> None:
         self.gaps[domain] = reason
         self.failed.add(domain)
+
+    def warn_of_nameless(self, count: int) -> None:
+        self.warnings.append(f"Diagnoses or medicines with no name and no known code were ignored: {count}.")

@@ -24,13 +24,15 @@ mmse:
   domain: observation
   source: eCQM Standardized Tools for Assessment of Cognition; Synthea
   units: &score {"1": 1, score: 1, (score): 1, "[score]": 1, points: 1, /30: 1}
+  terms: ['^(mmse|mini.mental state exam(ination)?)( total)?( score)?( .observable entity.)?$']
   codes: {loinc: 72106-8, omop: 42869860}
 
 moca:
   domain: observation
   source: eCQM Standardized Tools for Assessment of Cognition
   units: *score
-  codes: {loinc: 72172-0}
+  terms: ['^(moca|montreal cognitive assessment)( total)?( score)?( .observable entity.)?$']
+  codes: {loinc: 72172-0, omop: 43054915}
 
 # "Non-smoker" is no answer: it does not say whether the patient ever smoked.
 smoking_status:

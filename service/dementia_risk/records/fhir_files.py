@@ -1,0 +1,236 @@
+"""Timelines from FHIR on disk: Bundles, one file at a time, or a Bulk FHIR export, joined by reference."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from dementia_risk.errors import DataError
+from dementia_risk.records import fhir_resources as fhir
+from dementia_risk.records.fhir_chart import (
+    ChartReader,
+    build_timeline,
+    fail_unattributed,
+    identifier_keys,
+    is_failure,
+)
+from dementia_risk.records.fhir_facts import DOMAINS, Drug, FactReader, Facts, keys_of
+from dementia_risk.records.spool import Shelf, spool
+from dementia_risk.records.tables.source import Source
+from dementia_risk.records.timeline import Timeline
+
+# Several times the largest real charts.
+MOST_DOCUMENT_BYTES = 512 * 2**20
+_RESOURCES_IN_MEMORY = 200_000
+
+_pack = msgspec.msgpack.Encoder().encode
+_unpack_facts = msgspec.msgpack.Decoder(Facts).decode
+_unpack_drug = msgspec.msgpack.Decoder(Drug).decode
+_unpack_patient = msgspec.msgpack.Decoder(tuple[fhir.Patient | None, list[str]]).decode
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[IO[bytes]]:
+    try:
+        with Source(file).open() as stream:
+            yield stream
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged or cut short"
+        raise DataError(f"{file.name} cannot be read: {cause}. Check it, or copy it again.") from error
+
+
+def _within_limit(text: bytes, file: Path) -> bytes:
+    if len(text) >= MOST_DOCUMENT_BYTES:
+        raise DataError(f"{file.name} holds over {MOST_DOCUMENT_BYTES // 2**20} MB of JSON in one piece.")
+    return text
+
+
+class BundleFiles:
+    """Each file stands alone, as if it were posted. One that cannot be read gives a row that says why."""
+
+    description = "FHIR Bundles"
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self._files = files
+        self._facts = FactReader()
+        self.unmapped = self._facts.unmapped
+        self.notes: list[str] = []
+
+    def timelines(self) -> Iterator[Timeline]:
+        passed_over = 0
+        for file in self._files:
+            try:
+                timelines = self._read(file)
+            except DataError as error:
+                timelines = [Timeline(id=file.name, reference=file.name, error=str(error))]
+            passed_over += not timelines
+            yield from timelines
+        if passed_over:
+            self.notes.append(
+                f"Files with no patient and no clinical record were passed over: {passed_over}."
+            )
+
+    def _read(self, file: Path) -> list[Timeline]:
+        self._facts.clear()
+        reader = ChartReader(self._facts)
+        with opened(file) as stream:
+            reader.read(_within_limit(b"".join(_blocks(stream)), file))
+        if self._facts.subjects and not self._facts.patients:
+            raise DataError("The file has clinical records but no Patient. Put each chart in one Bundle.")
+        return reader.timelines()
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    while stream.tell() < MOST_DOCUMENT_BYTES and (block := stream.read(2**20)):
+        yield block
+
+
+class _Output(msgspec.Struct):
+    type: str = ""
+    count: int | None = None
+
+
+class _Manifest(msgspec.Struct):
+    output: list[_Output] = []
+
+
+class BulkExport:
+    """Files may hold any types in any order. A type is complete if the export has a file of it."""
+
+    description = "a Bulk FHIR export"
+
+    def __init__(self, files: Sequence[Path], manifest: Path | None = None) -> None:
+        self._files = files
+        self._manifest = manifest
+        self._facts = FactReader()
+        self.unmapped = self._facts.unmapped
+        self.notes: list[str] = []
+        self._counts: Counter[str | None] = Counter()
+        self._listed: set[str] = set()
+        self._deleted: set[str] = set()
+        self._malformed_patients: list[str] = []
+        self._failures = 0
+
+    def timelines(self) -> Iterator[Timeline]:
+        with spool("patients", "subjects", "drugs", "owners") as shelves:
+            for file in self._files:
+                for _ in self._read(file):
+                    self._shelve(*shelves)
+            self._shelve(*shelves)
+            for shelf in shelves:
+                shelf.seal()
+            yield from self._join(*shelves)
+
+    def _read(self, file: Path) -> Iterator[None]:
+        """Pauses whenever memory holds enough."""
+        add, counts = self._facts.add, self._counts
+        before = counts.total()
+        with opened(file) as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(MOST_DOCUMENT_BYTES), b""), 1):
+                if line.isspace():
+                    continue
+                try:
+                    resource = fhir.parse(fhir.as_json(line) if number == 1 else line)
+                    if isinstance(resource, fhir.Unread | fhir.Bundle | fhir.OperationOutcome):
+                        self._add_other(resource)
+                    else:
+                        add(resource)
+                except fhir.NOT_FHIR as error:
+                    _within_limit(line, file)
+                    raise DataError(
+                        f"{file.name}, line {number} is not a whole JSON object in UTF-8, so there is no telling "
+                        "whose record is lost. Download the file again."
+                    ) from error
+                counts[fhir.type_of(resource)] += 1
+                if number % _RESOURCES_IN_MEMORY == 0:
+                    yield
+        if counts.total() == before:
+            self._listed.update(DOMAINS.keys() & re.findall("[A-Za-z]+", file.name))
+        yield
+
+    def _add_other(self, resource: fhir.Unread | fhir.Bundle | fhir.OperationOutcome) -> None:
+        if isinstance(resource, fhir.OperationOutcome):
+            self._failures += is_failure(resource)
+        elif isinstance(resource, fhir.Bundle):
+            for entry in resource.entry or ():
+                if entry.request and entry.request.method == "DELETE":
+                    self._deleted.add("/".join((entry.request.url or "").split("/")[-2:]))
+                elif len(entry.resource):
+                    self._facts.add(fhir.parse(entry.resource), entry.full_url)
+        elif resource.resource_type == "Patient":
+            self._malformed_patients.append(str(resource.id))
+        else:
+            self._facts.add(resource)
+
+    def _shelve(self, patients: Shelf, subjects: Shelf, drugs: Shelf, owners: Shelf) -> None:
+        facts = self._facts
+        for patient, url in facts.patients:
+            keys = keys_of(patient, url) or ["(no id)"]
+            patients.add([(keys[0], _pack((patient if patient.id or url else None, keys)))])
+            owners.add((key, keys[0].encode()) for key in identifier_keys(patient))
+        patients.add((key, _pack((None, [key]))) for key in self._malformed_patients)
+        self._malformed_patients.clear()
+        subjects.add((key, _pack(own)) for key, own in facts.subjects.items())
+        drugs.add((key, _pack(drug)) for key, drug in facts.drugs.items())
+        self._listed.update(*(own.types for own in facts.subjects.values()))
+        facts.clear()
+
+    def _join(self, patients: Shelf, subjects: Shelf, drugs: Shelf, owners: Shelf) -> Iterator[Timeline]:
+        @lru_cache(maxsize=100_000)
+        def drug_of(key: str) -> Drug | None:
+            return next(map(_unpack_drug, drugs.get(key)), None)
+
+        if not patients.count():
+            raise DataError("The export has no Patient resources. Put all of its files in one folder.")
+        short = self._short_types()
+        unattributed = list(map(_unpack_facts, subjects.get("")))
+        unclaimed = subjects.count() - bool(unattributed)
+        for patient_id in patients.distinct_keys():
+            reference = f"Patient/{patient_id}"
+            versions = set(patients.get(patient_id))
+            patient, keys = _unpack_patient(versions.pop())
+            if patient is None or versions:
+                error = "The Patient resource is malformed, or the export holds differing copies of it."
+                yield Timeline(id=patient_id, reference=reference, error=error)
+                continue
+            shelved = list(map(subjects.get, keys))
+            for key in set(identifier_keys(patient)):
+                if (found := subjects.get(key)) and len(set(owners.get(key))) == 1:
+                    shelved.append(found)
+            unclaimed -= sum(map(bool, shelved))
+            if reference in self._deleted:
+                continue
+            own = [_unpack_facts(packed) for found in shelved for packed in found]
+            timeline = build_timeline(patient, patient_id, own, drug_of, self._listed, self._deleted)
+            for facts in unattributed:
+                fail_unattributed(timeline, facts)
+            for name in short:
+                timeline.fail(DOMAINS[name], f"The export lacks {name} resources that its manifest lists.")
+            if self._failures:
+                timeline.warnings.append("The export reported errors, so records may be missing.")
+            yield timeline
+        if unclaimed:
+            self.notes.append(f"Subjects with records but no usable Patient were left out: {unclaimed}.")
+        if self._failures:
+            self.notes.append(f"The export holds OperationOutcomes that report errors: {self._failures}.")
+
+    def _short_types(self) -> list[str]:
+        if self._manifest is None:
+            return []
+        with opened(self._manifest) as stream:
+            try:
+                outputs = msgspec.json.decode(fhir.as_json(stream.read()), type=_Manifest).output
+            except fhir.NOT_FHIR as error:
+                raise DataError(f"{self._manifest} is not an export's manifest. Restore it.") from error
+        promised: Counter[str] = Counter()
+        for output in outputs:
+            promised[output.type] += (
+                int(output.type not in self._listed) if output.count is None else output.count
+            )
+        return [name for name in DOMAINS if self._counts[name] < promised[name]]

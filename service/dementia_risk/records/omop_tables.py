@@ -1,0 +1,240 @@
+"""The OMOP CDM tables that charts are read from (5.2 to 5.4), under common column names and types."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from typing import Protocol
+
+import polars as pl
+
+from dementia_risk.errors import DataError
+from dementia_risk.records.spool import spool
+
+
+def _events(table: str, prefix: str, date: str, **more: str) -> dict[str, str]:
+    columns = {"person": "person_id", "id": f"{table}_id", "concept": f"{prefix}_concept_id", "date": date}
+    if not table.endswith("_era"):
+        columns["source"] = f"{prefix}_source_value"
+        columns["source_concept"] = f"{prefix}_source_concept_id"
+        columns["visit"] = "visit_occurrence_id"
+    return columns | more
+
+
+_VALUES = {
+    "value": "value_as_number",
+    "value_concept": "value_as_concept_id",
+    "value_source": "value_source_value",
+    "unit_concept": "unit_concept_id",
+    "unit_source": "unit_source_value",
+}
+
+# For each table, our name for a column and the CDM's.
+FIELDS: dict[str, dict[str, str]] = {
+    "person": {
+        "person": "person_id",
+        "sex_concept": "gender_concept_id",
+        "year": "year_of_birth",
+        "month": "month_of_birth",
+        "day": "day_of_birth",
+    },
+    "death": {"person": "person_id", "date": "death_date"},
+    "visit_occurrence": {
+        "person": "person_id",
+        "id": "visit_occurrence_id",
+        "concept": "visit_concept_id",
+        "date": "visit_start_date",
+        "end": "visit_end_date",
+    },
+    "condition_occurrence": _events(
+        "condition_occurrence", "condition", "condition_start_date", end="condition_end_date"
+    ),
+    "condition_era": _events("condition_era", "condition", "condition_era_start_date", end="condition_era_end_date"),
+    "drug_exposure": _events("drug_exposure", "drug", "drug_exposure_start_date", end="drug_exposure_end_date"),
+    "drug_era": _events("drug_era", "drug", "drug_era_start_date", end="drug_era_end_date"),
+    "procedure_occurrence": _events("procedure_occurrence", "procedure", "procedure_date"),
+    "measurement": _events(
+        "measurement", "measurement", "measurement_date", moment="measurement_datetime",
+        operator_concept="operator_concept_id", **_VALUES,
+    ),
+    "observation": _events(
+        "observation", "observation", "observation_date", moment="observation_datetime",
+        value_text="value_as_string", **_VALUES,
+    ),
+    "observation_period": {
+        "person": "person_id",
+        "date": "observation_period_start_date",
+        "end": "observation_period_end_date",
+    },
+    "concept": {"concept": "concept_id", "name": "concept_name", "system": "vocabulary_id", "code": "concept_code"},
+}  # fmt: skip
+
+# The domain of each table of coded events.
+EVENT_TABLES = {
+    "condition_occurrence": "condition",
+    "condition_era": "condition",
+    "drug_exposure": "drug",
+    "drug_era": "drug",
+    "procedure_occurrence": "procedure",
+    "measurement": "measurement",
+    "observation": "observation",
+}
+# What a timeline reads.
+COLUMNS = {
+    table: list(FIELDS[table].values()) for table in ("person", "death", "visit_occurrence", *EVENT_TABLES)
+}
+
+_ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
+_REQUIRED = ("person", "concept", "date", "year", "sex_concept")
+_TEXTS = ("source", "value_source", "value_text", "unit_source", "moment", "name", "system", "code")
+_NULLS = ["", "NA", "NULL", "null", "NaN", "nan", "None", "\\N"]
+
+PEOPLE_PER_PART = 4_000
+_ROWS_IN_MEMORY = 500_000
+
+# The tables of some people, as `typed` gives them.
+Part = dict[str, pl.DataFrame]
+
+
+class OmopSource(Protocol):
+    def has(self, table: str) -> bool: ...
+
+    def batches(self, table: str, columns: list[str]) -> Iterator[pl.DataFrame]:
+        """At least one frame, with those of the columns that the table has, in any letter case and type."""
+
+
+def read(source: OmopSource, table: str) -> Iterator[pl.DataFrame]:
+    return (typed(table, batch) for batch in source.batches(table, list(FIELDS[table].values())))
+
+
+def typed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
+    """Every field of the table. A concept that is not given is 0, as in the CDM, and such text is empty."""
+    headers = {header.strip().lower(): header for header in frame.columns}
+    columns = []
+    for field, name in FIELDS[table].items():
+        if name not in headers and field in _REQUIRED:
+            raise DataError(f"The OMOP table {table} has no column {name}. Export it with its header row.")
+        cells = frame[headers[name]] if name in headers else pl.repeat(None, frame.height, eager=True)
+        columns.append(_typed_column(cells, field, f"{table}.{name}").alias(field))
+    return pl.DataFrame(columns)
+
+
+def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
+    if field in _TEXTS:
+        text = cells.cast(pl.String).str.strip_chars()
+        return text.set(text.is_in(_NULLS), None).fill_null("")
+    is_date = field in ("date", "end")
+    kind = pl.Date if is_date else pl.Float64 if field == "value" else pl.Int64
+    if cells.dtype.is_float() and field == "person" and (cells.abs() >= 2**53).any():
+        raise DataError(f"{named} is stored as a float, which corrupts 64-bit ids. Export it as an integer.")
+    if is_date and not cells.dtype.is_temporal():
+        cells = cells.cast(pl.String)
+        values = cells.str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    else:
+        values = cells.cast(kind, strict=False)
+    if values.null_count() > cells.null_count():
+        text = cells.cast(pl.String).str.strip_chars()
+        text = text.set(text.is_in(_NULLS), None)
+        if is_date:
+            text = text.str.replace(r"^(\d{4})[/.]?(\d\d)[/.]?(\d\d)", "$1-$2-$3")
+            values = text.str.extract(r"^(\d{4}-\d\d-\d\d)").str.to_date("%Y-%m-%d", strict=False)
+        else:
+            # pandas writes a column of whole numbers with gaps as 38.0.
+            values = text.str.strip_suffix(".0").cast(kind, strict=False)
+        if values.null_count() > text.null_count():
+            wanted = (
+                "a date as YYYY-MM-DD" if is_date else "a number" if field == "value" else "a whole number"
+            )
+            raise DataError(
+                f"{named} has a cell that is not {wanted}. Export it again, not through a spreadsheet."
+            )
+    if is_date and (values.dt.year() < 1000).any():
+        raise DataError(f"{named} has a date without a four-digit year. Export dates as YYYY-MM-DD.")
+    return values.fill_null(0) if field.endswith("concept") else values
+
+
+class Partitioned:
+    """A whole CDM, a few thousand people at a time and in the order of the person table."""
+
+    def __init__(self, source: OmopSource, tables: tuple[str, ...] = tuple(COLUMNS)) -> None:
+        if not source.has("person"):
+            raise DataError("The OMOP data has no person table. Check the folder, or the schema in the URL.")
+        self._source = source
+        self._tables = tables
+        # Both are complete by the time that the first part is given.
+        self.concepts: set[int] = set()
+        self.rows: Counter[str] = Counter()
+        self.orphans = 0
+
+    def parts(self) -> Iterator[Part]:
+        people = pl.concat(read(self._source, "person"), rechunk=True)
+        ids = people["person"]
+        if ids.is_empty() or ids.null_count() or ids.n_unique() < len(ids):
+            raise DataError("The OMOP person table needs one row for each person_id. Check the export.")
+        order = ids.arg_sort()
+        ids, part_of = ids.gather(order), order // PEOPLE_PER_PART
+        empty: Part = {}
+        with spool("parts") as [shelf]:
+            for table in self._tables:
+                # Eras repeat what the occurrences say, and stand in only for want of them.
+                if table == "person" or not self._source.has(table) or self.rows[_ERAS.get(table, "")]:
+                    continue
+                for rows in _gathered(read(self._source, table)):
+                    empty[table] = rows.clear()
+                    self._count(table, rows)
+                    found = ids.search_sorted(rows["person"]).clip(upper_bound=len(ids) - 1)
+                    known = rows.with_columns(part=part_of.gather(found)).filter(
+                        ids.gather(found) == rows["person"]
+                    )
+                    self.orphans += rows.height - known.height
+                    pieces = known.partition_by("part", as_dict=True, include_key=False)
+                    shelf.add((f"{table} {part}", _packed(piece)) for (part,), piece in pieces.items())
+            shelf.seal()
+            for part, some in enumerate(people.iter_slices(PEOPLE_PER_PART)):
+                yield {"person": some} | {
+                    table: pl.concat([none, *map(pl.read_ipc_stream, shelf.get(f"{table} {part}"))])
+                    for table, none in empty.items()
+                }
+
+    def _count(self, table: str, rows: pl.DataFrame) -> None:
+        self.rows[table] += rows.height
+        self.concepts |= concepts_in(rows)
+
+
+def concepts_in(rows: pl.DataFrame) -> set[int]:
+    return {concept for column in rows if column.name.endswith("concept") for concept in column.unique()}
+
+
+def all_events(part: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """Every coded event of a part: person, date, domain, concept and visit (null if it names none)."""
+    tables = [
+        part[table].select("person", "date", "concept", pl.col("^visit$"), domain=pl.lit(domain))
+        for table, domain in EVENT_TABLES.items()
+        if table in part
+    ]
+    schema = {
+        "person": pl.Int64,
+        "date": pl.Date,
+        "domain": pl.String,
+        "concept": pl.Int64,
+        "visit": pl.Int64,
+    }
+    return pl.concat([pl.DataFrame(schema=schema), *tables], how="diagonal")
+
+
+def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Few large frames split into parts far faster than many small ones."""
+    held: list[pl.DataFrame] = []
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) >= _ROWS_IN_MEMORY:
+            yield pl.concat(held, rechunk=True)
+            held = []
+    if held:
+        yield pl.concat(held, rechunk=True)
+
+
+def _packed(rows: pl.DataFrame) -> bytes:
+    packed = BytesIO()
+    # The older layout copies out each piece's text; the newer would carry the whole frame's buffers along.
+    rows.write_ipc_stream(packed, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    return packed.getvalue()

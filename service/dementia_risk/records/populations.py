@@ -1,0 +1,117 @@
+"""Recognises a population's charts from a path or a URL, and gives them in batches."""
+
+import os
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import Protocol
+
+from dementia_risk.errors import DataError
+from dementia_risk.records.chart_batch import ChartBatch
+from dementia_risk.records.dates import AsOf
+from dementia_risk.records.fhir_files import BulkExport, BundleFiles, opened
+from dementia_risk.records.omop_sources import OmopFiles, open_database, open_zip, table_of
+from dementia_risk.records.omop_timeline import OmopData
+from dementia_risk.records.timeline import Timeline
+
+PATIENTS_PER_BATCH = 2_000
+_URL = re.compile(r"([a-z][a-z0-9]+)(\+\w+)?://", re.IGNORECASE)
+
+
+class Charts(Protocol):
+    description: str
+    unmapped: Counter[str]
+    notes: list[str]
+
+    def timelines(self) -> Iterator[Timeline]: ...
+
+
+class ChartPopulation:
+    """`unmapped` and `notes` fill up as the batches are read."""
+
+    def __init__(self, charts: Charts, as_of: AsOf) -> None:
+        self._charts = charts
+        self._as_of = as_of
+        self.description = charts.description
+        self.unmapped = charts.unmapped
+        self.notes = charts.notes
+
+    def batches(self) -> Iterator[ChartBatch]:
+        timelines = self._charts.timelines()
+        some = list(islice(timelines, PATIENTS_PER_BATCH))
+        if not some:
+            raise DataError(f"No patient was found in {self.description}. Check that the export finished.")
+        while some:
+            yield ChartBatch(some, self._as_of)
+            some = list(islice(timelines, PATIENTS_PER_BATCH))
+
+
+def open_population(source: str | os.PathLike[str], as_of: AsOf) -> ChartPopulation | None:
+    """None for a file that is not a chart, and so may be a table of inputs."""
+    charts = _recognise(os.fspath(source))
+    return ChartPopulation(charts, as_of) if charts else None
+
+
+def _recognise(source: str) -> Charts | None:
+    if url := _URL.match(source):
+        if url[1].lower() not in ("postgresql", "postgres"):
+            raise DataError(f"A {url[1]} URL cannot be read. Give a postgresql:// URL, a folder or a file.")
+        return OmopData(lambda: open_database(source))
+    path = Path(source)
+    if path.is_dir():
+        return _recognise_folder(path)
+    if not path.is_file():
+        return None
+    if path.suffix.lower() == ".zip" and _holds_omop(path):
+        return OmopData(lambda: open_zip(path))
+    if _ending(path) in ("json", "ndjson", "jsonl") and _is_fhir(path):
+        return BundleFiles([path]) if _ending(path) == "json" else BulkExport([path])
+    return None
+
+
+def _recognise_folder(folder: Path) -> Charts:
+    files = sorted(
+        file
+        for file in folder.rglob("*")
+        if not any(part.startswith(".") for part in file.relative_to(folder).parts) and not file.is_dir()
+    )
+    if "person" in map(table_of, files):
+        return OmopData(lambda: nullcontext(OmopFiles(files)))
+    lines = [file for file in files if _ending(file) in ("ndjson", "jsonl")]
+    documents = [file for file in files if _ending(file) == "json"]
+    if any(map(_is_fhir, lines)):
+        manifest = next((file for file in documents if file.name.lower().startswith("manifest.")), None)
+        export = BulkExport(lines, manifest)
+        if others := len(documents) - bool(manifest):
+            export.notes.append(f"JSON files beside the export were not read: {others}.")
+        return export
+    if documents:
+        return BundleFiles(documents)
+    archives = [file for file in files if file.suffix.lower() == ".zip" and _holds_omop(file)]
+    if len(archives) == 1:
+        return OmopData(lambda: open_zip(archives[0]))
+    raise DataError(
+        f"{folder} holds no FHIR Bundles (.json), Bulk FHIR export (.ndjson) or OMOP tables (such as person.csv). "
+        "For a table of inputs, give the file itself."
+    )
+
+
+def _ending(file: Path) -> str:
+    return file.name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+def _is_fhir(file: Path) -> bool:
+    with opened(file) as stream:
+        return b'"resourceType"' in stream.read(2**18)
+
+
+def _holds_omop(archive: Path) -> bool:
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            return any(table_of(PurePath(name)) == "person" for name in packed.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
