@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -47,6 +48,13 @@ class TableBatch(NamedTuple):
 
     def results(self, model: Model) -> list[Result]:
         return results_of(model, self.checked(model))
+
+    def resources(self, model: Model) -> list[dict]:
+        """A table's id is no FHIR address, unless it is written as one."""
+        from dementia_risk.records.risk_assessment import as_resource
+
+        results: list[Any] = self.results(model)
+        return list(map(partial(as_resource, model), results, self.ids.cast(pl.String)))
 
 
 class TablePopulation:

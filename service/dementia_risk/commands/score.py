@@ -1,6 +1,5 @@
 """`dementia-risk score`"""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -92,7 +91,7 @@ def _protect(read: list[Path], written: list[Path]) -> None:
     for position, target in enumerate(written):
         for other in [*read, *written[:position]]:
             is_same = target.resolve() == other.resolve() or (
-                os.path.exists(other) and target.exists() and target.samefile(other)  # noqa: PTH110 (a URL may be too long for a path)
+                other.exists() and target.exists() and target.samefile(other)
             )
             if is_same:
                 raise click.ClickException(f"Writing {target} would overwrite {other}. Choose another name.")

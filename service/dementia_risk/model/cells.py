@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dementia_risk.model.inputs import ANY_NUMBER, Input, Value
 
-MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", ".", "\\n"})
+MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 _YES_OR_NO: dict[str | float, float] = {
     **dict.fromkeys(("true", "t", "yes", "y", 1.0), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", 0.0), 0.0),
@@ -109,10 +109,10 @@ def _key(cell: str, unit: str | None = None) -> str | float:
         digits = re.sub(r"[.\s]", "", digits).replace(",", ".")
     elif re.match(DECIMAL_POINT, digits):
         digits = digits.replace(",", "")
-    return float(digits.replace(" ", "")) if _PLAIN_NUMBER.fullmatch(digits) else text
+    return float(digits.replace(" ", "")) if _PLAIN_NUMBER.fullmatch(digits) else text.removesuffix(".")
 
 
 def _fold(text: str) -> str:
     # NFKC would turn a footnote mark, as in 2¹, into another digit.
-    text = re.sub("[\u00b2\u00b3\u00b9\u2070-\u209f]", r"^\g<0>", text).replace("\u2212", "-")
+    text = re.sub(r"(?<=[\d.,])(?=[\u00b2\u00b3\u00b9\u2070-\u209f])", "^", text).replace("\u2212", "-")
     return unicodedata.normalize("NFKC", text).casefold().strip().strip("\0")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 import polars as pl
 
 from dementia_risk.model.cells import DECIMAL_COMMA, DECIMAL_POINT, EITHER_WAY
+from dementia_risk.records.tables.table import PROBLEM
 
 _EITHER_WAY_POINT = EITHER_WAY.replace("},", r"}\.")
 _ROWS_SAMPLED = 2_000
@@ -17,8 +18,19 @@ def with_decimal_points(
     respellings = None
     for batch in batches:
         if respellings is None and batch.height:
-            respellings = _respellings(batch.head(_ROWS_SAMPLED).drop(verbatim), commas_usual)
+            respellings = _respellings(
+                batch.head(_ROWS_SAMPLED).drop(*verbatim, PROBLEM, strict=False), commas_usual
+            )
         yield batch.with_columns(respellings) if respellings else batch
+
+
+def with_typed_commas(sheet: pl.DataFrame, verbatim: Collection[str]) -> pl.DataFrame:
+    """In a workbook only cells typed as text can have commas; its true numbers say nothing about them."""
+    return sheet.with_columns(
+        cells.str.replace(",", ".").zip_with(cells.str.contains(EITHER_WAY), cells)
+        for cells in sheet.drop(verbatim)
+        if cells.str.contains(",", literal=True).any() and cells.str.contains(DECIMAL_COMMA).any()
+    )
 
 
 def _respellings(sample: pl.DataFrame, commas_usual: bool) -> list[pl.Expr]:

@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -14,11 +15,11 @@ from dementia_risk.errors import DataError
 from dementia_risk.records.tables.decimals import with_decimal_points
 from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
 from dementia_risk.records.tables.source import Source
-from dementia_risk.records.tables.table import PROBLEM, Table
+from dementia_risk.records.tables.table import PROBLEM, Table, rows_per_batch
 
 SEPARATORS = ",;\t|"
-_BLOCK_CHARACTERS = 2**21
 _HEAD_CHARACTERS = 2**18
+_NARROW = 20
 
 
 class _Row(NamedTuple):
@@ -69,23 +70,33 @@ def _blocks(source: Source, encoding: str, layout: _Layout) -> Iterator[pl.DataF
         read_line = partial(source.read_line, text)
         for _ in range(layout.lines_before_data):
             read_line()
-        # A batch has a cost for each column, so wide tables take longer blocks.
-        size = max(_BLOCK_CHARACTERS, 2_000 * len(layout.headers))
-        while block := text.read(size) + read_line():
+        while block := text.read(_block_characters(len(layout.headers))) + read_line():
             frame = _read_sound(block, layout)
-            yield without_empty_rows(_read_flawed(block, layout, read_line) if frame is None else frame)
+            yield from (
+                _read_flawed(block, layout, read_line) if frame is None else [without_empty_rows(frame)]
+            )
+
+
+def _block_characters(width: int) -> int:
+    """Some tens of thousands of rows; fewer in a wide table, but enough to repay the cost of each column."""
+    return max(min(100_000 * width, 2**21), 2_000 * width)
 
 
 def _read_sound(block: str, layout: _Layout) -> pl.DataFrame | None:
-    """None unless every row has the header's number of cells and its quotes in order."""
+    """None unless every line is a row, with the header's number of cells and its quotes in order."""
     separator = layout.separator
     has_quotes = '"' in block
     if has_quotes and (block.count('"') % 2 or f'{separator} "' in block):
+        return None
+    # Short rows would take memory out of all proportion to the file.
+    if len(layout.headers) > _NARROW and block.count("\n") * len(layout.headers) > len(block):
         return None
     try:
         schema = dict.fromkeys(layout.headers, pl.String)
         frame = pl.read_csv(block.encode(), has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
+        return None
+    if has_quotes and block.count("\n") > frame.height:
         return None
     # polars fills a short row with nulls, though any of its cells may be the one that was lost.
     if frame[:, -1].null_count():
@@ -97,23 +108,28 @@ def _read_sound(block: str, layout: _Layout) -> pl.DataFrame | None:
     return frame
 
 
-def _read_flawed(block: str, layout: _Layout, read_on: Callable[[], str]) -> pl.DataFrame:
+def _read_flawed(block: str, layout: _Layout, read_on: Callable[[], str]) -> Iterator[pl.DataFrame]:
     width = len(layout.headers)
-    rows = []
-    for cells, _, is_sound in _rows(deque(io.StringIO(block)), layout.separator, read_on):
-        problem = None
-        if not is_sound:
-            problem = 'The row has a misplaced quotation mark. Inside a quoted cell, write it twice ("").'
-        elif len(cells) != width and any(map(str.strip, cells)):
-            problem = (
-                f"The row has {len(cells)} cells, but the header has {width}. "
-                "Restore the lost cell, or put quotes around one that holds the separator."
-            )
-        rows.append([*(cell or None for cell in cells[:width]), *[None] * (width - len(cells)), problem])
-    return pl.DataFrame(rows, dict.fromkeys([*layout.headers, PROBLEM], pl.String), orient="row")
+    schema = dict.fromkeys([*layout.headers, PROBLEM], pl.String)
+    rows = _rows(deque(io.StringIO(block)), layout.separator, read_on, width)
+    filled = (row for row in rows if any(map(str.strip, row.cells)))
+    while batch := list(islice(filled, rows_per_batch(width))):
+        cells = [[*(row.cells + [""] * width)[:width], _problem(row, width)] for row in batch]
+        yield pl.DataFrame(cells, schema, orient="row").select(pl.all().replace("", None))
 
 
-def _rows(lines: deque[str], separator: str, read_on: Callable[[], str]) -> Iterator[_Row]:
+def _problem(row: _Row, width: int) -> str:
+    if not row.is_sound:
+        return 'The row has a misplaced quotation mark. Inside a quoted cell, write it twice ("").'
+    if len(row.cells) != width:
+        return (
+            f"The header has {width} cells, but the row has {len(row.cells)}. "
+            "Restore the lost cell, or put quotes around one that holds the separator."
+        )
+    return ""
+
+
+def _rows(lines: deque[str], separator: str, read_on: Callable[[], str], width: int = 0) -> Iterator[_Row]:
     """Use up `lines`, reading on only to finish a row. A stray quote spoils its own line and no other."""
     taken: list[str] = []
 
@@ -130,7 +146,9 @@ def _rows(lines: deque[str], separator: str, read_on: Callable[[], str]) -> Iter
         with suppress(csv.Error):
             cells = next(csv.reader(iter(take, ""), delimiter=separator, skipinitialspace=True, strict=True))
             row = _Row(cells, len(taken))
-        if row is None:
+        # Two stray quotes, such as ditto marks, can pass for one cell that holds the rows between them.
+        are_whole_rows = width > 4 and all(line.count(separator) == width - 1 for line in taken)
+        if row is None or (len(taken) > 1 and are_whole_rows):
             lines.extendleft(filter(None, reversed(taken[1:])))
             row = _Row(taken[0].rstrip("\n").split(separator), 1, is_sound=False)
         yield row

@@ -42,7 +42,7 @@ def name_columns(header: Row) -> list[str]:
 
 def without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
     is_empty = pl.repeat(True, frame.height, eager=True)
-    for column in frame:
+    for column in frame.iter_columns():
         is_empty &= column.str.strip_chars().fill_null("") == ""
         if not is_empty.any():
             return frame

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -54,8 +55,10 @@ class Source(NamedTuple):
             # Whole characters only, in UTF-8 and in UTF-16.
             sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","))]
             sample += b"\n" * (len(sample) % 2)
-        known = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-        found = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=1).best()
+        is_wide = sample.count(0) > len(sample) / 4
+        known = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "utf_16", "cp1252"]
+        # A table is no prose, so no amount of punctuation rules an encoding out.
+        found = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=math.inf).best()
         if found is None:
             raise DataError(f"{self.name} is not a table in a known format. Save it as CSV (UTF-8) or Excel.")
         return "utf_8_sig" if found.encoding == "utf_8" else found.encoding

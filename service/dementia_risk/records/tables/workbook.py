@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
 from collections.abc import Collection, Iterator
 
@@ -8,9 +9,13 @@ import fastexcel
 import polars as pl
 
 from dementia_risk.errors import DataError
+from dementia_risk.records.tables.decimals import with_typed_commas
 from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
 from dementia_risk.records.tables.source import Source
 from dementia_risk.records.tables.table import Table, rows_per_batch
+
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^>/]{0,99}>')
+_MOST_EMPTY_CELLS = 20_000_000
 
 
 def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
@@ -18,7 +23,7 @@ def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) ->
         content = stream.read()
     try:
         if content.startswith(b"PK"):
-            source.check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+            _check_extent(source, zipfile.ZipFile(io.BytesIO(content)))
         book = fastexcel.read_excel(content)
         sheet, cells, position = _find_sheet(source, book, wanted, sheet)
         numbers = book.load_sheet(sheet, header_row=None, dtypes="float").to_polars()
@@ -32,9 +37,23 @@ def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) ->
     frame = without_empty_rows(frame.slice(position + 1))
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
-        return frame.iter_slices(rows_per_batch(frame.width))
+        return with_typed_commas(frame, verbatim).iter_slices(rows_per_batch(frame.width))
 
     return Table(headers, batches)
+
+
+def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
+    """The library holds a sheet as a full rectangle, so one far-off cell could exhaust memory."""
+    source.check_size(sum(part.file_size for part in archive.infolist()))
+    for part in archive.namelist():
+        if "worksheets/" in part and (cells := _FILLED_CELL.findall(archive.read(part))):
+            letters = max({column for column, _ in cells}, key=lambda column: (len(column), column))
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+            if width * int(cells[-1][1]) > 20 * len(cells) + _MOST_EMPTY_CELLS:
+                raise DataError(
+                    f"{source.name} has stray cells as far as column {letters.decode()} and row "
+                    f"{int(cells[-1][1])}. Delete them, or save the table as CSV."
+                )
 
 
 def _find_sheet(
