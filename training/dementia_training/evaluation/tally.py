@@ -57,7 +57,7 @@ def binned_tally(resampler: Resampler, weight: Floats, bins: int) -> Tally:
     if len(starts) > bins:
         steps = np.linspace(0, 1, bins // 3, endpoint=False)
         quantiles = [
-            np.quantile(part, steps, method="lower") for part in (known, score[:, weight * observed > 0])
+            np.quantile(part, steps, method="inverted_cdf") for part in (known, score[:, weight * observed > 0])
         ]
         starts = np.unique([*quantiles, starts[0] + steps * (starts[-1] - starts[0])])
     cell = starts[1:].searchsorted(score, side="right")

@@ -1,11 +1,13 @@
 """The sections on what was studied, in whom and how."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from dementia_risk.model.inputs import Input
 from dementia_training.report.charts import Axis, Chart, Mark, dots
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Block, Bullets, Charts, Facts, Table
+from dementia_training.report.run import Step
 from dementia_training.report.wording import number, percent, term, with_interval
 
 INPUTS_LISTED = 60
@@ -34,21 +36,24 @@ def model_and_people(evidence: Evidence) -> Iterator[Block]:
         }
     )
     if run.flow:
-        before = [run.flow[0].rows_left, *(step.rows_left for step in run.flow)]
-        rows = [
-            [
-                step.reason,
-                f"{start - step.rows_left:,}" if start > step.rows_left else "",
-                f"{step.rows_left:,}",
-            ]
-            for start, step in zip(before, run.flow, strict=False)
-        ]
-        yield Table("From the table to the cohort", ["Step", "Rows left out", "Rows left"], rows)
+        yield flow_table(run.flow)
     inputs = manifest.inputs if manifest else run.behaviour.inputs if run.behaviour else ()
     if inputs:
         note = f"The first {INPUTS_LISTED} of {len(inputs):,} inputs." if len(inputs) > INPUTS_LISTED else ""
         rows = [[rule.name, rule.label, _accepted(rule), _use(rule)] for rule in inputs[:INPUTS_LISTED]]
         yield Table("Inputs", ["Name", "Meaning", "Scored for", "Use"], rows, note)
+
+
+def flow_table(flow: Sequence[Step]) -> Table:
+    rows = [
+        [
+            step.reason,
+            f"{lost:,}" if (lost := before.rows_left - step.rows_left) else "",
+            f"{step.rows_left:,}",
+        ]
+        for before, step in pairwise([flow[0], *flow])
+    ]
+    return Table("From the table to the cohort", ["Step", "Rows left out", "Rows left"], rows)
 
 
 def development(evidence: Evidence) -> Iterator[Block]:

@@ -60,6 +60,9 @@ class Verdict(NamedTuple):
     headline: str
     findings: Sequence[Finding]
 
+    def as_json(self) -> dict[str, object]:
+        return self._asdict() | {"findings": [finding._asdict() for finding in self.findings]}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Page:

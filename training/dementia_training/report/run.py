@@ -13,6 +13,8 @@ from dementia_risk.model.manifest import Credit, Manifest, Outcome
 from dementia_training.evaluation import Evaluation, Predictions
 from dementia_training.report.page import Table
 
+BEFORE_RECALIBRATION = "Before recalibration"
+
 
 class Step(NamedTuple):
     """One step from the table to the cohort. The first is the table as read, which leaves nobody out."""

@@ -7,10 +7,12 @@ import numpy as np
 from dementia_risk.model.manifest import Estimate
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Finding, State, Verdict
+from dementia_training.report.run import BEFORE_RECALIBRATION
 from dementia_training.report.wording import counted, named, percent, term, with_interval
 
 CHANCE = {"auc": 0.5, "pearson": 0.0}
-LIKELY_LEAK_AUC = 0.98
+# No honest predictor of dementia comes near this, as an AUC or as a correlation.
+LIKELY_LEAK = 0.98
 # For observed/expected and the calibration slope: the figure should lie in the first range, and its
 # interval in the second.
 CLOSE = (0.8, 1.25)
@@ -20,13 +22,14 @@ LEAST_EVENTS_TO_VALIDATE = 100
 # A subgroup is named where its sensitivity is surely this far below everyone's.
 SENSITIVITY_GAP = 0.1
 COVERAGE_SHORTFALL = 0.03
+SIMULATED = Finding("caution", "Data", "The data are simulated: not for the care of patients.")
 
 
 def verdict(evidence: Evidence) -> Verdict:
     run = evidence.run
     findings = [Finding("failed", "Export refused", reason) for reason in run.refusals]
     if run.data.simulated:
-        findings.append(Finding("caution", "Data", "The data are simulated: not for the care of patients."))
+        findings.append(SIMULATED)
     if run.evaluation:
         for check in (_discrimination, _gain, _calibration, _coverage, _benefit, _subgroups, enough_people):
             findings += check(evidence)
@@ -36,6 +39,10 @@ def verdict(evidence: Evidence) -> Verdict:
     cautions = dict.fromkeys([*run.cautions, *(run.manifest.cautions if run.manifest else ())])
     findings += [Finding("caution", "Note", caution) for caution in cautions]
     return Verdict(*_headline(evidence, findings), findings)
+
+
+def looks_leaked(figure: Estimate | None) -> bool:
+    return figure is not None and figure.value > LIKELY_LEAK
 
 
 def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
@@ -65,7 +72,7 @@ def _discrimination(evidence: Evidence) -> Iterator[Finding]:
     estimate, text = evidence.metrics.get(figure), named(figure, evidence.metrics)
     if estimate is None or _bounds(estimate)[0] <= CHANCE[figure]:
         yield Finding("failed", "Discrimination", f"{text}: not shown to be better than chance.")
-    elif evidence.is_risk and estimate.value > LIKELY_LEAK_AUC:
+    elif looks_leaked(estimate):
         yield Finding("caution", "Discrimination", f"{text}: so high that an input may reveal the outcome.")
     else:
         yield Finding("met", "Discrimination", f"{text}: better than chance.")
@@ -73,10 +80,9 @@ def _discrimination(evidence: Evidence) -> Iterator[Finding]:
 
 def _gain(evidence: Evidence) -> Iterator[Finding]:
     figure = evidence.main_figure
-    if evidence.run.recalibrated:
-        return  # Recalibration keeps the order of patients, so there is no gain in it to find.
     for name, baseline in evidence.baselines.items():
-        if baseline.gain:
+        # Recalibration keeps the order of patients, so it has no gain in ranking to show.
+        if baseline.gain and name != BEFORE_RECALIBRATION:
             low, high = _bounds(baseline.gain)
             outcome = "Better" if low > 0 else "Worse" if high < 0 else "Not shown to be better"
             gain = f"the gain in {term(figure).name} is {with_interval(figure, baseline.gain)}"

@@ -87,7 +87,7 @@ def _figures(evidence: Evidence, conclusion: Verdict) -> dict[str, Any]:
         "events": evidence.events,
         **{name: {"value": None, "low": None, "high": None} for name in FIXED_FIGURES},
         **evidence.metrics,
-        "verdict": conclusion._asdict() | {"findings": [each._asdict() for each in conclusion.findings]},
+        "verdict": conclusion.as_json(),
         "refusals": list(run.refusals),
         "flow": [step._asdict() for step in run.flow],
         "sample_size": evidence.sample_size._asdict() if evidence.sample_size else None,
