@@ -33,8 +33,8 @@ def candidates_for(recipe: Recipe, rows: int) -> list[Candidate]:
         learner, fixed = _resolve(entry, recipe)
         if learner.most_rows and rows > learner.most_rows:
             raise RecipeError(
-                f"learners: {learner.name} takes up to {learner.most_rows:,} rows, and the cohort has {rows:,}. "
-                "Choose another learner."
+                f"learners: {learner.name} takes up to {learner.most_rows:,} rows, and the cohort has "
+                f"{rows:,}. Choose another learner."
             )
         if recipe.monotone_inputs and not learner.keeps_monotone:
             raise RecipeError(
@@ -53,10 +53,11 @@ def _resolve(entry: Any, recipe: Recipe) -> tuple[Learner, Settings]:
         name, detail = entry, None
     if not isinstance(name, str) or not isinstance(detail, (list if name == "ensemble" else dict) | None):
         raise RecipeError(
-            f"learners: cannot read {entry}. Write `forest`, `forest: {{depth: 4}}` or `ensemble: [lasso, forest]`."
+            f"learners: cannot read {entry}. "
+            "Write `forest`, `forest: {depth: 4}` or `ensemble: [lasso, forest]`."
         )
     if name != "ensemble":
-        return find_learner(name, recipe.outcome.kind), detail or {}
+        return find_learner(name, recipe.outcome.kind), dict(detail or {})
     from dementia_training.learners.ensemble import combine
 
     members = [_resolve(member, recipe) for member in detail or DEFAULT_MEMBERS[recipe.outcome.kind]]

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -40,7 +41,7 @@ def declared_rule(name: str, spec: InputSpec) -> Input:
     if "values" in stated:
         stated["values"] = tuple(map(str, stated["values"]))
     if spec.type is not UNSET:
-        base = {"name": name, "label": name}
+        base: dict[str, Any] = {"name": name, "label": name}
     elif name in vocabulary():
         base = asdict(vocabulary()[name])
     else:

@@ -59,7 +59,7 @@ class Pipeline:
         return self.head(self.score(values))
 
     def build(self, graph: GraphBuilder, values: str, cohort: Cohort, seed: int) -> Explained:
-        """Contributions are measured against everyone in the cohort, whether or not their outcome is known."""
+        """Contributions are against everyone in the cohort, whether or not their outcome is known."""
         rows = cohort.rows
         background = _sample(cohort, rows, cohort.weights(rows).population, self.view, {}, seed)
         return self.scorer.build(graph, self.view.build(graph, values), background)
@@ -116,8 +116,8 @@ def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Vie
         events = int(cohort.outcome[rows].sum())
         if min(events, len(rows) - events) < FEWEST_OF_EACH_OUTCOME:
             raise CohortError(
-                f"A training fold has {events} events among {len(rows)} rows, too few of one outcome to learn "
-                "from. Use a larger cohort or another `validation` method."
+                f"A training fold has {events} events among {len(rows)} rows, too few of one outcome to "
+                "learn from. Use a larger cohort or another `validation` method."
             )
     weight = cohort.weights(rows).learning
     specs = [recipe.spec_of(rule.name) for rule in cohort.inputs]

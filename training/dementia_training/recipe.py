@@ -79,7 +79,7 @@ class OutcomeSpec(Stored, frozen=True, kw_only=True):
 
     def check_names_its_data(self) -> None:
         if self.kind == "continuous":
-            complete = self.column and not (self.time or self.status) and self.event is None
+            complete: object = self.column and not (self.time or self.status) and self.event is None
         elif self.column:
             complete = self.event is not None and not (self.time or self.status or self.competing)
         else:

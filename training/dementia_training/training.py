@@ -114,8 +114,8 @@ def _check_size(cohort: Cohort) -> None:
 
 def _development(cohort: Cohort, recipe: Recipe, validated: Validated, final: Pipeline) -> report.Development:
     steps = [
-        f"Within each training fold, {recipe.validation.inner_folds} inner folds chose the simplest candidate "
-        "within one standard error of the best. Imputation and scaling were fitted on training rows only."
+        f"Within each training fold, {recipe.validation.inner_folds} inner folds chose the simplest "
+        "candidate within one standard error of the best. Imputation and scaling saw training rows only."
     ]
     if recipe.select:
         steps.append(

@@ -1,7 +1,7 @@
 """The marshmallow schema for one record, generated from a model's input rules."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,55 +20,61 @@ class InputField(fields.Field[Value]):
 
     def __init__(self, rule: Input) -> None:
         super().__init__(allow_none=True, data_key=rule.name)
-        self.rule = rule
-        self._low, self._high = rule.valid or ANY_NUMBER
+        self._message = rule.invalid_message
+        self.accepts = _test_for(rule)
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> Value:
-        rule = self.rule
         if isinstance(value, np.generic):
             value = value.item()
-        if rule.type == "boolean":
-            is_valid = isinstance(value, bool)
-        elif rule.type == "category":
-            is_valid = isinstance(value, str) and value in rule.values
-        else:
-            # NaN fails the range test.
-            is_valid = (
-                type(value) in (int, float)
-                and self._low <= value <= self._high
-                and (rule.type == "number" or value % 1 == 0)
-            )
-        if not is_valid:
-            raise ValidationError(rule.invalid_message)
+        if not self.accepts(value):
+            raise ValidationError(self._message)
         return value
+
+
+def _test_for(rule: Input) -> Callable[[Any], bool]:
+    if rule.type == "boolean":
+        return lambda value: value is True or value is False
+    if rule.type == "category":
+        return lambda value: isinstance(value, str) and value in rule.values
+    low, high = rule.valid or ANY_NUMBER
+    any_fraction = rule.type == "number"
+    # NaN fails the range test.
+    return lambda value: (
+        type(value) in (int, float) and low <= value <= high and (any_fraction or value % 1 == 0)
+    )
 
 
 class RecordSchema:
     """Sorts a record's values into valid and invalid. Whether they suffice is decided later."""
 
     def __init__(self, rules: Iterable[Input]) -> None:
-        rules = list(rules)
-        self._names = dict.fromkeys(rule.name for rule in rules)
+        by_name = {rule.name: InputField(rule) for rule in rules}
+        self._tests = {name: field.accepts for name, field in by_name.items()}
         # Fields are keyed by position: marshmallow reads a dot in a key as nesting, and genes have dots.
-        self._keys = [f"input_{position}" for position in range(len(rules))]
-        self._schema = Schema.from_dict(dict(zip(self._keys, map(InputField, rules), strict=True)))(
-            unknown=EXCLUDE
-        )
+        self._keys = [f"input_{position}" for position in range(len(by_name))]
+        self._schema = Schema.from_dict(dict(zip(self._keys, by_name.values(), strict=True)))(unknown=EXCLUDE)
 
     def load(self, inputs: Mapping[str, Any]) -> tuple[list[Value | None], list[InputError]]:
         """Each input's value in the order of the rules (None if missing or invalid), and the errors."""
         if not isinstance(inputs, Mapping):
             message = "inputs must be an object of input names and values."
             return [None] * len(self._keys), [{"input": "inputs", "message": message}]
+        # A record that every field takes as it is has nothing to convert or report, and a full load would
+        # cost more than scoring it.
+        tests = self._tests
+        for name, value in inputs.items():
+            if name not in tests or not (value is None or tests[name](value)):
+                return self._load_fully(inputs)
+        return list(map(inputs.get, tests)), []
+
+    def _load_fully(self, inputs: Mapping[str, Any]) -> tuple[list[Value | None], list[InputError]]:
         errors: list[InputError] = []
         try:
             loaded = self._schema.load(inputs)
         except ValidationError as error:
             loaded = error.valid_data
             errors = [{"input": name, "message": texts[0]} for name, texts in error.messages_dict.items()]
-        if not inputs.keys() <= self._names.keys():
-            errors += unknown_name_errors(inputs, self._names)
-        return [loaded.get(key) for key in self._keys], errors
+        return [loaded.get(key) for key in self._keys], errors + unknown_name_errors(inputs, self._tests)
 
 
 def unknown_name_errors(given: Iterable[str], known: Mapping[str, Any]) -> list[InputError]:

@@ -1,6 +1,6 @@
 """A cohort, addressed by row index. Whatever is estimated from it is estimated from the rows asked for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,8 @@ class Cohort:
     survey_weight: Floats
     prevalence: float | None = None
     person: Rows
+    # Where each row stood in the table that it was read from, if there was one.
+    table_rows: Rows | None = None
     # The site or date by which people are held out.
     split_key: NDArray | None = None
     subgroups: dict[str, NDArray[np.str_]] = field(default_factory=dict)
@@ -55,6 +57,21 @@ class Cohort:
     @property
     def rows(self) -> Rows:
         return np.arange(len(self.outcome))
+
+    def subset(self, rows: Rows) -> "Cohort":
+        follow_up = self.follow_up
+        return replace(
+            self,
+            values=self.values[rows],
+            outcome=self.outcome[rows],
+            follow_up=follow_up and FollowUp(follow_up.years[rows], follow_up.censored[rows], follow_up[2]),
+            survey_weight=self.survey_weight[rows] / self.survey_weight[rows].mean(),
+            person=np.unique(self.person[rows], return_inverse=True)[1],
+            table_rows=None if self.table_rows is None else self.table_rows[rows],
+            split_key=None if self.split_key is None else self.split_key[rows],
+            subgroups={grouping: labels[rows] for grouping, labels in self.subgroups.items()},
+            demographics=[(rule, values[rows]) for rule, values in self.demographics],
+        )
 
     def count_people(self, rows: Rows | NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(np.bincount(self.person[rows])))

@@ -72,7 +72,8 @@ class Columns:
         if faulty.any():
             row = int(faulty.argmax())
             cell = self.cells(name)[row]
+            shown = "nothing" if cell is None else repr(cell)
             raise CohortError(
-                f"Column {name} {cause}, but data row {row + 1} holds {'nothing' if cell is None else repr(cell)} "
+                f"Column {name} {cause}, but data row {row + 1} holds {shown} "
                 f"({faulty.sum()} such rows in all). {remedy}"
             )

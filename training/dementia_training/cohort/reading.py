@@ -11,7 +11,7 @@ from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.site import DEFAULT_MOCA_CUTOFF
 from dementia_risk.records.tables import read_table
 from dementia_training.cohort import groups
-from dementia_training.cohort.cohort import Cohort, FollowUp
+from dementia_training.cohort.cohort import Cohort
 from dementia_training.cohort.columns import Columns
 from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of_model, read_input
 from dementia_training.cohort.outcomes import read_outcome
@@ -68,27 +68,27 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         inputs=[each.rule for each in declared if each.rule.role == "predictor"],
         values=np.column_stack(
             [
-                read[rule.name][1][kept] if rule.name in read else np.full(kept.sum(), np.nan)
+                read[rule.name][1] if rule.name in read else np.full(len(frame), np.nan)
                 for rule, _ in declared
                 if rule.role == "predictor"
             ]
         ),
-        outcome=outcome[kept],
-        follow_up=follow_up
-        and FollowUp(follow_up.years[kept], follow_up.censored[kept], follow_up.horizon_years),
-        survey_weight=survey_weight[kept] / survey_weight[kept].mean(),
+        outcome=outcome,
+        follow_up=follow_up,
+        survey_weight=survey_weight,
         prevalence=recipe.prevalence,
-        person=np.unique(person[kept], return_inverse=True)[1],
-        split_key=None if split_key is None else split_key[kept],
-        subgroups={grouping: labels[kept] for grouping, labels in subgroups.items()},
-        demographics=[(rule, values[kept]) for rule, values in demographics.values()],
+        person=np.unique(person, return_inverse=True)[1],
+        table_rows=np.arange(len(frame)),
+        split_key=split_key,
+        subgroups=subgroups,
+        demographics=list(demographics.values()),
         flow=flow,
         notes=[
             f"The table has no {rule.name}, so its limits could not be checked in this cohort."
             for rule, _ in declared
             if rule.name not in read and not rule.optional
         ],
-    )
+    ).subset(np.flatnonzero(kept))
     _check_outcomes(cohort, recipe)
     if model is None:
         _fit_rules(cohort, declared, {name: values[kept] for name, (_, values) in read.items()})
@@ -118,9 +118,9 @@ def _check_outcomes(cohort: Cohort, recipe: Recipe) -> None:
         if cohort.kind == "continuous":
             raise CohortError("Every row has the same outcome, so there is nothing to predict.")
         raise CohortError(
-            f"The cohort has no {'non-events' if cohort.outcome[0] else 'events'}, so risks can be neither learned "
-            f"nor checked. See that `event` ({recipe.outcome.event}) and any `horizon_years` under `outcome` "
-            f"fit the table. {describe_flow(cohort.flow)}"
+            f"The cohort has no {'non-events' if cohort.outcome[0] else 'events'}, so risks can be neither "
+            f"learned nor checked. See that `event` ({recipe.outcome.event}) and any `horizon_years` under "
+            f"`outcome` fit the table. {describe_flow(cohort.flow)}"
         )
     if follow_up := cohort.follow_up:
         weights = cohort.weights(cohort.rows)
@@ -128,8 +128,9 @@ def _check_outcomes(cohort: Cohort, recipe: Recipe) -> None:
             (weights.learning / cohort.survey_weight).max() > LARGEST_CENSORING_WEIGHT
         ):
             raise CohortError(
-                f"Fewer than 1 in {LARGEST_CENSORING_WEIGHT} people were followed for {follow_up.horizon_years:g} "
-                f"years (the longest was {follow_up.years.max():.1f}). Shorten `horizon_years`."
+                f"Fewer than 1 in {LARGEST_CENSORING_WEIGHT} people were followed for "
+                f"{follow_up.horizon_years:g} years (the longest was {follow_up.years.max():.1f}). "
+                "Shorten `horizon_years`."
             )
 
 
@@ -142,7 +143,8 @@ def _fit_rules(cohort: Cohort, declared: list[Declared], values: dict[str, np.nd
         (cohort.inputs if rule.role == "predictor" else cohort.eligibility_inputs).append(fitted)
         required += [rule.name] * (spec.optional is True and not fitted.optional and rule.name in values)
     if required:
+        listed = ", ".join(required[:5]) + " and others" * (len(required) > 5)
         cohort.notes.append(
-            f"Fewer than {FEWEST_LACKING} people lacked {', '.join(required[:5])}{' and others' * (len(required) > 5)}, "
-            "too few to validate predictions without, so the model requires them."
+            f"Required although the recipe says `optional`, since fewer than {FEWEST_LACKING} people were "
+            f"validated without: {listed}."
         )

@@ -23,7 +23,7 @@ class Term:
     breaks: Floats  # [pieces - 1]
     origins: Floats  # [pieces]
     coefficients: Floats  # [pieces, degree + 1], of rising powers of (value - origin)
-    when_missing: float = 0.0
+    when_missing: float = np.nan
 
     @classmethod
     def polynomial(cls, coefficients: ArrayLike, origin: float = 0.0) -> "Term":
@@ -68,7 +68,7 @@ def build_terms(graph: GraphBuilder, values: str, terms: Sequence[Term], less: F
     """Each input's term, less a constant, for a float64 tensor of [rows, inputs]."""
     less = np.zeros(len(terms)) if less is None else less
     pieces = max(len(term.origins) for term in terms)
-    powers = max(term.coefficients.shape[1] for term in terms)
+    powers = max(2, *(term.coefficients.shape[1] for term in terms))
     breaks = np.full((pieces - 1, 1, len(terms)), np.inf)
     # [origin and coefficients, input, piece]
     tables = np.zeros((powers + 1, len(terms), pieces))
@@ -78,20 +78,24 @@ def build_terms(graph: GraphBuilder, values: str, terms: Sequence[Term], less: F
         tables[0, position, :own_pieces] = term.origins
         tables[1 : own_powers + 1, position, :own_pieces] = term.coefficients.T
     tables[1] -= less[:, None]
+    if powers == 2:  # a line needs no origin, which saves the graph a step
+        tables[1] -= tables[2] * tables[0]
 
-    if pieces == 1:
-        origin, *coefficients = (graph.constant(table[:, 0]) for table in tables)
-    else:
+    if pieces > 1:
         passed = graph.op("Cast", graph.op("GreaterOrEqual", values, breaks), to=onnx.TensorProto.INT32)
         piece = graph.op("ReduceSum", passed, [0], keepdims=0)
         cell = graph.op("Add", piece, np.arange(len(terms), dtype=np.int32) * np.int32(pieces))
-        origin, *coefficients = (graph.op("Gather", table.ravel(), cell) for table in tables)
 
-    offset = graph.op("Sub", values, origin)
-    heights = coefficients.pop()
-    for coefficient in reversed(coefficients):
-        heights = graph.op("Add", graph.op("Mul", heights, offset), coefficient)
+    def look_up(table: Floats) -> str:
+        return graph.op("Gather", table.ravel(), cell) if pieces > 1 else graph.constant(table.ravel())
+
+    offset = graph.op("Sub", values, look_up(tables[0])) if powers > 2 else values
+    heights = look_up(tables[-1])
+    for table in tables[-2:0:-1]:
+        heights = graph.op("Add", graph.op("Mul", heights, offset), look_up(table))
     when_missing = np.array([term.when_missing for term in terms]) - less
+    if np.isnan(when_missing).all():
+        return heights
     return graph.op("Where", graph.op("IsNaN", values), when_missing, heights)
 
 

@@ -12,9 +12,11 @@ import numpy as np
 from scipy import linalg, optimize, sparse, special
 
 from dementia_risk.model.graph import Floats
+from dementia_risk.model.stored import Stored
 from dementia_training.export.additive import explain_additive
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
+from dementia_training.learners.common import Positive, event_rate, monotone_signs, read_settings
 from dementia_training.learners.features import Features
 
 # Harrell, Regression Modeling Strategies, 2nd edition, section 2.4.6.
@@ -61,10 +63,7 @@ def fit_additive_logistic(sample: Sample, smoothing: float | None = None) -> Add
                 )
                 if len(found) > 2:
                     knots[int(column)] = found
-    signs = [
-        sample.monotone.get(sample.inputs[owner].name, 0) * is_value
-        for owner, is_value in zip(features.owner, features.is_value, strict=True)
-    ]
+    signs = monotone_signs(sample, features).tolist()
     penalties = [_penalty(len(knots.get(column, [0])), smoothing or 0) for column in range(len(signs))]
     slopes, intercept = _maximise_likelihood(_design(columns, knots), sample, penalties, signs)
     return AdditiveLogistic(features, knots, slopes, intercept)
@@ -101,7 +100,7 @@ def _maximise_likelihood(
     design: Floats, sample: Sample, penalties: list[Floats], signs: list[int]
 ) -> tuple[Floats, float]:
     weight, outcome = sample.weight, sample.outcome
-    rate = float(np.average(outcome, weights=weight).clip(1e-9, 1 - 1e-9))
+    rate = event_rate(sample)
     variance = rate * (1 - rate)
     centre = weight @ design / weight.sum()
     design -= centre
@@ -147,18 +146,20 @@ def log_loss(log_odds: Floats, outcome: Floats) -> Floats:
     return np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0) - outcome * log_odds
 
 
-def _fit(sample: Sample, settings: Settings) -> Scorer:
-    return fit_additive_logistic(sample, **settings)
+class _SplineSettings(Stored, frozen=True):
+    smoothing: Positive = 1.0
+
+
+def _fit_logistic(sample: Sample, settings: Settings) -> Scorer:
+    read_settings(settings, Stored)
+    return fit_additive_logistic(sample)
+
+
+def _fit_spline(sample: Sample, settings: Settings) -> Scorer:
+    return fit_additive_logistic(sample, read_settings(settings, _SplineSettings).smoothing)
 
 
 LEARNERS = [
-    Learner(name="logistic", kind="risk", fit=_fit, complexity=10, keeps_monotone=True),
-    Learner(
-        name="spline",
-        kind="risk",
-        fit=_fit,
-        complexity=30,
-        search_space=({"smoothing": 3.0},),
-        keeps_monotone=True,
-    ),
+    Learner(name="logistic", kind="risk", fit=_fit_logistic, complexity=10, keeps_monotone=True),
+    Learner(name="spline", kind="risk", fit=_fit_spline, complexity=30, keeps_monotone=True),
 ]

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= ../shared/data
+BIN := $(VENV)/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+TRAIN := $(BIN)/dementia-risk train
+
+.PHONY: run test lint models studies openapi bench image
+
+run: $(VENV)/.base
+	$(BIN)/dementia-risk serve
+
+test: $(VENV)/.dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+models: $(VENV)/.dev
+	for id in thin caide caide-apoe ukbdrs ukbdrs-apoe; do \
+		$(TRAIN) training/recipes/$$id.yaml -o models/$$id || exit; done
+	for id in paquid-5y paquid-10y paquid-mmse-5y paquid-mmse-10y; do \
+		$(TRAIN) training/recipes/$$id.yaml --data $(DATA)/cohorts/paquid_2561/paquid_2561.csv \
+			-o models/$$id || exit; done
+	mkdir -p build
+	$(BIN)/python training/recipes/nhanes_screen.py $(DATA)/cohorts/nhanes_2011_2014/nhanes_2011_2014.csv build/nhanes.csv
+	$(TRAIN) training/recipes/nhanes-screen.yaml --data build/nhanes.csv -o models/nhanes-screen
+
+openapi: $(VENV)/.dev
+	$(BIN)/python -m dementia_risk.web.openapi > openapi.yaml
+
+image:
+	deploy/prove-image.sh
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable ".[train,genetics,postgres,dev]"
+	touch $@
