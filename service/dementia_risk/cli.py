@@ -19,6 +19,7 @@ SUBCOMMANDS = {
     "models": Subcommand("dementia_risk", "List the models."),
     "score": Subcommand("dementia_risk", "Score a file of patients."),
     "genetics": Subcommand("dementia_risk", "Derive APOE and a polygenic score from genotypes.", "genetics"),
+    "measures": Subcommand("dementia_risk", "Turn GEO, FreeSurfer or Clinica files into a table."),
     "train": Subcommand("dementia_training", "Train a model from a recipe and a table.", "train"),
     "validate": Subcommand("dementia_training", "Test a model on a new cohort.", "train"),
     "recalibrate": Subcommand("dementia_training", "Fit a model's probabilities to this site.", "train"),

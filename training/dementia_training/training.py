@@ -60,7 +60,7 @@ def train(recipe: Recipe, data: Path | None, output: Path, *, study: bool = Fals
 
 
 def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Run, bytes | None]:
-    _check_size(cohort)
+    check_size(cohort)
     design = design_for(cohort, recipe.validation)
     validated = cross_validate(cohort, recipe, design, fit_final=True)
     predictions, pipeline = validated.predictions, validated.final
@@ -100,7 +100,7 @@ def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Ru
         return replace(run, refusals=refusal.args), None
 
 
-def _check_size(cohort: Cohort) -> None:
+def check_size(cohort: Cohort) -> None:
     known = cohort.weights(cohort.rows).learning > 0
     groups = {"with a known outcome": known}
     if cohort.kind == "risk":
@@ -139,7 +139,7 @@ def _development(cohort: Cohort, recipe: Recipe, validated: Validated, final: Pi
     )
 
 
-def _pass(gates: list[Gate], recipe: Recipe) -> list[str]:
+def pass_gates(gates: list[Gate], recipe: Recipe) -> list[str]:
     """What must be said of the gates that the recipe allows; raises for any that it does not."""
     if refusals := [gate.refusal for gate in gates if not gate.reason(recipe.allow)]:
         raise ExportRefusedError(*refusals)
@@ -150,10 +150,10 @@ def _export(
     run: Run, cohort: Cohort, recipe: Recipe, pipeline: Pipeline, gates: list[Gate], design: str
 ) -> tuple[Run, bytes]:
     assert run.predictions and run.evaluation and run.behaviour
-    allowed = _pass(gates, recipe)
+    allowed = pass_gates(gates, recipe)
     builder = GraphBuilder()
     explained = pipeline.build(builder, INPUT, cohort, recipe.validation.seed)
-    holds_rows = _pass([EMBEDS_ROWS] * explained.embeds_training_rows, recipe)
+    holds_rows = pass_gates([EMBEDS_ROWS] * explained.embeds_training_rows, recipe)
     predictors = pipeline.view.inputs
     serialized = assemble(builder, explained, pipeline.head, [rule.name for rule in predictors])
     baseline = Baseline(
@@ -172,7 +172,7 @@ def _export(
         method=pipeline.candidate.description,
         baseline=baseline,
         explanation=explained.explanation,
-        cautions=(*recipe.cautions, *allowed, *_sampling_cautions(recipe)),
+        cautions=(*recipe.cautions, *allowed, *sampling_cautions(recipe)),
         limits=(*recipe.limits, *holds_rows, *cohort.notes),
         **evidence(run.predictions, run.evaluation, recipe.bands, summary),
     )
@@ -183,7 +183,7 @@ def _export(
     ), serialized
 
 
-def _sampling_cautions(recipe: Recipe) -> list[str]:
+def sampling_cautions(recipe: Recipe) -> list[str]:
     if recipe.prevalence is None:
         return []
     return [

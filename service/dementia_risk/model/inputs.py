@@ -48,6 +48,8 @@ class Input(Stored, frozen=True, kw_only=True):
     chart: Derivation | None = None
     coding: Coding | None = None
     distribution: Histogram | None = None
+    # Such as `genetics` or `mri`: contributions are also summed over the inputs that share one.
+    modality: str | None = None
 
     def __post_init__(self) -> None:
         if (self.type == "category") != bool(self.values):
