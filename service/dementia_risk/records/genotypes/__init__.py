@@ -1,0 +1,1 @@
+"""Genotype files, and what is read from them: APOE, polygenic scores and single variants."""

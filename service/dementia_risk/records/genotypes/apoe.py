@@ -1,0 +1,52 @@
+"""APOE genotype, from the two variants that define it."""
+
+import numpy as np
+import polars as pl
+
+from dementia_risk.records.genotypes.genotypes import Genotypes
+from dementia_risk.records.genotypes.matching import effect_copies, match
+from dementia_risk.records.genotypes.packed import Floats
+from dementia_risk.records.genotypes.weights import read_weights
+
+# e4 has C at rs429358, and e2 has T at rs7412. e3 has neither, and the very rare e1 has both.
+VARIANTS = pl.DataFrame(
+    {
+        "rsid": ["rs429358", "rs7412"],
+        "chromosome": "19",
+        "position": [44908684, 44908822],  # GRCh38
+        "lifted_position": [45411941, 45412079],  # GRCh37
+        "effect": ["C", "T"],
+        "non_effect": ["T", "C"],
+    }
+)
+# By copies of those two alleles. One of each could also be e1/e3, which is far rarer than e2/e4.
+_GENOTYPES = np.array([["e3/e3", "e2/e3", "e2/e2"], ["e3/e4", "e2/e4", "e1/e2"], ["e4/e4", "e1/e4", "e1/e1"]])
+
+
+def apoe_copies(genotypes: Genotypes) -> Floats:
+    """Of the e4 and e2 alleles of VARIANTS, as [2, people]."""
+    # Two variants are too few to tell the build by, so the other Alzheimer's variants help.
+    panel = pl.concat([VARIANTS, read_weights().variants], how="diagonal")
+    return effect_copies(VARIANTS, match(panel, genotypes).found.filter(pl.col("wanted") < 2), genotypes)
+
+
+def read_apoe(genotypes: Genotypes) -> pl.DataFrame:
+    """`apoe`, `apoe_e4_carrier` and `apoe_note` for each person."""
+    e4, e2 = copies = apoe_copies(genotypes)
+    people = pl.DataFrame(
+        {"e4": e4, "e2": e2, "genotype": _GENOTYPES[*np.nan_to_num(copies).astype(int)]}, nan_to_null=True
+    )
+    lacks_e4, lacks_e2 = pl.col("e4").is_null(), pl.col("e2").is_null()
+    apoe = pl.when(~lacks_e4 & ~lacks_e2).then("genotype")
+    return people.select(
+        apoe=apoe,
+        apoe_e4_carrier=pl.coalesce(apoe.str.contains("e4"), pl.col("e4") > 0),
+        apoe_note=pl.when(lacks_e4)
+        .then(pl.lit("No call at rs429358, so APOE is unknown."))
+        .when(lacks_e2)
+        .then(pl.lit("No call at rs7412: e4 is read from rs429358 alone, and e2 is unknown."))
+        .when(apoe == "e2/e4")
+        .then(pl.lit("These calls also fit the very rare e1/e3."))
+        .when(apoe.str.contains("e1"))
+        .then(pl.lit("e1 is very rare; confirm the calls.")),
+    )

@@ -1,0 +1,39 @@
+"""PLINK 1 binary files: .bed, with its .bim and .fam."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from bed_reader import open_bed
+
+from dementia_risk.errors import DataError
+from dementia_risk.records.genotypes.genotypes import SITE_SCHEMA, Genotypes, of_packed
+
+_UNUSED = dict.fromkeys(["father", "mother", "sex", "pheno", "cm_position"])
+
+
+def read_plink(path: Path) -> Genotypes:
+    for partner in (path.with_suffix(".bim"), path.with_suffix(".fam")):
+        if not partner.is_file():
+            raise DataError(f"{path} needs {partner.name} beside it. Copy all three PLINK files.")
+    try:
+        bed = open_bed(path, properties=_UNUSED)
+        columns = (bed.chromosome, bed.bp_position, bed.sid, bed.allele_1, bed.allele_2)
+        people, families = bed.iid.tolist(), bed.fid.tolist()
+    except (ValueError, IndexError):
+        raise DataError(
+            f"{path} is not a PLINK 1 file set with six columns in its .bim and .fam. "
+            "Write it again with `plink2 --make-bed`."
+        ) from None
+    shape = (bed.sid_count, -(-len(people) // 4))
+    with path.open("rb") as stream:
+        is_by_variant = stream.read(3) == b"\x6c\x1b\x01"
+    if not is_by_variant or 0 in shape or path.stat().st_size != 3 + shape[0] * shape[1]:
+        raise DataError(
+            f"{path} does not hold the {shape[0]:,} variants of {len(people):,} people that its .bim and "
+            ".fam list. Copy the three files again, or write them again with `plink2 --make-bed`."
+        )
+    if len(set(people)) < len(people):
+        people = [f"{family}_{person}" for family, person in zip(families, people, strict=True)]
+    sites = pl.DataFrame(dict(zip(SITE_SCHEMA, columns, strict=True)))
+    return of_packed(path, people, sites, np.memmap(path, np.uint8, "r", offset=3, shape=shape))

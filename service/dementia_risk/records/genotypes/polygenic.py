@@ -1,0 +1,94 @@
+"""Polygenic scores: each person's sum of weights over the variants found."""
+
+import itertools
+import os
+from concurrent.futures import ThreadPoolExecutor
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from dementia_risk.records.genotypes.genotypes import Genotypes
+from dementia_risk.records.genotypes.matching import FEWEST_FOR_FREQUENCIES, Matches, match
+from dementia_risk.records.genotypes.packed import (
+    Floats,
+    Packed,
+    allele_frequency,
+    count_genotypes,
+    sum_by_person,
+)
+from dementia_risk.records.genotypes.weights import WORTH, Weights
+
+LEAST_SHARE_FOUND = 2 / 3
+
+
+class Scores(NamedTuple):
+    # `polygenic_score`, `share_of_variants_found` and `reason` for each person.
+    people: pl.DataFrame
+    matches: Matches
+
+    def percentiles(self) -> pl.Series:
+        """Among people with the weights' published frequencies, taking the variants found as independent."""
+        worth = self.matches.found[WORTH].to_numpy()
+        shares = _genotype_shares(self.matches.found["frequency"].to_numpy())
+        means = (shares * worth).sum(axis=1)
+        reference = NormalDist(means.sum(), np.sqrt((shares * (worth - means[:, None]) ** 2).sum()))
+        scores = self.people["polygenic_score"]
+        return pl.Series(
+            [None if score is None else round(100 * reference.cdf(score), 1) for score in scores], dtype=float
+        )
+
+
+def polygenic_scores(genotypes: Genotypes, weights: Weights) -> Scores:
+    """A variant that the file lacks adds nothing. A missing call adds the variant's mean."""
+    matches = match(weights.variants, genotypes)
+    total, called = _sums(genotypes, matches.found)
+    people = pl.DataFrame({"total": total, "called": called.astype(int)})
+    share = pl.col("called") / len(weights.variants)
+    is_enough = share >= LEAST_SHARE_FOUND
+    reason = pl.format(
+        f"Only {{}} of the score's {len(weights.variants)} variants have a call, and "
+        "two thirds are needed. Impute the genotypes, or call the reference sites too.",
+        "called",
+    )
+    columns = people.select(
+        polygenic_score=pl.when(is_enough).then(pl.col("total").round(10)),
+        share_of_variants_found=share.round(6),
+        reason=pl.when(~is_enough).then(reason),
+    )
+    return Scores(columns, matches)
+
+
+def _sums(genotypes: Genotypes, found: pl.DataFrame) -> tuple[Floats, Floats]:
+    people = len(genotypes.people)
+    sites, at = np.unique(found["site"].to_numpy().astype(np.intp), return_inverse=True)
+    # From here on, everything is of the allele that the file counts.
+    counts_effect = found["counts_effect"].to_numpy()
+    worth, published = found[WORTH].to_numpy(), found["frequency"].to_numpy()
+    worth = np.where(counts_effect[:, None], worth, worth[:, ::-1])
+    published = np.where(counts_effect, published, 1 - published)
+
+    def add(start: int, block: Packed) -> tuple[Floats, Floats]:
+        rows = slice(*at.searchsorted([start, start + len(block)]))
+        if rows.stop - rows.start > len(block):  # a score may weigh one variant twice
+            block = block[at[rows] - start]
+        counts = count_genotypes(block, np.ones(people, bool))
+        is_measured = (counts.sum(axis=1) >= FEWEST_FOR_FREQUENCIES) | np.isnan(published[rows])
+        frequency = np.nan_to_num(np.where(is_measured, allele_frequency(counts), published[rows]), nan=-1)
+        when_missing = np.where(frequency < 0, 0, (_genotype_shares(frequency) * worth[rows]).sum(axis=1))
+        return sum_by_person(block, np.column_stack([worth[rows], when_missing]), people)
+
+    totals, start = np.zeros((2, people)), 0
+    blocks, threads = genotypes.blocks(sites), min(8, os.cpu_count() or 1)
+    with ThreadPoolExecutor(threads) as pool:
+        while some := list(itertools.islice(blocks, threads)):
+            *starts, start = itertools.accumulate(map(len, some), initial=start)
+            for sums in pool.map(add, starts, some):
+                totals += sums
+    return totals[0], len(found) - totals[1]
+
+
+def _genotype_shares(frequency: Floats) -> Floats:
+    """Of 0, 1 and 2 copies, under Hardy-Weinberg equilibrium."""
+    return np.column_stack([(1 - frequency) ** 2, 2 * frequency * (1 - frequency), frequency**2])

@@ -1,0 +1,120 @@
+"""FreeSurfer's stats files and tables, and Clinica's regional statistics.
+
+A measure has the name that FreeSurfer's own tables give it, so stats files and tables can be mixed.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from dementia_risk.errors import DataError
+from dementia_risk.records.measures.text import lines, numbers, opening
+from dementia_risk.records.tables import read_table
+
+# Person, session, measure, and the value as written.
+Reading = tuple[str, str | None, str, str | None]
+
+_HEAD_SIZE = dict.fromkeys(["EstimatedTotalIntraCranialVol", "IntraCranialVol", "ICV"], "eTIV")
+_SURFACE_MEASURES = {"ThickAvg": "thickness", "GrayVol": "volume", "SurfArea": "area", "MeanCurv": "meancurv"}
+_SURFACE_TOTALS = {"MeanThickness": "thickness", "WhiteSurfArea": "area"}
+# A subject's folder also holds other atlases, whose regions have the same names as these.
+_IN_FOLDERS = re.compile(r"(?i)(.*[_.-])?(aseg|[lr]h\.aparc)\.stats|.*\.(tsv|txt|csv|table)")
+_TABLE_CORNER = re.compile(r'"?(Measure:volume|[lr]h\.aparc[\w.]*\.\w+)"?[\s,;]')
+_BIDS_PARTS = re.compile(r"(?:^|_)([a-z]+)-([A-Za-z0-9]+)")
+# Files differ in how many decimals they keep.
+_SAME_WITHIN = 1e-4
+
+
+def imaging_files(path: Path) -> list[Path]:
+    files = [path]
+    if path.is_dir():
+        files = [file for file in path.rglob("*") if _IN_FOLDERS.fullmatch(file.name) and file.is_file()]
+    return sorted(file for file in files if _reader(file))
+
+
+def read_imaging(files: list[Path]) -> pl.DataFrame:
+    """A row per person, or per person and `session` where Clinica names sessions."""
+    frames = []
+    for path in files:
+        read = _reader(path)
+        assert read
+        schema = dict.fromkeys(["id", "session", "measure", "value"], pl.String)
+        frame = pl.DataFrame(list(read(path)), schema, orient="row")
+        if frame.is_empty() or frame["id"].has_nulls():
+            raise DataError(f"{path} holds no measures, or a row without a subject. Write it again.")
+        frames.append(frame.with_columns(numbers(frame["value"], frame["measure"].to_list(), path)))
+    readings = pl.concat(frames).with_columns(pl.col("measure").replace(_HEAD_SIZE))
+    value = pl.col("value")
+    readings = readings.group_by("id", "session", "measure", maintain_order=True).agg(
+        value.drop_nulls().first(), differs=value.max() - value.min() > _SAME_WITHIN * value.abs().max()
+    )
+    if len(clashes := readings.filter("differs")):
+        raise DataError(
+            f"{clashes['id'][0]} has two values of {clashes['measure'][0]}. Keep one scan of each person, and "
+            "one atlas, in the folder."
+        )
+    table = readings.pivot("measure", index=["id", "session"], values="value")
+    return table if table["session"].count() else table.drop("session")
+
+
+def _reader(path: Path) -> Callable[[Path], Iterator[Reading]] | None:
+    start = opening(path)
+    if start.startswith("#") and re.search(r"generating_program mri(_seg|s_anatomical_)stats", start):
+        return _stats
+    if _TABLE_CORNER.match(start):
+        return _table
+    header = start.partition("\n")[0]
+    return _clinica if "label_name" in header and "mean_scalar" in header else None
+
+
+def _stats(path: Path) -> Iterator[Reading]:
+    stated, totals, rows = {}, {}, []
+    for words in map(str.split, lines(path)):
+        if words[:2] == ["#", "Measure"] and len(words) > 5:
+            totals[words[3].rstrip(",")] = words[-2].rstrip(",")
+        elif words[:1] == ["#"] and len(words) > 2:
+            stated[words[1]] = words[2:]
+        elif words and not words[0].startswith("#"):
+            rows.append(words)
+    headers, (side, *_) = stated.get("ColHeaders", []), stated.get("hemi", [""])
+    needed = {"StructName", *(_SURFACE_MEASURES if side else ["Volume_mm3"])}
+    is_whole = stated.get("NRows", [str(len(rows))]) == [str(len(rows))]
+    if not (
+        is_whole
+        and "subjectname" in stated
+        and needed <= set(headers)
+        and {*map(len, rows)} == {len(headers)}
+    ):
+        raise DataError(f"{path} is not a whole FreeSurfer stats file. Copy it again, or rerun recon-all.")
+    person = " ".join(stated["subjectname"])
+    for region in (dict(zip(headers, row, strict=True)) for row in rows):
+        if side:
+            for header, measure in _SURFACE_MEASURES.items():
+                yield person, None, f"{side}_{region['StructName']}_{measure}", region[header]
+        else:
+            yield person, None, region["StructName"], region["Volume_mm3"]
+    for name, total in totals.items():
+        if side and name in _SURFACE_TOTALS:
+            yield person, None, f"{side}_{name}_{_SURFACE_TOTALS[name]}", total
+        elif not side or name == "eTIV":
+            yield person, None, name, total
+
+
+def _table(path: Path) -> Iterator[Reading]:
+    table = read_table(path)
+    for person, *values in table.iter_rows():
+        for measure, value in zip(table.columns[1:], values, strict=True):
+            yield person and person.strip(), None, measure.strip(), value
+
+
+def _clinica(path: Path) -> Iterator[Reading]:
+    parts = dict(_BIDS_PARTS.findall(path.name))
+    if "sub" not in parts:
+        raise DataError(f"{path} does not say whose it is. Keep Clinica's file name, which starts with sub-.")
+    kind = [parts[key] for key in ("space", "map", "trc", "acq", "suvr", "pvc") if key in parts]
+    session = f"ses-{parts['ses']}" if "ses" in parts else None
+    for region, mean in read_table(path).select("label_name", "mean_scalar").iter_rows():
+        if region and region.lower() != "background":
+            yield f"sub-{parts['sub']}", session, "_".join([*kind, region]), mean
