@@ -24,6 +24,7 @@ from dementia_risk.model.manifest import (
 )
 from dementia_risk.model.stored import Stored
 from dementia_training.errors import RecipeError
+from dementia_training.sequence.spec import OmopSpec
 
 Share = Annotated[float, Meta(gt=0, lt=1)]
 Reason = Annotated[str, Meta(min_length=1)]
@@ -190,6 +191,7 @@ class Recipe(Stored, frozen=True, kw_only=True):
     subgroups: tuple[str, ...] = ()
     allow: Allowances = Allowances()
     published: PublishedScore | None = None
+    omop: OmopSpec | None = None
     bands: Bands | None = None
     age_rates: tuple[AgeRate, ...] = ()
     cautions: tuple[str, ...] = ()
@@ -197,7 +199,7 @@ class Recipe(Stored, frozen=True, kw_only=True):
     data: Credit = Credit(source="The site's own cohort.")
 
     def __post_init__(self) -> None:
-        if self.published is None:
+        if self.published is None and self.omop is None:
             self.outcome.check_names_its_data()
         if self.sampling == "case-control" and self.prevalence is None:
             raise ValueError(
