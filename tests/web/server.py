@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import time
 from pathlib import Path
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 
 def wait_for(condition, seconds=30):
@@ -80,3 +82,20 @@ def serve(*arguments, env=None, models=None, workers=1):
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+def sample(exposition, name, **labels):
+    """The sum of a metric's series that have these labels."""
+    return sum(
+        series.value
+        for family in text_string_to_metric_families(exposition)
+        for series in family.samples
+        if series.name == f"dementia_risk_{name}" and labels.items() <= series.labels.items()
+    )
+
+
+def memory_mb(pid, field="Pss"):
+    """Pss shares the pages that processes have in common between them, so that it can be summed."""
+    return (
+        int(re.search(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)[1]) / 1024
+    )

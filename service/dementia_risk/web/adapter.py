@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import unquote
 
-from dementia_risk.web import limits, logs
+from dementia_risk.web import limits, logs, metrics
 from dementia_risk.web.exchange import BODY, LANE, REFUSAL, STARTED, BodyNeeded, ThreadNeeded
 from dementia_risk.web.problems import Problem, too_large
 
@@ -66,6 +66,7 @@ class Adapter:
             pass  # half a body is never scored
         except Exception as error:
             # uvicorn would log the message. Left unfinished, the answer is cut off and the client can tell.
+            metrics.FAULTS.inc()
             logs.write("fault", fault=logs.fault(error))
         finally:
             self.open_requests -= 1
@@ -193,7 +194,7 @@ class _Call:
             gone.cancel()
 
     async def _drain(self) -> None:
-        """Closing on unread bytes resets the connection, and the client would never see why it was refused."""
+        """Closing on unread bytes resets the connection, and the client would not see why it was refused."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(DRAIN_SECONDS):
                 while (await self._receive()).get("more_body"):

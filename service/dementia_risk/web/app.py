@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
 from functools import lru_cache, partial
 from http import HTTPStatus
 from importlib import import_module, util
@@ -17,7 +18,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_risk.model.scoring import Model
-from dementia_risk.web import cors, logs, metrics, rest, status
+from dementia_risk.web import charts, cors, hooks, logs, metrics, rest, status
 from dementia_risk.web.auth import Gate
 from dementia_risk.web.exchange import FHIR_JSON, REFUSAL, STARTED, Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem
@@ -31,7 +32,7 @@ def create_app(
 ) -> "Service":
     """By default, the bundled models and the environment's settings. Workers share the `scratch` folder."""
     app = Service(models or open_models(), settings or Settings.from_environment(), scratch)
-    for blueprint in (status.health, status.blueprint, rest.blueprint):
+    for blueprint in (status.health, status.blueprint, rest.blueprint, charts.blueprint, hooks.blueprint):
         app.register_blueprint(blueprint)
     if util.find_spec("dementia_risk.web.dashboard"):
         app.register_blueprint(import_module("dementia_risk.web.dashboard").blueprint)
@@ -48,6 +49,8 @@ class Service(Flask):
     def __init__(self, models: Mapping[str, Model], settings: Settings, scratch: Path | None) -> None:
         super().__init__(__name__, static_folder=None)
         self.config["PROVIDE_AUTOMATIC_OPTIONS"] = self.url_map.merge_slashes = False
+        hooks.check_settings(settings, models)
+        self.loaded_on = date.today()
         self.models = models
         self.settings = settings
         # Read with the models, so that a report never describes another version than the one that scores.
@@ -103,6 +106,7 @@ def _problem_reply(exchange: Exchange, error: Exception) -> Reply:
     elif isinstance(error, HTTPException):
         problem = Problem("not_found", "There is no such route. /openapi.yaml lists them.")
     else:
+        metrics.FAULTS.inc()
         exchange.fault = logs.fault(error)
         problem = Problem("internal", "The service failed. Its log has more under this X-Request-Id.")
     if exchange.environ["PATH_INFO"].startswith("/fhir/"):

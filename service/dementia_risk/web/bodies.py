@@ -1,5 +1,6 @@
 """Parses JSON bodies within the limits, and keeps what other parsers drop: repeated keys, NaN, Infinity."""
 
+import codecs
 import json
 import re
 from collections import Counter
@@ -34,9 +35,14 @@ _decoder = json.JSONDecoder(object_pairs_hook=_object)
 def parse(body: bytes) -> Any:
     check_structure(body)
     try:
-        return _decoder.decode(body.decode().removeprefix("\ufeff"))
+        return _decoder.decode(without_mark(body).decode())
     except ValueError as error:
         raise malformed(error) from error
+
+
+def without_mark(body: bytes) -> bytes:
+    """Windows tools begin a UTF-8 file with a byte-order mark."""
+    return body.removeprefix(codecs.BOM_UTF8)
 
 
 def malformed(error: ValueError) -> Problem:

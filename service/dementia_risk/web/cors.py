@@ -20,7 +20,7 @@ def headers(exchange: Exchange) -> Headers:
     return [
         ("Vary", "Origin"),
         ("Access-Control-Allow-Origin", exchange.environ["HTTP_ORIGIN"]),
-        ("Access-Control-Expose-Headers", "Retry-After, X-Request-Id"),
+        ("Access-Control-Expose-Headers", "Retry-After, X-Ignored-Columns, X-Request-Id"),
         *(_PREFLIGHT_HEADERS if is_preflight(exchange) else []),
     ]
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NotRequired, cast
 
+from dementia_risk.model.inputs import Value
 from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME, MOST_UNKNOWN_NAMES
 from dementia_risk.model.result import InputError, Result
 from dementia_risk.model.scoring import Model
@@ -17,11 +18,12 @@ class RecordResult(Result):
     """One record's result, with the id that was sent. A refusal has `errors` and no number."""
 
     id: NotRequired[str | int]
+    inputs: NotRequired[dict[str, Value | None]]  # a file's row as it was read, where that was asked for
 
 
 def score_records(model: Model, records: Sequence[Any]) -> tuple[list[Any], list[RecordResult]]:
     """Each record's inputs, and its result."""
-    inputs = [record.get("inputs") if isinstance(record, dict) else None for record in records]
+    inputs: list[Any] = [record.get("inputs") if isinstance(record, dict) else None for record in records]
     results = cast(list[Any], model.score_many(inputs))
     for row, record in enumerate(records):
         is_plain = type(record) is dict and type(inputs[row]) is dict and record.keys() <= _FIELDS
@@ -57,9 +59,10 @@ def _wrapping_errors(model: Model, record: Any) -> list[InputError]:
 def field_errors(members: dict[str, Any], fields: frozenset[str]) -> list[InputError]:
     remedy = f"The fields are {', '.join(sorted(fields))}."
     unknown = [name for name in members if name not in fields]
-    return [
-        {"input": name, "message": f"{name} is not a field here. {remedy}"} for name in _echoed(unknown)
-    ] + repeated_key_errors(members, {})
+    errors = [
+        InputError(input=name, message=f"{name} is not a field here. {remedy}") for name in _echoed(unknown)
+    ]
+    return errors + repeated_key_errors(members, {})
 
 
 def repeated_key_errors(members: Any, allowed: Mapping[str, str]) -> list[InputError]:

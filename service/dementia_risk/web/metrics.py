@@ -34,7 +34,9 @@ POPULATION = Counter(
 )
 HOOK_CALLS = Counter("hook_calls", "patient-view calls, by what came of them.", ["outcome"], **_ours)
 FEEDBACK = Counter("card_feedback", "What clinicians did with cards.", ["outcome", "reason"], **_ours)
-RELOADS = Counter("reloads", "Reloads of the models on SIGHUP.", ["outcome"], **_ours)
+# These two have no labels and so start at 0: Prometheus sees no increase in a counter that appears at 1.
+FAULTS = Counter("faults", "Requests that failed through a fault in the service.", **_ours)
+REFUSED_RELOADS = Counter("refused_reloads", "Reloads that left the old models in place.", **_ours)
 WORKERS = Gauge(
     "model_workers", "Workers serving a model.", ["model", "version"], multiprocess_mode="livesum", **_ours
 )
@@ -96,7 +98,8 @@ class _TrainingShares(Collector):
         )
         for model in self._models:
             for binning in binnings(model.manifest):
-                for label, share in zip(binning.labels, binning.training_shares, strict=True):
+                shares = (*binning.histogram.shares, binning.histogram.missing_share)
+                for label, share in zip(binning.labels, shares, strict=True):
                     family.add_metric([model.manifest.id, model.manifest.version, binning.name, label], share)
         yield family
 

@@ -7,9 +7,10 @@ import threading
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
 from typing import Any, NamedTuple
 
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.histograms import bin_counts, bin_labels
 from dementia_risk.model.inputs import Histogram, Input
 from dementia_risk.model.manifest import Manifest
 
@@ -25,10 +26,9 @@ class Binning(NamedTuple):
     """The bins of one input, or of the risk. The last is `missing`."""
 
     name: str
-    edges: tuple[float, ...]
-    codes: Mapping[str, float]  # a category's values, as the graph takes them
+    histogram: Histogram
+    codes: Mapping[str, int]  # a category's values, as the graph takes them
     labels: list[str]
-    training_shares: tuple[float, ...]
 
 
 def binnings(manifest: Manifest) -> list[Binning]:
@@ -38,14 +38,8 @@ def binnings(manifest: Manifest) -> list[Binning]:
 
 
 def _binning(rule: Input | None, histogram: Histogram) -> Binning:
-    bounds = ["-inf", *(f"{edge:.6g}" for edge in histogram.edges), "inf"]
-    labels = [f"[{low}, {high})" for low, high in pairwise(bounds)]
-    names = () if rule is None else ("false", "true") if rule.type == "boolean" else rule.values
-    codes = {name: float(position) for position, name in enumerate(names)}
-    if [bisect_right(histogram.edges, code) for code in codes.values()] == list(range(len(labels))):
-        labels = list(names)
-    shares = (*histogram.shares, histogram.missing_share)
-    return Binning(rule.name if rule else RISK, histogram.edges, codes, [*labels, "missing"], shares)
+    codes = {value: position for position, value in enumerate(rule.values if rule else ())}
+    return Binning(rule.name if rule else RISK, histogram, codes, bin_labels(histogram, rule))
 
 
 class Tally:
@@ -59,15 +53,25 @@ class Tally:
     def add(self, inputs: list[Mapping[str, Any]], risks: list[float | None]) -> None:
         """Scored records only: their values have passed the checks."""
         with self._lock:
-            for (name, edges, codes, _, _), counts in self._counts:
+            for (name, histogram, codes, _), counts in self._counts:
+                edges = histogram.edges
                 values: Iterable[Any] = risks if name == RISK else [given.get(name) for given in inputs]
                 for value in values:
                     counts[-1 if value is None else bisect_right(edges, codes.get(value, value))] += 1
-            self._held += len(inputs)
-            if self._held >= SMALLEST_GROUP and time.monotonic() > self._released_at + SECONDS_BETWEEN_GROUPS:
-                self._release_group()
+            self._hold(len(risks))
 
-    def _release_group(self) -> None:
+    def add_columns(self, encoded: Mapping[str, Floats], risks: Floats) -> None:
+        with self._lock:
+            for binning, counts in self._counts:
+                column = risks if binning.name == RISK else encoded[binning.name]
+                counts[:] = (bin_counts(binning.histogram, column) + counts).tolist()
+            self._hold(len(risks))
+
+    def _hold(self, records: int) -> None:
+        self._held += records
+        is_due = records >= SMALLEST_GROUP or time.monotonic() > self._released_at + SECONDS_BETWEEN_GROUPS
+        if self._held < SMALLEST_GROUP or not is_due:
+            return
         for binning, counts in self._counts:
             for label, count in zip(binning.labels, counts, strict=True):
                 self._release(binning.name, label, count)

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from urllib.parse import quote
 
 from flask import Blueprint
 
 from dementia_risk.model.scoring import Model
 from dementia_risk.web import bodies, limits, metrics
 from dementia_risk.web.envelope import RecordResult, field_errors, refusal, score_records
-from dementia_risk.web.exchange import Exchange, Reply, encode, reply
+from dementia_risk.web.exchange import JSON, Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem, invalid
 
 blueprint = Blueprint("rest", __name__, url_prefix="/v1/models")
 
 # Few enough that other callers' batches take turns, and that a long answer is never held whole.
 RECORDS_PER_CHUNK = 1000
+CSV = "text/csv"
+LONGEST_HEADER = 2000  # proxies refuse an answer with a few kilobytes of headers
 
 
 @blueprint.get("")
@@ -55,9 +58,30 @@ def batch(exchange: Exchange, model_id: str) -> Reply:
     model = exchange.model(model_id)
     body = exchange.body(limits.UPLOAD_BYTES)
     exchange.move_to("compute")
+    if _is_file(exchange.request.mimetype):
+        return _score_file(exchange, model, body)
     records = _records(bodies.parse(body))
     starts = range(0, len(records), RECORDS_PER_CHUNK)
-    return results_reply(model, (records[start : start + RECORDS_PER_CHUNK] for start in starts))
+    return _results(_score(model, records[start : start + RECORDS_PER_CHUNK]) for start in starts)
+
+
+def _is_file(mimetype: str) -> bool:
+    if mimetype.startswith("multipart/"):
+        raise Problem("unsupported_media_type", "Send the file itself as the body, with its Content-Type.")
+    # A form is what curl calls a body whose type it was not told.
+    return mimetype not in (JSON, "application/x-www-form-urlencoded", "")
+
+
+def _score_file(exchange: Exchange, model: Model, body: bytes) -> Reply:
+    from dementia_risk.web import uploads
+
+    upload = uploads.read(body, model)
+    if exchange.request.accept_mimetypes.best_match([CSV, JSON]) == JSON:
+        results = uploads.as_results(upload, model, with_inputs=exchange.request.args.get("echo") == "inputs")
+        return _results(results, ignored_columns=upload.ignored_columns)
+    ignored = ",".join(quote(name, safe=" ") for name in upload.ignored_columns)[:LONGEST_HEADER].strip()
+    headers = [("X-Ignored-Columns", ignored)] if ignored else []
+    return reply(uploads.as_csv(upload, model), f"{CSV}; charset=utf-8", headers=headers)
 
 
 def _records(document: Any) -> list[Any]:
@@ -70,11 +94,11 @@ def _records(document: Any) -> list[Any]:
     return document["records"]
 
 
-def results_reply(model: Model, chunks: Iterable[Sequence[Any]], **other_members: Any) -> Reply:
+def _results(chunks: Iterable[Sequence[Any]], **other_members: Any) -> Reply:
     def pieces() -> Iterator[bytes]:
         yield encode({**other_members, "results": []})[:-2]
-        for position, chunk in enumerate(chunks):
-            yield b"".join((b"," if position else b"", memoryview(encode(_score(model, chunk)))[1:-1]))
+        for position, chunk in enumerate(filter(None, chunks)):
+            yield b"".join((b"," if position else b"", memoryview(encode(chunk))[1:-1]))
         yield b"]}"
 
     return reply(pieces())

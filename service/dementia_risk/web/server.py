@@ -108,12 +108,11 @@ class _Master(Arbiter):
             self.app.read_release()
         except Exception as error:
             reason = str(error) if isinstance(error, DementiaRiskError) else repr(error)
-            metrics.RELOADS.labels("refused").inc()
+            metrics.REFUSED_RELOADS.inc()
             logs.write("reload_refused", reason=reason, models=self.app.release.versions)
             return
         super().handle_hup()
         gc.collect()
-        metrics.RELOADS.labels("done").inc()
         logs.write("reloaded", models=self.app.release.versions)
 
 

@@ -1,0 +1,3090 @@
+openapi: 3.1.0
+info:
+  title: Dementia Risk
+  version: 0.1.0
+  description: Calibrated, explained dementia risk. Decision support, not a diagnosis.
+security:
+- bearer: []
+- {}
+paths:
+  /v1/models:
+    get:
+      operationId: listModels
+      summary: List the models.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  models:
+                    type: array
+                    items:
+                      $ref: '#/components/schemas/Manifest'
+                required:
+                - models
+                additionalProperties: false
+        '401':
+          $ref: '#/components/responses/401'
+        '503':
+          $ref: '#/components/responses/503'
+  /v1/models/{id}:
+    get:
+      operationId: getModel
+      summary: Get a model's manifest.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          enum:
+          - caide
+          - caide-apoe
+          - nhanes-screen
+          - paquid-10y
+          - paquid-5y
+          - paquid-mmse-10y
+          - paquid-mmse-5y
+          - thin
+          - ukbdrs
+          - ukbdrs-apoe
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Manifest'
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '503':
+          $ref: '#/components/responses/503'
+  /v1/models/{id}/report:
+    get:
+      operationId: getReport
+      summary: Get a model's report.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          enum:
+          - caide
+          - caide-apoe
+          - nhanes-screen
+          - paquid-10y
+          - paquid-5y
+          - paquid-mmse-10y
+          - paquid-mmse-5y
+          - thin
+          - ukbdrs
+          - ukbdrs-apoe
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/html:
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '503':
+          $ref: '#/components/responses/503'
+  /v1/models/{id}/score:
+    post:
+      operationId: score
+      summary: Score one record.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          enum:
+          - caide
+          - caide-apoe
+          - nhanes-screen
+          - paquid-10y
+          - paquid-5y
+          - paquid-mmse-10y
+          - paquid-mmse-5y
+          - thin
+          - ukbdrs
+          - ukbdrs-apoe
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  type: object
+                  description: The inputs that the model's manifest lists.
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/{id}/batch:
+    post:
+      operationId: scoreBatch
+      summary: Score records or a file. Each row gets its own status; a file's answer follows Accept.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          enum:
+          - caide
+          - caide-apoe
+          - nhanes-screen
+          - paquid-10y
+          - paquid-5y
+          - paquid-mmse-10y
+          - paquid-mmse-5y
+          - thin
+          - ukbdrs
+          - ukbdrs-apoe
+      - name: echo
+        in: query
+        description: '`inputs` adds each row of a file, as it was read, to its JSON result.'
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  results:
+                    type: array
+                    items:
+                      $ref: '#/components/schemas/RecordResult'
+                  ignored_columns:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - results
+                additionalProperties: false
+            text/csv:
+              schema:
+                type: string
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                records:
+                  type: array
+                  maxItems: 100000
+                  items:
+                    description: A record, as for /score. Anything else gets an `invalid` result.
+              required:
+              - records
+              additionalProperties: false
+          text/csv:
+            schema:
+              type: string
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+  /v1/models/caide/score:
+    post:
+      operationId: score-caide
+      summary: 'Score one record: CAIDE midlife risk score.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-caide'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/caide-apoe/score:
+    post:
+      operationId: score-caide-apoe
+      summary: 'Score one record: CAIDE midlife risk score with APOE.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-caide-apoe'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/nhanes-screen/score:
+    post:
+      operationId: score-nhanes-screen
+      summary: 'Score one record: Interview screen for low cognitive test performance.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-nhanes-screen'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/paquid-10y/score:
+    post:
+      operationId: score-paquid-10y
+      summary: 'Score one record: PAQUID 10-year risk from the MMSE and digit symbol score.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-paquid-10y'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/paquid-5y/score:
+    post:
+      operationId: score-paquid-5y
+      summary: 'Score one record: PAQUID 5-year risk from the MMSE and digit symbol score.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-paquid-5y'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/paquid-mmse-10y/score:
+    post:
+      operationId: score-paquid-mmse-10y
+      summary: 'Score one record: PAQUID 10-year risk from the MMSE.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-paquid-mmse-10y'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/paquid-mmse-5y/score:
+    post:
+      operationId: score-paquid-mmse-5y
+      summary: 'Score one record: PAQUID 5-year risk from the MMSE.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-paquid-mmse-5y'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/thin/score:
+    post:
+      operationId: score-thin
+      summary: 'Score one record: THIN Dementia Risk Score.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-thin'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/ukbdrs/score:
+    post:
+      operationId: score-ukbdrs
+      summary: 'Score one record: UK Biobank Dementia Risk Score.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-ukbdrs'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/models/ukbdrs-apoe/score:
+    post:
+      operationId: score-ukbdrs-apoe
+      summary: 'Score one record: UK Biobank Dementia Risk Score with APOE.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                id:
+                  type:
+                  - string
+                  - integer
+                  - 'null'
+                  maxLength: 256
+                inputs:
+                  $ref: '#/components/schemas/Inputs-ukbdrs-apoe'
+              required:
+              - inputs
+              additionalProperties: false
+  /v1/assess:
+    post:
+      operationId: assess
+      summary: Assess one patient with every model, from a chart, inputs or both.
+      parameters:
+      - name: as_of
+        in: query
+        description: 'The last day that counts: YYYY-MM-DD, or `last` for the chart''s latest event.'
+        schema:
+          type: string
+      - name: complete
+        in: query
+        description: True if the Bundle is the whole chart, so that what it lacks is absent.
+        schema:
+          type: boolean
+      - name: model
+        in: query
+        description: Model ids, separated by commas. By default, all.
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Assessed'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: object
+                properties:
+                  resourceType:
+                    const: Bundle
+                required:
+                - resourceType
+              - type: object
+                properties:
+                  inputs:
+                    type:
+                    - object
+                    - 'null'
+                    properties:
+                      age:
+                        title: Age
+                        type:
+                        - number
+                        - 'null'
+                        minimum: 0.0
+                        maximum: 120.0
+                        description: In years.
+                      sex:
+                        title: Sex
+                        type:
+                        - string
+                        - 'null'
+                        enum:
+                        - female
+                        - male
+                        - null
+                      education_years:
+                        title: Education
+                        type:
+                        - number
+                        - 'null'
+                        minimum: 0.0
+                        maximum: 40.0
+                        description: In years. Years of full-time education.
+                      systolic_bp:
+                        title: Systolic blood pressure
+                        type:
+                        - number
+                        - 'null'
+                        minimum: 50.0
+                        maximum: 300.0
+                        description: In mmHg.
+                      bmi:
+                        title: Body mass index
+                        type:
+                        - number
+                        - 'null'
+                        minimum: 8.0
+                        maximum: 120.0
+                        description: In kg/m².
+                      total_cholesterol_mmol_l:
+                        title: Total cholesterol
+                        type:
+                        - number
+                        - 'null'
+                        minimum: 1.0
+                        maximum: 30.0
+                        description: In mmol/L. Divide mg/dL by 38.67.
+                      physically_inactive:
+                        title: Physically inactive
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Active means 20 to 30 minutes at least twice a week, with sweating and breathlessness.
+                      dementia:
+                        title: Known dementia
+                        type:
+                        - boolean
+                        - 'null'
+                        description: A diagnosis, or a dementia drug.
+                      memory_complaint:
+                        title: Memory complaint or MCI
+                        type:
+                        - boolean
+                        - 'null'
+                      moca:
+                        title: MoCA
+                        type:
+                        - integer
+                        - 'null'
+                        minimum: 0.0
+                        maximum: 30.0
+                        description: Montreal Cognitive Assessment total, out of 30. It is never converted to an
+                          MMSE.
+                      mmse:
+                        title: MMSE
+                        type:
+                        - integer
+                        - 'null'
+                        minimum: 0.0
+                        maximum: 30.0
+                        description: Mini-Mental State Examination total, out of 30.
+                      apoe_e4_carrier:
+                        title: APOE e4 carrier
+                        type:
+                        - boolean
+                        - 'null'
+                        description: One or two e4 alleles.
+                      difficulty_managing_money:
+                        title: Difficulty managing money
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Any difficulty alone because of health, or does not do it.
+                      difficulty_preparing_meals:
+                        title: Difficulty preparing meals
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Any difficulty alone because of health, or does not do it.
+                      leisure_exercise:
+                        title: Exercises in leisure time
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Any sport, brisk walking or the like for ten minutes at a time in a typical
+                          week.
+                      stroke:
+                        title: Ever had a stroke
+                        type:
+                        - boolean
+                        - 'null'
+                      diabetes:
+                        title: Diabetes
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Type 1 or 2.
+                      phq2:
+                        title: PHQ-2
+                        type:
+                        - integer
+                        - 'null'
+                        minimum: 0.0
+                        maximum: 6.0
+                        description: Little interest plus low mood in the past two weeks, each from 0 (not at all)
+                          to 3 (nearly every day).
+                      dsst_90s:
+                        title: Digit symbol score (90 seconds)
+                        type:
+                        - integer
+                        - 'null'
+                        minimum: 0.0
+                        maximum: 93.0
+                        description: The 90-second form only. The 120-second form runs far higher and must not be
+                          used.
+                      depression:
+                        title: Depression
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Past or present, or taking antidepressants.
+                      stroke_or_tia:
+                        title: Stroke or TIA
+                        type:
+                        - boolean
+                        - 'null'
+                      atrial_fibrillation:
+                        title: Atrial fibrillation
+                        type:
+                        - boolean
+                        - 'null'
+                      alcohol_problem:
+                        title: Alcohol problem
+                        type:
+                        - boolean
+                        - 'null'
+                      aspirin:
+                        title: Takes aspirin
+                        type:
+                        - boolean
+                        - 'null'
+                      antihypertensives:
+                        title: Takes antihypertensives
+                        type:
+                        - boolean
+                        - 'null'
+                      smoking:
+                        title: Smoking
+                        type:
+                        - string
+                        - 'null'
+                        enum:
+                        - never
+                        - former
+                        - current
+                        - null
+                      deprivation_fifth:
+                        title: Deprivation fifth
+                        type:
+                        - integer
+                        - 'null'
+                        minimum: 1.0
+                        maximum: 5.0
+                        description: Townsend fifth of the home area, from 1 (least deprived) to 5 (most).
+                      parent_with_dementia:
+                        title: Parent with dementia
+                        type:
+                        - boolean
+                        - 'null'
+                      hypertension:
+                        title: Hypertension
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Reported, diagnosed or treated.
+                      high_cholesterol:
+                        title: High cholesterol
+                        type:
+                        - boolean
+                        - 'null'
+                        description: Reported, diagnosed or taking a statin.
+                      lives_alone:
+                        title: Lives alone
+                        type:
+                        - boolean
+                        - 'null'
+                    required: []
+                    additionalProperties: false
+                  bundle:
+                    type:
+                    - object
+                    - 'null'
+                required: []
+                additionalProperties: false
+          application/fhir+json:
+            schema:
+              type: object
+              properties:
+                resourceType:
+                  const: Bundle
+              required:
+              - resourceType
+  /fhir/RiskAssessment/$assess:
+    post:
+      operationId: assessFhir
+      summary: Assess a chart, in FHIR.
+      parameters:
+      - name: as_of
+        in: query
+        description: 'The last day that counts: YYYY-MM-DD, or `last` for the chart''s latest event.'
+        schema:
+          type: string
+      - name: complete
+        in: query
+        description: True if the Bundle is the whole chart, so that what it lacks is absent.
+        schema:
+          type: boolean
+      - name: model
+        in: query
+        description: Model ids, separated by commas. By default, all.
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: Bundle
+                required:
+                - resourceType
+        4XX:
+          description: Refused.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: OperationOutcome
+                required:
+                - resourceType
+        '503':
+          description: Refused.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: OperationOutcome
+                required:
+                - resourceType
+      requestBody:
+        required: true
+        content:
+          application/fhir+json:
+            schema:
+              type: object
+              properties:
+                resourceType:
+                  const: Bundle
+              required:
+              - resourceType
+  /fhir/metadata:
+    get:
+      operationId: getCapabilities
+      summary: Describe the FHIR API.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: CapabilityStatement
+                required:
+                - resourceType
+        4XX:
+          description: Refused.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: OperationOutcome
+                required:
+                - resourceType
+        '503':
+          description: Refused.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: OperationOutcome
+                required:
+                - resourceType
+  /fhir/OperationDefinition/assess:
+    get:
+      operationId: getOperation
+      summary: Describe $assess.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: OperationDefinition
+                required:
+                - resourceType
+        4XX:
+          description: Refused.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: OperationOutcome
+                required:
+                - resourceType
+        '503':
+          description: Refused.
+          content:
+            application/fhir+json:
+              schema:
+                type: object
+                properties:
+                  resourceType:
+                    const: OperationOutcome
+                required:
+                - resourceType
+  /cds-services:
+    get:
+      operationId: discover
+      summary: CDS Hooks 2.0 discovery.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  services:
+                    type: array
+                    items:
+                      type: object
+                required:
+                - services
+                additionalProperties: false
+        '401':
+          $ref: '#/components/responses/401'
+        '503':
+          $ref: '#/components/responses/503'
+  /cds-services/dementia-risk:
+    post:
+      operationId: patientView
+      summary: The patient-view hook.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  cards:
+                    type: array
+                    items:
+                      type: object
+                    maxItems: 1
+                required:
+                - cards
+                additionalProperties: false
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '412':
+          $ref: '#/components/responses/412'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/HookCall'
+  /cds-services/dementia-risk/feedback:
+    post:
+      operationId: sendFeedback
+      summary: Say what became of cards.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties: {}
+                required: []
+                additionalProperties: false
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Feedback'
+  /healthz:
+    get:
+      operationId: alive
+      summary: Is the service alive?
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  status:
+                    type: string
+                required:
+                - status
+                additionalProperties: false
+        '401':
+          $ref: '#/components/responses/401'
+        '503':
+          $ref: '#/components/responses/503'
+      security: []
+  /readyz:
+    get:
+      operationId: ready
+      summary: Is the service ready?
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  status:
+                    type: string
+                required:
+                - status
+                additionalProperties: false
+        '401':
+          $ref: '#/components/responses/401'
+        '503':
+          $ref: '#/components/responses/503'
+      security: []
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Prometheus metrics.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/plain:
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/401'
+        '503':
+          $ref: '#/components/responses/503'
+  /openapi.yaml:
+    get:
+      operationId: getOpenApi
+      summary: This document, for the loaded models.
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/yaml:
+              schema: {}
+        '401':
+          $ref: '#/components/responses/401'
+        '503':
+          $ref: '#/components/responses/503'
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: An API key or a token. Needed once the site has configured any.
+  responses:
+    '400':
+      description: The body is not JSON, is nested too deep, or is not a hook call.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '401':
+      description: No valid key or token.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '404':
+      description: No such model.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '408':
+      description: The body arrived too slowly.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '412':
+      description: The chart was not prefetched whole and could not be fetched.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '413':
+      description: The body is over a limit.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '415':
+      description: The body is compressed, or is a multipart form.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '422':
+      description: 'No number can be given: `code` is `invalid`, `ineligible` or `insufficient_data`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '503':
+      description: The service is at its limit. Try again after Retry-After.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+  schemas:
+    RecordResult:
+      title: RecordResult
+      description: One record's result, with the id that was sent. A refusal has `errors` and no number.
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        age_group:
+          $ref: '#/components/schemas/AgeGroup'
+        band:
+          anyOf:
+          - enum:
+            - high
+            - low
+            - raised
+          - type: 'null'
+        baseline:
+          $ref: '#/components/schemas/Start'
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/Evidence'
+          - type: 'null'
+        contributions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Contribution'
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/InputError'
+        estimate:
+          type: number
+        horizon_years:
+          anyOf:
+          - type: number
+          - type: 'null'
+        id:
+          anyOf:
+          - type: string
+          - type: integer
+        inputs:
+          type: object
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+        interval:
+          $ref: '#/components/schemas/Interval'
+        missing:
+          type: array
+          items:
+            type: string
+        model:
+          $ref: '#/components/schemas/ModelReference'
+        outcome:
+          type: string
+        population_risk:
+          anyOf:
+          - type: number
+          - type: 'null'
+        probability:
+          type: number
+        question:
+          type: string
+        score:
+          type: number
+        status:
+          enum:
+          - ineligible
+          - insufficient_data
+          - invalid
+          - scored
+        validation:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - advice
+      - horizon_years
+      - model
+      - outcome
+      - question
+      - status
+      - validation
+    AgeGroup:
+      title: AgeGroup
+      description: The rate seen at the patient's age, with its 95% interval.
+      type: object
+      properties:
+        ages:
+          type: string
+        high:
+          type: number
+        low:
+          type: number
+        observed:
+          type: number
+      required:
+      - ages
+      - high
+      - low
+      - observed
+    Start:
+      title: Start
+      description: The baseline from which contributions add up.
+      type: object
+      properties:
+        estimate:
+          type: number
+        probability:
+          type: number
+        score:
+          type: number
+      required:
+      - score
+    Evidence:
+      title: Evidence
+      description: The rate observed among people given this risk, with its 95% interval.
+      type: object
+      properties:
+        high:
+          anyOf:
+          - type: number
+          - type: 'null'
+        low:
+          anyOf:
+          - type: number
+          - type: 'null'
+        observed:
+          type: number
+      required:
+      - high
+      - low
+      - observed
+    Contribution:
+      title: Contribution
+      type: object
+      properties:
+        estimate:
+          type: number
+        input:
+          type: string
+        probability:
+          type: number
+        score:
+          type: number
+        value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+      required:
+      - input
+      - score
+      - value
+    InputError:
+      title: InputError
+      type: object
+      properties:
+        input:
+          type: string
+        message:
+          type: string
+      required:
+      - input
+      - message
+    Interval:
+      title: Interval
+      type: object
+      properties:
+        high:
+          type: number
+        low:
+          type: number
+      required:
+      - high
+      - low
+    ModelReference:
+      title: ModelReference
+      type: object
+      properties:
+        id:
+          type: string
+        version:
+          type: string
+      required:
+      - id
+      - version
+    Assessed:
+      title: Assessed
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChartResult'
+      required:
+      - advice
+      - results
+    ChartResult:
+      title: ChartResult
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        age_group:
+          $ref: '#/components/schemas/AgeGroup'
+        as_of:
+          type: string
+        assumed_absent:
+          type: array
+          items:
+            type: string
+        band:
+          anyOf:
+          - enum:
+            - high
+            - low
+            - raised
+          - type: 'null'
+        baseline:
+          $ref: '#/components/schemas/Start'
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/Evidence'
+          - type: 'null'
+        contributions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Contribution'
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/InputError'
+        estimate:
+          type: number
+        horizon_years:
+          anyOf:
+          - type: number
+          - type: 'null'
+        interval:
+          $ref: '#/components/schemas/Interval'
+        missing:
+          type: array
+          items:
+            type: string
+        model:
+          $ref: '#/components/schemas/ModelReference'
+        outcome:
+          type: string
+        population_risk:
+          anyOf:
+          - type: number
+          - type: 'null'
+        probability:
+          type: number
+        question:
+          type: string
+        score:
+          type: number
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+        status:
+          enum:
+          - ineligible
+          - insufficient_data
+          - invalid
+          - scored
+        validation:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - advice
+      - horizon_years
+      - model
+      - outcome
+      - question
+      - status
+      - validation
+    Source:
+      title: Source
+      description: The record behind an input.
+      type: object
+      properties:
+        date:
+          anyOf:
+          - type: string
+          - type: 'null'
+        input:
+          type: string
+        resource:
+          anyOf:
+          - type: string
+          - type: 'null'
+        value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+      required:
+      - date
+      - input
+      - resource
+      - value
+    ProblemDetails:
+      title: ProblemDetails
+      description: RFC 9457 problem details.
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        code:
+          type: string
+        detail:
+          type: string
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/InputError'
+        model:
+          $ref: '#/components/schemas/ModelReference'
+        status:
+          type: integer
+        title:
+          type: string
+        type:
+          type: string
+      required:
+      - advice
+      - code
+      - detail
+      - errors
+      - status
+      - title
+      - type
+    Manifest:
+      title: Manifest
+      type: object
+      properties:
+        format:
+          type: integer
+          default: 1
+        id:
+          type: string
+          maxLength: 64
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        version:
+          type: string
+        title:
+          type: string
+        question:
+          type: string
+        graph_sha256:
+          type: string
+        input_kind:
+          enum:
+          - table
+          default: table
+        method:
+          type: string
+        outcome:
+          $ref: '#/components/schemas/Outcome'
+        population:
+          $ref: '#/components/schemas/Population'
+        inputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Input'
+        baseline:
+          $ref: '#/components/schemas/Baseline'
+        explanation:
+          $ref: '#/components/schemas/Explanation'
+          default:
+            method: exact Shapley values
+            relative_error: null
+        population_risk:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+          default: null
+        risk_distribution:
+          anyOf:
+          - $ref: '#/components/schemas/Histogram'
+          - type: 'null'
+          default: null
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/CalibrationCurve'
+          - type: 'null'
+          default: null
+        bands:
+          anyOf:
+          - $ref: '#/components/schemas/Bands'
+          - type: 'null'
+          default: null
+        age_rates:
+          type: array
+          items:
+            $ref: '#/components/schemas/AgeRate'
+          default: []
+        validation:
+          $ref: '#/components/schemas/Validation'
+        cautions:
+          type: array
+          items:
+            type: string
+          default: []
+        limits:
+          type: array
+          items:
+            type: string
+          default: []
+        data:
+          $ref: '#/components/schemas/Credit'
+      required:
+      - id
+      - version
+      - title
+      - question
+      - graph_sha256
+      - method
+      - outcome
+      - population
+      - inputs
+      - baseline
+      - validation
+      - data
+      additionalProperties: false
+    Outcome:
+      title: Outcome
+      type: object
+      properties:
+        kind:
+          enum:
+          - continuous
+          - risk
+          default: risk
+        description:
+          type: string
+        horizon_years:
+          anyOf:
+          - type: integer
+          - type: number
+          - type: 'null'
+          default: null
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        interval_coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - description
+      additionalProperties: false
+    Population:
+      title: Population
+      type: object
+      properties:
+        description:
+          type: string
+        excludes:
+          type: array
+          items:
+            enum:
+            - dementia
+            - signs_of_impairment
+          default: []
+      required:
+      - description
+      additionalProperties: false
+    Input:
+      title: Input
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          enum:
+          - boolean
+          - category
+          - integer
+          - number
+        label:
+          type: string
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        help:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        role:
+          enum:
+          - eligibility
+          - predictor
+          default: predictor
+        optional:
+          type: boolean
+          default: false
+        default:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          default: null
+        values:
+          type: array
+          items:
+            type: string
+          default: []
+        valid:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        supported:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        completed_years:
+          type: boolean
+          default: false
+        chart:
+          anyOf:
+          - anyOf:
+            - $ref: '#/components/schemas/Age'
+            - $ref: '#/components/schemas/Sex'
+            - $ref: '#/components/schemas/Latest'
+            - $ref: '#/components/schemas/Present'
+            discriminator:
+              propertyName: kind
+              mapping:
+                age: '#/components/schemas/Age'
+                sex: '#/components/schemas/Sex'
+                latest: '#/components/schemas/Latest'
+                present: '#/components/schemas/Present'
+          - type: 'null'
+          default: null
+        coding:
+          anyOf:
+          - $ref: '#/components/schemas/Coding'
+          - type: 'null'
+          default: null
+        distribution:
+          anyOf:
+          - $ref: '#/components/schemas/Histogram'
+          - type: 'null'
+          default: null
+        modality:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - name
+      - type
+      - label
+      additionalProperties: false
+    Age:
+      title: Age
+      description: Completed years on the day of assessment.
+      type: object
+      properties:
+        kind:
+          enum:
+          - age
+      required:
+      - kind
+      additionalProperties: false
+    Sex:
+      title: Sex
+      description: '`female` or `male`, as the chart records it.'
+      type: object
+      properties:
+        kind:
+          enum:
+          - sex
+      required:
+      - kind
+      additionalProperties: false
+    Latest:
+      title: Latest
+      description: The latest exact value of a code set within a look-back, in a UCUM unit.
+      type: object
+      properties:
+        kind:
+          enum:
+          - latest
+        code_set:
+          type: string
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        within_years:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        not_inpatient:
+          type: boolean
+          default: false
+      required:
+      - kind
+      - code_set
+      additionalProperties: false
+    Present:
+      title: Present
+      description: Whether any of the code sets occurs within a look-back.
+      type: object
+      properties:
+        kind:
+          enum:
+          - present
+        code_sets:
+          type: array
+          items:
+            type: string
+        within_years:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+      required:
+      - kind
+      - code_sets
+      additionalProperties: false
+    Coding:
+      title: Coding
+      description: How a site's own export writes an input.
+      type: object
+      properties:
+        column:
+          type: string
+        map:
+          type: object
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          default: {}
+        missing_codes:
+          type: array
+          items:
+            type: string
+          default: []
+      required:
+      - column
+      additionalProperties: false
+    Histogram:
+      title: Histogram
+      description: Shares of the training population. A value equal to an edge falls in the bin above it.
+      type: object
+      properties:
+        edges:
+          type: array
+          items:
+            type: number
+        shares:
+          type: array
+          items:
+            type: number
+        missing_share:
+          type: number
+          default: 0.0
+      required:
+      - edges
+      - shares
+      additionalProperties: false
+    Baseline:
+      title: Baseline
+      description: Where contributions start from. `value` is the probability or estimate at the baseline score.
+      type: object
+      properties:
+        description:
+          type: string
+        score:
+          type: number
+        value:
+          type: number
+      required:
+      - description
+      - score
+      - value
+      additionalProperties: false
+    Explanation:
+      title: Explanation
+      type: object
+      properties:
+        method:
+          type: string
+          default: exact Shapley values
+        relative_error:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required: []
+      additionalProperties: false
+    CalibrationCurve:
+      title: CalibrationCurve
+      description: 'The rate observed at each predicted risk: joined by lines, or `stepped` from each risk upwards.'
+      type: object
+      properties:
+        method:
+          type: string
+        predicted:
+          type: array
+          items:
+            type: number
+            minimum: 0
+            maximum: 1
+        observed:
+          type: array
+          items:
+            type: number
+            minimum: 0
+            maximum: 1
+        low:
+          anyOf:
+          - type: array
+            items:
+              type: number
+              minimum: 0
+              maximum: 1
+          - type: 'null'
+          default: null
+        high:
+          anyOf:
+          - type: array
+            items:
+              type: number
+              minimum: 0
+              maximum: 1
+          - type: 'null'
+          default: null
+        stepped:
+          type: boolean
+          default: false
+      required:
+      - method
+      - predicted
+      - observed
+      additionalProperties: false
+    Bands:
+      title: Bands
+      type: object
+      properties:
+        raised:
+          $ref: '#/components/schemas/Threshold'
+        high:
+          $ref: '#/components/schemas/Threshold'
+        low_withheld_from_age:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - raised
+      - high
+      additionalProperties: false
+    Threshold:
+      title: Threshold
+      description: Where a band starts, and what happened in validation to people at or above it.
+      type: object
+      properties:
+        risk:
+          type: number
+          minimum: 0
+          maximum: 1
+        reason:
+          type: string
+        share_flagged:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        sensitivity:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        specificity:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        positive_predictive_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        negative_predictive_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - risk
+      - reason
+      additionalProperties: false
+    AgeRate:
+      title: AgeRate
+      description: The rate seen from `from_age` up to the next group, for a model whose data had no ages.
+      type: object
+      properties:
+        from_age:
+          type: number
+        ages:
+          type: string
+        observed:
+          type: number
+          minimum: 0
+          maximum: 1
+        low:
+          type: number
+          minimum: 0
+          maximum: 1
+        high:
+          type: number
+          minimum: 0
+          maximum: 1
+      required:
+      - from_age
+      - ages
+      - observed
+      - low
+      - high
+      additionalProperties: false
+    Validation:
+      title: Validation
+      type: object
+      properties:
+        level:
+          enum:
+          - external
+          - internal
+          - published
+        summary:
+          type: string
+        people:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        events:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        metrics:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Estimate'
+          default: {}
+      required:
+      - level
+      - summary
+      additionalProperties: false
+    Estimate:
+      title: Estimate
+      description: A figure and its 95% interval, whose bounds are null where unpublished.
+      type: object
+      properties:
+        value:
+          type: number
+        low:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        high:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - value
+      additionalProperties: false
+    Credit:
+      title: Credit
+      type: object
+      properties:
+        source:
+          type: string
+        terms:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        simulated:
+          type: boolean
+          default: false
+      required:
+      - source
+      additionalProperties: false
+    HookCall:
+      title: HookCall
+      type: object
+      properties:
+        hook:
+          enum:
+          - patient-view
+        context:
+          $ref: '#/components/schemas/HookContext'
+        fhirServer:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        fhirAuthorization:
+          anyOf:
+          - $ref: '#/components/schemas/FhirAuthorization'
+          - type: 'null'
+          default: null
+        prefetch:
+          anyOf:
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+          default: null
+      required:
+      - hook
+      - context
+    HookContext:
+      title: HookContext
+      type: object
+      properties:
+        userId:
+          type: string
+        patientId:
+          type: string
+          maxLength: 256
+          minLength: 1
+      required:
+      - userId
+      - patientId
+    FhirAuthorization:
+      title: FhirAuthorization
+      type: object
+      properties:
+        access_token:
+          type: string
+      required:
+      - access_token
+    Feedback:
+      title: Feedback
+      type: object
+      properties:
+        feedback:
+          type: array
+          items:
+            $ref: '#/components/schemas/CardFeedback'
+      required:
+      - feedback
+    CardFeedback:
+      title: CardFeedback
+      type: object
+      properties:
+        card:
+          type: string
+        outcome:
+          enum:
+          - accepted
+          - overridden
+        overrideReason:
+          anyOf:
+          - $ref: '#/components/schemas/OverrideReason'
+          - type: 'null'
+          default: null
+      required:
+      - card
+      - outcome
+    OverrideReason:
+      title: OverrideReason
+      type: object
+      properties:
+        reason:
+          anyOf:
+          - $ref: '#/components/schemas/ReasonCoding'
+          - type: 'null'
+          default: null
+      required: []
+    ReasonCoding:
+      title: ReasonCoding
+      type: object
+      properties:
+        code:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required: []
+    Inputs-caide:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 39 to 64 years.
+        sex:
+          title: Sex
+          type: string
+          enum:
+          - female
+          - male
+        education_years:
+          title: Education
+          type: number
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+        systolic_bp:
+          title: Systolic blood pressure
+          type: number
+          minimum: 50.0
+          maximum: 300.0
+          description: In mmHg.
+        bmi:
+          title: Body mass index
+          type: number
+          minimum: 8.0
+          maximum: 120.0
+          description: In kg/m².
+        total_cholesterol_mmol_l:
+          title: Total cholesterol
+          type: number
+          minimum: 1.0
+          maximum: 30.0
+          description: In mmol/L. Divide mg/dL by 38.67.
+        physically_inactive:
+          title: Physically inactive
+          type: boolean
+          description: Active means 20 to 30 minutes at least twice a week, with sweating and breathlessness.
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+      required:
+      - age
+      - sex
+      - education_years
+      - systolic_bp
+      - bmi
+      - total_cholesterol_mmol_l
+      - physically_inactive
+      additionalProperties: false
+    Inputs-caide-apoe:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 39 to 64 years.
+        sex:
+          title: Sex
+          type: string
+          enum:
+          - female
+          - male
+        education_years:
+          title: Education
+          type: number
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+        systolic_bp:
+          title: Systolic blood pressure
+          type: number
+          minimum: 50.0
+          maximum: 300.0
+          description: In mmHg.
+        bmi:
+          title: Body mass index
+          type: number
+          minimum: 8.0
+          maximum: 120.0
+          description: In kg/m².
+        total_cholesterol_mmol_l:
+          title: Total cholesterol
+          type: number
+          minimum: 1.0
+          maximum: 30.0
+          description: In mmol/L. Divide mg/dL by 38.67.
+        physically_inactive:
+          title: Physically inactive
+          type: boolean
+          description: Active means 20 to 30 minutes at least twice a week, with sweating and breathlessness.
+        apoe_e4_carrier:
+          title: APOE e4 carrier
+          type: boolean
+          description: One or two e4 alleles.
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+      required:
+      - age
+      - sex
+      - education_years
+      - systolic_bp
+      - bmi
+      - total_cholesterol_mmol_l
+      - physically_inactive
+      - apoe_e4_carrier
+      additionalProperties: false
+    Inputs-nhanes-screen:
+      type: object
+      properties:
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 60 to 120 years.
+        sex:
+          title: Sex
+          type: string
+          enum:
+          - female
+          - male
+        education_years:
+          title: Education
+          type: number
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type: boolean
+          description: Confusion or memory loss that is getting worse or limits daily life, or mild cognitive impairment.
+        difficulty_managing_money:
+          title: Difficulty managing money
+          type: boolean
+          description: Any difficulty alone because of health, or does not do it.
+        difficulty_preparing_meals:
+          title: Difficulty preparing meals
+          type: boolean
+          description: Any difficulty alone because of health, or does not do it.
+        leisure_exercise:
+          title: Exercises in leisure time
+          type: boolean
+          description: Any sport, brisk walking or the like for ten minutes at a time in a typical week.
+        stroke:
+          title: Ever had a stroke
+          type: boolean
+        diabetes:
+          title: Diabetes
+          type: boolean
+          description: Type 1 or 2.
+        phq2:
+          title: PHQ-2
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 6.0
+          description: Little interest plus low mood in the past two weeks, each from 0 (not at all) to 3 (nearly
+            every day).
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+      required:
+      - age
+      - sex
+      - education_years
+      - memory_complaint
+      - difficulty_managing_money
+      - difficulty_preparing_meals
+      - leisure_exercise
+      - stroke
+      - diabetes
+      additionalProperties: false
+    Inputs-paquid-10y:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 65 to 120 years.
+        mmse:
+          title: MMSE
+          type: integer
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30. Scored from 18 to 30.
+        dsst_90s:
+          title: Digit symbol score (90 seconds)
+          type: integer
+          minimum: 0.0
+          maximum: 93.0
+          description: The 90-second form only. The 120-second form runs far higher and must not be used. Scored
+            from 0 to 80.
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+      required:
+      - age
+      - mmse
+      - dsst_90s
+      additionalProperties: false
+    Inputs-paquid-5y:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 65 to 120 years.
+        mmse:
+          title: MMSE
+          type: integer
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30. Scored from 18 to 30.
+        dsst_90s:
+          title: Digit symbol score (90 seconds)
+          type: integer
+          minimum: 0.0
+          maximum: 93.0
+          description: The 90-second form only. The 120-second form runs far higher and must not be used. Scored
+            from 0 to 80.
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+      required:
+      - age
+      - mmse
+      - dsst_90s
+      additionalProperties: false
+    Inputs-paquid-mmse-10y:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 65 to 120 years.
+        mmse:
+          title: MMSE
+          type: integer
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30. Scored from 18 to 30.
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+      required:
+      - age
+      - mmse
+      additionalProperties: false
+    Inputs-paquid-mmse-5y:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 65 to 120 years.
+        mmse:
+          title: MMSE
+          type: integer
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30. Scored from 18 to 30.
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+      required:
+      - age
+      - mmse
+      additionalProperties: false
+    Inputs-thin:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 60 to 79 years.
+        sex:
+          title: Sex
+          type: string
+          enum:
+          - female
+          - male
+        bmi:
+          title: Body mass index
+          type: number
+          minimum: 8.0
+          maximum: 120.0
+          description: In kg/m². Scored from 14 to 55 kg/m².
+        diabetes:
+          title: Diabetes
+          type: boolean
+          description: Type 1 or 2.
+        depression:
+          title: Depression
+          type: boolean
+          description: Depression or antidepressants in the past year.
+        stroke_or_tia:
+          title: Stroke or TIA
+          type: boolean
+        atrial_fibrillation:
+          title: Atrial fibrillation
+          type: boolean
+        alcohol_problem:
+          title: Alcohol problem
+          type: boolean
+        aspirin:
+          title: Takes aspirin
+          type: boolean
+        antihypertensives:
+          title: Takes antihypertensives
+          type: boolean
+        smoking:
+          title: Smoking
+          type:
+          - string
+          - 'null'
+          enum:
+          - never
+          - former
+          - current
+          - null
+        deprivation_fifth:
+          title: Deprivation fifth
+          type:
+          - integer
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Townsend fifth of the home area, from 1 (least deprived) to 5 (most).
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+      required:
+      - age
+      - sex
+      - bmi
+      - diabetes
+      - depression
+      - stroke_or_tia
+      - atrial_fibrillation
+      - alcohol_problem
+      - aspirin
+      - antihypertensives
+      additionalProperties: false
+    Inputs-ukbdrs:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 50 to 73 years.
+        sex:
+          title: Sex
+          type: string
+          enum:
+          - female
+          - male
+        education_years:
+          title: Education
+          type: number
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+        parent_with_dementia:
+          title: Parent with dementia
+          type: boolean
+        diabetes:
+          title: Diabetes
+          type: boolean
+          description: Type 1 or 2.
+        depression:
+          title: Depression
+          type: boolean
+          description: Past or present, or taking antidepressants.
+        stroke_or_tia:
+          title: Stroke or TIA
+          type: boolean
+        hypertension:
+          title: Hypertension
+          type: boolean
+          description: Reported, diagnosed or treated.
+        high_cholesterol:
+          title: High cholesterol
+          type: boolean
+          description: Reported, diagnosed or taking a statin.
+        lives_alone:
+          title: Lives alone
+          type: boolean
+        deprivation_fifth:
+          title: Deprivation fifth
+          type:
+          - integer
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Townsend fifth of the home area, from 1 (least deprived) to 5 (most).
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+      required:
+      - age
+      - sex
+      - education_years
+      - parent_with_dementia
+      - diabetes
+      - depression
+      - stroke_or_tia
+      - hypertension
+      - high_cholesterol
+      - lives_alone
+      additionalProperties: false
+    Inputs-ukbdrs-apoe:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 50 to 73 years.
+        sex:
+          title: Sex
+          type: string
+          enum:
+          - female
+          - male
+        education_years:
+          title: Education
+          type: number
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+        parent_with_dementia:
+          title: Parent with dementia
+          type: boolean
+        diabetes:
+          title: Diabetes
+          type: boolean
+          description: Type 1 or 2.
+        depression:
+          title: Depression
+          type: boolean
+          description: Past or present, or taking antidepressants.
+        stroke_or_tia:
+          title: Stroke or TIA
+          type: boolean
+        hypertension:
+          title: Hypertension
+          type: boolean
+          description: Reported, diagnosed or treated.
+        high_cholesterol:
+          title: High cholesterol
+          type: boolean
+          description: Reported, diagnosed or taking a statin.
+        lives_alone:
+          title: Lives alone
+          type: boolean
+        apoe_e4_carrier:
+          title: APOE e4 carrier
+          type: boolean
+          description: One or two e4 alleles.
+        deprivation_fifth:
+          title: Deprivation fifth
+          type:
+          - integer
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Townsend fifth of the home area, from 1 (least deprived) to 5 (most).
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+      required:
+      - age
+      - sex
+      - education_years
+      - parent_with_dementia
+      - diabetes
+      - depression
+      - stroke_or_tia
+      - hypertension
+      - high_cholesterol
+      - lives_alone
+      - apoe_e4_carrier
+      additionalProperties: false

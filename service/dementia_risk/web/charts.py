@@ -1,0 +1,191 @@
+"""The routes that assess one patient with every model: /v1/assess, and FHIR's $assess."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+import msgspec
+from flask import Blueprint
+
+from dementia_risk.errors import DataError
+from dementia_risk.model.record_schema import unknown_name_errors
+from dementia_risk.model.result import InputError
+from dementia_risk.model.scoring import Model
+from dementia_risk.records.assessment import Assessment, ChartResult, assess
+from dementia_risk.records.fhir_chart import read_chart
+from dementia_risk.records.risk_assessment import CANONICAL, result_bundle
+from dementia_risk.records.timeline import Timeline, parse_as_of
+from dementia_risk.web import bodies, limits, metrics
+from dementia_risk.web.envelope import field_errors, refusal, repeated_key_errors
+from dementia_risk.web.exchange import FHIR_JSON, Exchange, Reply, encode, reply
+from dementia_risk.web.problems import Problem, invalid
+
+blueprint = Blueprint("charts", __name__)
+
+PARAMETERS = {
+    "as_of": ("string", "The last day that counts: YYYY-MM-DD, or `last` for the chart's latest event."),
+    "complete": ("boolean", "True if the Bundle is the whole chart, so that what it lacks is absent."),
+    "model": ("string", "Model ids, separated by commas. By default, all."),
+}
+_FORMS = 'Send a FHIR Bundle, or {"inputs": {...}, "bundle": {...}} with at least one of the two.'
+
+
+class Assessed(TypedDict):
+    results: list[ChartResult]
+    advice: list[str]
+
+
+class _Outline(msgspec.Struct, rename="camel"):
+    """A body's kind, found without building the Bundle, which the chart reader takes as bytes."""
+
+    resource_type: Any = None
+    bundle: msgspec.Raw = msgspec.Raw()
+
+
+@blueprint.post("/v1/assess")
+def assess_patient(exchange: Exchange) -> Reply:
+    body, models, as_of, complete = _read_request(exchange)
+    inputs, bundle = _inputs_and_bundle(body)
+    rules = {rule.name: rule for model in exchange.service.models.values() for rule in model.manifest.inputs}
+    errors = unknown_name_errors(inputs, rules)
+    errors += repeated_key_errors(inputs, {name: rule.allowed for name, rule in rules.items()})
+    wanted = {name: value for name, value in inputs.items() if any(name in m.positions for m in models)}
+    timeline = None if bundle is None else read_chart([bundle], complete=complete)
+    assessment = assess_and_count(exchange, models, timeline, as_of, wanted)
+    if errors := errors + _invalid_everywhere(wanted, models, assessment):
+        raise refusal("invalid", errors, advice=assessment.advice)
+    return reply(encode(Assessed(results=assessment.results, advice=assessment.advice)))
+
+
+@blueprint.post("/fhir/RiskAssessment/$assess")
+def assess_operation(exchange: Exchange) -> Reply:
+    body, models, as_of, complete = _read_request(exchange)
+    kind = _outline(body).resource_type
+    if kind is None:
+        bodies.parse(body)  # says what is wrong with a body that is not even JSON
+    if kind != "Bundle":
+        raise Problem("invalid", "The body must be a FHIR R4 Bundle that holds one patient's chart.")
+    assessment = assess_and_count(exchange, models, read_chart([body], complete=complete), as_of)
+    return reply(encode(result_bundle(models, assessment)), FHIR_JSON)
+
+
+@blueprint.get("/fhir/metadata")
+def capabilities(exchange: Exchange) -> Reply:
+    operation = {"name": "assess", "definition": f"{CANONICAL}/OperationDefinition/assess"}
+    statement = {
+        "resourceType": "CapabilityStatement",
+        "status": "active",
+        "date": exchange.service.loaded_on.isoformat(),
+        "kind": "instance",
+        "implementation": {"description": "Dementia Risk: decision support for clinicians, not a diagnosis."},
+        "fhirVersion": "4.0.1",
+        "format": ["json"],
+        "rest": [{"mode": "server", "resource": [{"type": "RiskAssessment", "operation": [operation]}]}],
+    }
+    return reply(encode(statement), FHIR_JSON)
+
+
+@blueprint.get("/fhir/OperationDefinition/assess")
+def operation_definition(exchange: Exchange) -> Reply:
+    parameters = [
+        ("chart", "in", 1, "Bundle", "One patient's chart, posted as the body."),
+        *((name, "in", 0, kind, text) for name, (kind, text) in PARAMETERS.items()),
+        ("return", "out", 1, "Bundle", "A RiskAssessment or an OperationOutcome for each model."),
+    ]
+    definition = {
+        "resourceType": "OperationDefinition",
+        "id": "assess",
+        "url": f"{CANONICAL}/OperationDefinition/assess",
+        "name": "Assess",
+        "status": "active",
+        "kind": "operation",
+        "affectsState": False,
+        "code": "assess",
+        "resource": ["RiskAssessment"],
+        "system": False,
+        "type": True,
+        "instance": False,
+        "parameter": [
+            {"name": name, "use": use, "min": least, "max": "1", "type": kind, "documentation": text}
+            for name, use, least, kind, text in parameters
+        ],
+    }
+    return reply(encode(definition), FHIR_JSON)
+
+
+def assess_and_count(
+    exchange: Exchange,
+    models: list[Model],
+    timeline: Timeline | None,
+    as_of: str | None = None,
+    inputs: Mapping[str, Any] | None = None,
+) -> Assessment:
+    try:
+        day = parse_as_of(as_of)
+    except DataError as error:
+        raise invalid("as_of", str(error)) from error
+    exchange.models_used = models
+    assessment = assess(models, timeline, day, inputs)
+    for model, result in zip(models, assessment.results, strict=True):
+        used = [*result.get("sources", ()), *result.get("contributions", ())]
+        metrics.count_results(model, [result], [{**(inputs or {}), **{u["input"]: u["value"] for u in used}}])
+    return assessment
+
+
+def _read_request(exchange: Exchange) -> tuple[bytes, list[Model], str | None, bool]:
+    body = exchange.body(limits.UPLOAD_BYTES)
+    exchange.move_to("compute")
+    query = exchange.request.args
+    for name, values in query.lists():
+        # A misspelt `as_of` would silently assess today. FHIR's general parameters, like `_format`, may pass.
+        if (name not in PARAMETERS and not name.startswith("_")) or (len(values) > 1 and name != "model"):
+            raise invalid(name[:80], f"The query takes {', '.join(PARAMETERS)}, each once.")
+    if query.get("complete", "false") not in ("true", "false"):
+        raise invalid("complete", "complete must be true or false.")
+    chosen = [model_id for ids in query.getlist("model") for model_id in ids.split(",") if model_id]
+    models = [exchange.model(model_id) for model_id in dict.fromkeys(chosen or exchange.service.models)]
+    bodies.check_structure(body)
+    return bodies.without_mark(body), models, query.get("as_of"), query.get("complete") == "true"
+
+
+def _outline(body: bytes) -> _Outline:
+    try:
+        return msgspec.json.decode(body, type=_Outline)
+    except ValueError:
+        return _Outline()
+
+
+def _inputs_and_bundle(body: bytes) -> tuple[dict[str, Any], Any]:
+    outline = _outline(body)
+    if outline.resource_type:
+        return {}, body
+    # The strict parser is for what the caller typed. A large chart is cut out, or it would take most of the time.
+    chart = bytes(outline.bundle) if len(outline.bundle) > limits.INLINE_BYTES else None
+    document = bodies.parse(body.replace(chart, b"{}", 1) if chart else body)
+    if not isinstance(document, dict):
+        raise invalid("inputs", _FORMS)
+    if errors := field_errors(document, frozenset(("inputs", "bundle"))):
+        raise refusal("invalid", errors)
+    inputs, bundle = document.get("inputs"), document.get("bundle")
+    if not isinstance(bundle, dict | None):
+        raise invalid("bundle", _FORMS)
+    if not (isinstance(inputs, dict) or (inputs is None and bundle is not None)):
+        raise invalid("inputs", _FORMS)
+    return {} if inputs is None else inputs, chart or bundle
+
+
+def _invalid_everywhere(
+    given: Mapping[str, Any], models: list[Model], assessment: Assessment
+) -> list[InputError]:
+    """A value that every model refuses is the caller's mistake, and not a finding about the patient."""
+    faults = [
+        {error["input"]: error for error in result["errors"]} if result["status"] == "invalid" else {}
+        for result in assessment.results
+    ]
+    errors = []
+    for name in given:
+        verdicts = [
+            fault.get(name) for model, fault in zip(models, faults, strict=True) if name in model.positions
+        ]
+        if given[name] is not None and all(verdicts) and verdicts[0]:
+            errors.append(verdicts[0])
+    return errors

@@ -1,0 +1,98 @@
+"""The service's only outbound calls: GETs under allow-listed addresses, within limits of pages and size."""
+
+import asyncio
+import ssl
+from collections.abc import Awaitable, Callable, Iterable
+from functools import cache
+from typing import TypeVar
+
+import httpx
+
+from dementia_risk.web import bodies, limits
+from dementia_risk.web.problems import Problem
+
+T = TypeVar("T")
+
+
+class FetchFailed(Exception):
+    """The message completes "could not be fetched: ". It holds no URL, which may name a patient."""
+
+
+class Fetcher:
+    """One request's budget. The token goes only to the host of `home`, for which it was issued."""
+
+    def __init__(self, allowed: Iterable[str], home: str, token: str | None, seconds: float) -> None:
+        self._allowed = [httpx.URL(base) for base in allowed]
+        self._home = home
+        self._token = token
+        self._seconds = seconds
+        self._pages_left = limits.FETCH_PAGES
+        self._bytes_left = limits.FETCH_BYTES
+
+    def run(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Blocks, so call it in a thread. A loop of its own lets searches overlap and share one deadline."""
+
+        async def within_client() -> T:
+            self._deadline = asyncio.get_running_loop().time() + self._seconds
+            async with httpx.AsyncClient(verify=_trust(), timeout=None, trust_env=False) as self._client:
+                return await work()
+
+        return asyncio.run(within_client())
+
+    async def get(self, address: str, accept: str) -> bytes:
+        try:
+            async with asyncio.timeout_at(self._deadline):
+                return await self._follow(httpx.URL(self._home).join(address), accept)
+        except TimeoutError:
+            raise FetchFailed(f"the server took over {self._seconds:g} seconds") from None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            raise FetchFailed(f"the call failed ({type(error).__name__})") from None
+        except Problem as problem:
+            raise FetchFailed(problem.details["detail"]) from None
+
+    async def _follow(self, url: httpx.URL, accept: str) -> bytes:
+        for _ in range(1 + limits.FETCH_REDIRECTS):
+            if not any(_is_under(url, base) for base in self._allowed):
+                raise FetchFailed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
+            self._pages_left -= 1
+            if self._pages_left < 0:
+                raise FetchFailed(f"the chart has over {limits.FETCH_PAGES} pages")
+            # Uncompressed, so that the bytes counted are the bytes held.
+            headers = {"Accept": accept, "Accept-Encoding": "identity"}
+            if self._token and _origin(url) == _origin(httpx.URL(self._home)):
+                headers["Authorization"] = f"Bearer {self._token}"
+            async with self._client.stream("GET", url, headers=headers) as response:
+                if not response.has_redirect_location:
+                    return await self._read(response)
+                url = url.join(response.headers["Location"])
+        raise FetchFailed(f"the server redirected more than {limits.FETCH_REDIRECTS} times")
+
+    async def _read(self, response: httpx.Response) -> bytes:
+        if response.status_code != 200:
+            raise FetchFailed(f"the server answered {response.status_code}")
+        parts = []
+        async for part in response.aiter_raw():
+            self._bytes_left -= len(part)
+            if self._bytes_left < 0:
+                raise FetchFailed(f"the chart is over {limits.FETCH_BYTES:,} bytes")
+            parts.append(part)
+        body = b"".join(parts)
+        bodies.check_structure(body)
+        return body
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    # The system's store, or SSL_CERT_FILE: hospitals run their own certificate authorities.
+    return ssl.create_default_context()
+
+
+def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
+
+
+def _is_under(url: httpx.URL, base: httpx.URL) -> bool:
+    is_plain = not url.userinfo and ".." not in url.path.replace("\\", "/").replace(";", "/").split("/")
+    return (
+        is_plain and _origin(url) == _origin(base) and f"{url.path}/".startswith(base.path.rstrip("/") + "/")
+    )

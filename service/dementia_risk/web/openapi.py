@@ -1,0 +1,258 @@
+"""The OpenAPI 3.1 description, from the models' input rules and the types that the views use.
+
+`python -m dementia_risk.web.openapi > openapi.yaml` writes the one for the bundled models.
+"""
+
+import json
+from collections.abc import Collection, Mapping
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+import yaml
+
+from dementia_risk.model.catalog import open_models
+from dementia_risk.model.inputs import ANY_NUMBER, Input
+from dementia_risk.model.manifest import Manifest
+from dementia_risk.model.scoring import Model
+from dementia_risk.web import limits
+from dementia_risk.web.charts import PARAMETERS, Assessed
+from dementia_risk.web.envelope import RecordResult
+from dementia_risk.web.exchange import FHIR_JSON, JSON
+from dementia_risk.web.hooks import SERVICE_ID, Feedback, HookCall
+from dementia_risk.web.problems import ProblemDetails
+from dementia_risk.web.rest import CSV
+
+Json = dict[str, Any]
+
+_TEXT = {"type": "string"}
+_FILE = {"type": "string", "format": "binary"}
+_EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_REFUSALS = {
+    400: "The body is not JSON, is nested too deep, or is not a hook call.",
+    401: "No valid key or token.",
+    404: "No such model.",
+    408: "The body arrived too slowly.",
+    412: "The chart was not prefetched whole and could not be fetched.",
+    413: "The body is over a limit.",
+    415: "The body is compressed, or is a multipart form.",
+    422: "No number can be given: `code` is `invalid`, `ineligible` or `insufficient_data`.",
+    503: "The service is at its limit. Try again after Retry-After.",
+}
+_OF_ANY_BODY = (400, 408, 413, 415)
+
+
+def as_yaml(models: Collection[Model]) -> str:
+    # Through JSON, which leaves no shared objects for YAML to write as anchors.
+    return yaml.safe_dump(
+        json.loads(json.dumps(describe(models))), sort_keys=False, allow_unicode=True, width=110
+    )
+
+
+def describe(models: Collection[Model]) -> Json:
+    types = [RecordResult, Assessed, ProblemDetails, Manifest, HookCall, Feedback]
+    _, schemas = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    for model in models:
+        rules = model.manifest.inputs
+        required = [rule.name for rule in rules if not rule.optional]
+        schemas[f"Inputs-{model.manifest.id}"] = _closed(
+            {rule.name: _input(rule) for rule in rules}, required
+        )
+    problem = {"application/problem+json": {"schema": _ref("ProblemDetails")}}
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Dementia Risk",
+            "version": version("dementia-risk"),
+            "description": "Calibrated, explained dementia risk. Decision support, not a diagnosis.",
+        },
+        "security": [{"bearer": []}, {}],
+        "paths": _model_paths(models) | _chart_paths(models) | _hook_paths() | _status_paths(),
+        "components": {
+            "securitySchemes": {
+                "bearer": {
+                    "type": "http",
+                    "scheme": "bearer",
+                    "description": "An API key or a token. Needed once the site has configured any.",
+                }
+            },
+            "responses": {
+                str(code): {"description": text, "content": problem} for code, text in _REFUSALS.items()
+            },
+            "schemas": schemas,
+        },
+    }
+
+
+def _model_paths(models: Collection[Model]) -> Json:
+    ids = [model.manifest.id for model in models]
+    by_id = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string", "enum": ids}}]
+    any_record = _record({"type": "object", "description": "The inputs that the model's manifest lists."})
+    result = {JSON: _ref("RecordResult")}
+    records = {
+        "type": "array",
+        "maxItems": limits.BATCH_RECORDS,
+        "items": {"description": "A record, as for /score. Anything else gets an `invalid` result."},
+    }
+    results = _closed({"results": _list(_ref("RecordResult")), "ignored_columns": _list(_TEXT)}, ["results"])
+    echo = "`inputs` adds each row of a file, as it was read, to its JSON result."
+    paths = {
+        "/v1/models": _get(
+            "listModels", "List the models.", {JSON: _closed({"models": _list(_ref("Manifest"))})}
+        ),
+        "/v1/models/{id}": _get("getModel", "Get a model's manifest.", {JSON: _ref("Manifest")}, by_id),
+        "/v1/models/{id}/report": _get("getReport", "Get a model's report.", {"text/html": _TEXT}, by_id),
+        "/v1/models/{id}/score": _post("score", "Score one record.", {JSON: any_record}, result, by_id),
+        "/v1/models/{id}/batch": _post(
+            "scoreBatch",
+            "Score records or a file. Each row gets its own status; a file's answer follows Accept.",
+            {JSON: _closed({"records": records}), CSV: _TEXT, _EXCEL: _FILE},
+            {JSON: results, CSV: _TEXT},
+            [*by_id, {"name": "echo", "in": "query", "description": echo, "schema": _TEXT}],
+        ),
+    }
+    for model in models:
+        name, title = model.manifest.id, model.manifest.title
+        record = {JSON: _record(_ref(f"Inputs-{name}"))}
+        paths[f"/v1/models/{name}/score"] = _post(
+            f"score-{name}", f"Score one record: {title}.", record, result
+        )
+    return paths
+
+
+def _chart_paths(models: Collection[Model]) -> Json:
+    query = [
+        {"name": name, "in": "query", "description": text, "schema": {"type": kind}}
+        for name, (kind, text) in PARAMETERS.items()
+    ]
+    rules = {rule.name: rule for model in models for rule in model.manifest.inputs}
+    inputs = _closed({name: _input(rule, for_all_models=True) for name, rule in rules.items()}, [])
+    bundle = _resource("Bundle")
+    wrapped = _closed({"inputs": _or_null(inputs), "bundle": _or_null({"type": "object"})}, [])
+    fhir_paths = {
+        "/fhir/RiskAssessment/$assess": _post(
+            "assessFhir", "Assess a chart, in FHIR.", {FHIR_JSON: bundle}, {FHIR_JSON: bundle}, query
+        ),
+        "/fhir/metadata": _get("getCapabilities", "Describe the FHIR API.", _fhir("CapabilityStatement")),
+        "/fhir/OperationDefinition/assess": _get(
+            "getOperation", "Describe $assess.", _fhir("OperationDefinition")
+        ),
+    }
+    for operations in fhir_paths.values():
+        for operation in operations.values():
+            refusal = {"description": "Refused.", "content": _content(_fhir("OperationOutcome"))}
+            operation["responses"] = {"200": operation["responses"]["200"], "4XX": refusal, "503": refusal}
+    summary = "Assess one patient with every model, from a chart, inputs or both."
+    bodies = {JSON: {"anyOf": [bundle, wrapped]}, FHIR_JSON: bundle}
+    return {"/v1/assess": _post("assess", summary, bodies, {JSON: _ref("Assessed")}, query), **fhir_paths}
+
+
+def _hook_paths() -> Json:
+    hook = f"/cds-services/{SERVICE_ID}"
+    objects = _list({"type": "object"})
+    cards = {JSON: _closed({"cards": objects | {"maxItems": 1}})}
+    return {
+        "/cds-services": _get("discover", "CDS Hooks 2.0 discovery.", {JSON: _closed({"services": objects})}),
+        hook: _post(
+            "patientView", "The patient-view hook.", {JSON: _ref("HookCall")}, cards, refusals=(412, 422)
+        ),
+        f"{hook}/feedback": _post(
+            "sendFeedback",
+            "Say what became of cards.",
+            {JSON: _ref("Feedback")},
+            {JSON: _closed({})},
+            refusals=(),
+        ),
+    }
+
+
+def _status_paths() -> Json:
+    state = {JSON: _closed({"status": _TEXT})}
+    return {
+        "/healthz": _get("alive", "Is the service alive?", state, security=[]),
+        "/readyz": _get("ready", "Is the service ready?", state, security=[]),
+        "/metrics": _get("getMetrics", "Prometheus metrics.", {"text/plain": _TEXT}),
+        "/openapi.yaml": _get(
+            "getOpenApi", "This document, for the loaded models.", {"application/yaml": {}}
+        ),
+    }
+
+
+def _get(name: str, summary: str, answer: Json, parameters: list[Json] | None = None, **more: Any) -> Json:
+    return {"get": _operation(name, summary, answer, parameters, ()) | more}
+
+
+def _post(
+    name: str,
+    summary: str,
+    body: Json,
+    answer: Json,
+    parameters: list[Json] | None = None,
+    refusals: tuple[int, ...] = (422,),
+) -> Json:
+    operation = _operation(name, summary, answer, parameters, (*_OF_ANY_BODY, *refusals))
+    return {"post": operation | {"requestBody": {"required": True, "content": _content(body)}}}
+
+
+def _operation(
+    name: str, summary: str, answer: Json, parameters: list[Json] | None, refusals: tuple[int, ...]
+) -> Json:
+    codes = sorted({401, 503, *refusals, *([404] if parameters else [])})
+    responses = {"200": {"description": "The answer.", "content": _content(answer)}}
+    responses |= {str(code): {"$ref": f"#/components/responses/{code}"} for code in codes}
+    listed = {"parameters": parameters} if parameters else {}
+    return {"operationId": name, "summary": summary, **listed, "responses": responses}
+
+
+def _input(rule: Input, for_all_models: bool = False) -> Json:
+    kind = "string" if rule.type == "category" else rule.type
+    null = [None] if rule.optional or for_all_models else []
+    schema: Json = {"title": rule.label, "type": [kind, "null"] if null else kind}
+    if rule.values:
+        schema["enum"] = [*rule.values, *null]
+    if rule.is_numeric:
+        schema["minimum"], schema["maximum"] = rule.valid or ANY_NUMBER
+    supported = rule.supported and f"Scored from {rule.describe_range(rule.supported)}."
+    notes = " ".join(
+        filter(None, [rule.unit and f"In {rule.unit}.", rule.help, None if for_all_models else supported])
+    )
+    return schema | ({"description": notes} if notes else {})
+
+
+def _record(inputs: Json) -> Json:
+    record_id = {"type": ["string", "integer", "null"], "maxLength": limits.ID_CHARACTERS}
+    return _closed({"id": record_id, "inputs": inputs}, ["inputs"])
+
+
+def _closed(properties: Json, required: list[str] | None = None) -> Json:
+    """An object of just these members. By default all are required."""
+    required = list(properties) if required is None else required
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _resource(kind: str) -> Json:
+    return {"type": "object", "properties": {"resourceType": {"const": kind}}, "required": ["resourceType"]}
+
+
+def _fhir(kind: str) -> Json:
+    return {FHIR_JSON: _resource(kind)}
+
+
+def _or_null(schema: Json) -> Json:
+    return schema | {"type": [schema["type"], "null"]}
+
+
+def _list(items: Json) -> Json:
+    return {"type": "array", "items": items}
+
+
+def _ref(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _content(schemas: Mapping[str, Json]) -> Json:
+    return {media_type: {"schema": schema} for media_type, schema in schemas.items()}
+
+
+if __name__ == "__main__":
+    print(as_yaml(open_models().values()), end="")

@@ -1,0 +1,145 @@
+"""What the hook asks the EHR for, whether each answer is whole, and fetching the rest."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import msgspec
+
+from dementia_risk.errors import SettingsError
+from dementia_risk.model.scoring import Model
+from dementia_risk.records.assessment import observation_codes
+from dementia_risk.web.exchange import FHIR_JSON
+from dementia_risk.web.settings import PREFIX, Settings
+
+if TYPE_CHECKING:
+    from dementia_risk.web.fetching import Fetcher
+
+PATIENT_TOKEN = "{{context.patientId}}"
+# Dementia or a low MMSE could hide in any of these. The other searches only refine an answer.
+REQUIRED_TYPES = frozenset(("Patient", "Condition", "MedicationRequest", "Observation"))
+_CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled")
+
+
+def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
+    """US Core's searches: vendors refuse Observation without a code, and orders without an intent."""
+    patient = f"patient={PATIENT_TOKEN}"
+    codes = quote(",".join(observation_codes(models)), safe=",:/")
+    defaults = {
+        "patient": f"Patient/{PATIENT_TOKEN}",
+        "conditions": f"Condition?{patient}",
+        "medications": f"MedicationRequest?{patient}&intent=order,plan&_include=MedicationRequest:medication",
+        "observations": f"Observation?{patient}&" + (f"code={codes}" if codes else "category=survey"),
+        "encounters": f"Encounter?{patient}",
+        "referrals": f"ServiceRequest?{patient}",
+    }
+    return {key: template for key, template in (defaults | settings.prefetch).items() if template}
+
+
+def check_templates(settings: Settings, models: Iterable[Model]) -> None:
+    chosen = templates(settings, models)
+    for key, template in chosen.items():
+        if not re.match(r"[A-Za-z]+[/?]", template) or re.findall(r"{{.*?}}", template) != [PATIENT_TOKEN]:
+            raise SettingsError(f"{PREFIX}PREFETCH: write {key} like Condition?patient={PATIENT_TOKEN}.")
+    if lacking := REQUIRED_TYPES - set(map(resource_type, chosen.values())):
+        raise SettingsError(f"{PREFIX}PREFETCH must keep a template for {', '.join(sorted(lacking))}.")
+
+
+def resource_type(template: str) -> str:
+    return re.split(r"[/?]", template)[0]
+
+
+class _Issue(msgspec.Struct):
+    severity: str | None = None
+    code: str | None = None
+
+
+class _Link(msgspec.Struct):
+    relation: str | None = None
+    url: str | None = None
+
+
+class _Resource(msgspec.Struct, rename="camel"):
+    resource_type: str | None = None
+    id: str | None = None
+    issue: list[_Issue] | None = None
+
+
+class _Entry(msgspec.Struct):
+    resource: _Resource | None = None
+
+
+class _Page(_Resource):
+    total: int | None = None
+    link: list[_Link] | None = None
+    entry: list[_Entry] | None = None
+
+
+class Search:
+    """One prefetch key. `gap` says why it is not whole, and is None once it is."""
+
+    def __init__(self, template: str, patient_id: str) -> None:
+        self.resource_type = resource_type(template)
+        self._query = template.replace(PATIENT_TOKEN, quote(patient_id, safe=""))
+        self._begin("it was not prefetched")
+
+    def _begin(self, gap: str) -> None:
+        self.gap: str | None = gap
+        self.pages: list[bytes | msgspec.Raw] = []
+        self._next: str | None = None
+        self._matches: set[object] = set()
+        self._total = 0
+
+    def add(self, document: bytes | msgspec.Raw) -> None:
+        try:
+            page = msgspec.json.decode(document, type=_Page)
+        except ValueError:
+            return self._begin("the answer is not a FHIR resource")
+        found = [entry.resource for entry in page.entry or () if entry.resource]
+        if page.resource_type not in ("Bundle", "Patient" if self.resource_type == "Patient" else "Bundle"):
+            return self._begin("the search failed")
+        # Some servers put a harmless OperationOutcome on every page.
+        issues = [issue for resource in found for issue in resource.issue or ()]
+        if any(issue.severity in ("error", "fatal") or issue.code in _CUT_SHORT for issue in issues):
+            return self._begin("the search failed")
+        self.pages.append(document)
+        self._matches |= {each.id or object() for each in found if each.resource_type == self.resource_type}
+        self._total = max(self._total, page.total or 0)
+        self._next = next((link.url for link in page.link or () if link.relation == "next"), None)
+        if self._next:
+            self.gap = "it has more pages"
+        elif len(self._matches) < self._total:
+            self.gap = f"it holds {len(self._matches)} of {self._total} matches"
+        else:
+            self.gap = None
+
+    async def finish(self, fetcher: "Fetcher") -> None:
+        from dementia_risk.web.fetching import FetchFailed
+
+        try:
+            if not self._next:
+                first = await fetcher.get(self._query, FHIR_JSON)
+                self._begin("it was not prefetched")
+                self.add(first)
+            while self._next:
+                self.add(await fetcher.get(self._next, FHIR_JSON))
+        except FetchFailed as failure:
+            self.gap = f"{self.gap}, and could not be fetched: {failure}"
+
+
+def from_prefetch(
+    chosen: Mapping[str, str], prefetch: Mapping[str, msgspec.Raw], patient_id: str
+) -> dict[str, Search]:
+    searches = {key: Search(template, patient_id) for key, template in chosen.items()}
+    for key in searches.keys() & prefetch.keys():
+        if prefetch[key] == msgspec.Raw(b"null"):
+            searches[key].gap = None  # the EHR looked, and there is none
+        else:
+            searches[key].add(prefetch[key])
+    return searches
+
+
+def fetch_gaps(searches: Iterable[Search], fetcher: "Fetcher") -> None:
+    fetcher.run(lambda: asyncio.gather(*(search.finish(fetcher) for search in searches if search.gap)))

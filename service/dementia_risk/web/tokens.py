@@ -1,0 +1,174 @@
+"""Checks signed tokens: an EHR's CDS Hooks JWTs, and OAuth2 access tokens in JWT form."""
+
+import contextlib
+import hashlib
+import math
+import os
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import jwt
+
+from dementia_risk.errors import SettingsError
+from dementia_risk.web import logs
+from dementia_risk.web.exchange import JSON, Exchange
+from dementia_risk.web.settings import PREFIX, Settings, require_private_transport
+
+# Asymmetric only: with a shared secret, whoever can check a token can forge one.
+ALGORITHMS = ["ES256", "ES384", "ES512", "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "EdDSA"]
+CLOCK_SKEW_SECONDS = 30
+# A CDS token is made for one call. Its id is remembered until it expires, so that must be soon.
+LONGEST_CDS_TOKEN_SECONDS = 3600
+KEYS_FRESH_SECONDS = 300
+# However many tokens name an unknown key, the issuer is asked no more often than this.
+KEYS_RETRY_SECONDS = 10
+
+
+class KeySet:
+    """A JWKS file, read at start-up and reload, or a URL, fetched when it is first needed."""
+
+    def __init__(self, setting: str, source: str, fetch_seconds: float) -> None:
+        self.url = source if "://" in source else None
+        self._fetch_seconds = fetch_seconds
+        self._keys: dict[str | None, jwt.PyJWK] = {}
+        self._asked_at = -math.inf
+        self._lock = threading.Lock()
+        if self.url:
+            require_private_transport(setting, self.url)
+            return
+        try:
+            self._read(Path(source).read_bytes())
+        except (OSError, ValueError, AttributeError, jwt.PyJWTError) as error:
+            raise SettingsError(f"{PREFIX}{setting}: {source} is not a JWKS file ({error}).") from error
+
+    def key(self, key_id: str | None, exchange: Exchange) -> jwt.PyJWK | None:
+        if self.url and self._is_due(key_id):
+            exchange.move_to("fetch")
+            with self._lock:
+                if self._is_due(key_id):
+                    self._fetch(self.url)
+        return self._keys.get(key_id)
+
+    def _is_due(self, key_id: str | None) -> bool:
+        wait = KEYS_FRESH_SECONDS if key_id in self._keys else KEYS_RETRY_SECONDS
+        return time.monotonic() > self._asked_at + wait
+
+    def _fetch(self, url: str) -> None:
+        from dementia_risk.web.fetching import Fetcher, FetchFailed
+
+        fetcher = Fetcher([url], url, None, self._fetch_seconds)
+        try:
+            self._read(fetcher.run(lambda: fetcher.get(url, JSON)))
+        except (FetchFailed, ValueError, AttributeError, jwt.PyJWTError) as error:
+            # The keys already held stay in use, so that an outage at the issuer is not one here.
+            logs.write("key_set_failed", url=url, reason=str(error))
+        self._asked_at = time.monotonic()
+
+    def _read(self, document: bytes) -> None:
+        keys = jwt.PyJWKSet.from_json(document.decode()).keys
+        self._keys = {key.key_id: key for key in keys if key.public_key_use in (None, "sig")}
+
+
+class SpentIds:
+    """The CDS tokens already used: an empty file each, which only one worker can be the first to create."""
+
+    def __init__(self, scratch: Path | None) -> None:
+        self._folder = Path(scratch or tempfile.mkdtemp(prefix="dementia-risk-"), "spent")
+        self._folder.mkdir(exist_ok=True)
+        self._swept_at = 0.0
+
+    def spend(self, issuer: str, token_id: str, expires: float) -> bool:
+        self._sweep()
+        marker = self._folder / hashlib.sha256(ascii((issuer, token_id)).encode()).hexdigest()
+        try:
+            marker.touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        os.utime(marker, (expires, expires))
+        return True
+
+    def _sweep(self) -> None:
+        now = time.time()
+        if now > self._swept_at + CLOCK_SKEW_SECONDS:
+            self._swept_at = now
+            for marker in self._folder.iterdir():
+                with contextlib.suppress(FileNotFoundError):  # another worker is sweeping too
+                    if marker.stat().st_mtime < now - 2 * CLOCK_SKEW_SECONDS:
+                        marker.unlink()
+
+
+class Tokens:
+    def __init__(self, settings: Settings, scratch: Path | None) -> None:
+        self._settings = settings
+        seconds = settings.fetch_seconds
+        self._ehrs = {
+            name: KeySet("CDS_ISSUERS", keys, seconds) for name, keys in settings.cds_issuers.items()
+        }
+        self._oauth = {}
+        if settings.oauth_issuer:
+            self._oauth[settings.oauth_issuer] = KeySet("OAUTH_KEY_SET", settings.oauth_key_set, seconds)
+        if self._ehrs:
+            self._spent = SpentIds(scratch)
+
+    def caller(self, token: str, exchange: Exchange) -> str | None:
+        try:
+            if self._ehrs and exchange.route.startswith("/cds-services"):
+                return self._ehr(token, exchange)
+            return self._oauth_client(token, exchange)
+        except (jwt.PyJWTError, TypeError, ValueError, OverflowError) as error:
+            # The caller gets a bare 401; the operator can see which check it failed.
+            exchange.fault = {"type": type(error).__name__}
+            return None
+
+    def _ehr(self, token: str, exchange: Exchange) -> str:
+        audience = self._settings.public(exchange.route)
+        claims = _verified(token, self._ehrs, audience, ["exp", "iat", "jti"], exchange)
+        expires = float(claims["exp"])
+        if expires > time.time() + LONGEST_CDS_TOKEN_SECONDS + CLOCK_SKEW_SECONDS:
+            raise LivesTooLongError
+        if not self._spent.spend(claims["iss"], claims["jti"], expires):
+            raise AlreadyUsedError
+        return claims["iss"]
+
+    def _oauth_client(self, token: str, exchange: Exchange) -> str:
+        claims = _verified(token, self._oauth, self._settings.oauth_audience, ["exp"], exchange)
+        granted = claims.get("scope") or claims.get("scp") or ""
+        needed = self._settings.oauth_scope
+        if needed and needed not in (granted.split() if isinstance(granted, str) else granted):
+            raise MissingScopeError
+        # The application, not `sub`: the person signed in may be the patient.
+        return f"oauth:{claims.get('client_id') or claims.get('azp') or claims['iss']}"
+
+
+class LivesTooLongError(jwt.InvalidTokenError): ...
+
+
+class AlreadyUsedError(jwt.InvalidTokenError): ...
+
+
+class MissingScopeError(jwt.InvalidTokenError): ...
+
+
+class UnknownKeyError(jwt.InvalidTokenError): ...
+
+
+def _verified(
+    token: str, issuers: dict[str, KeySet], audience: str, required: list[str], exchange: Exchange
+) -> dict[str, Any]:
+    unverified = jwt.decode_complete(token, options={"verify_signature": False})
+    header, issuer = unverified["header"], unverified["payload"].get("iss")
+    if issuer not in issuers:
+        raise jwt.InvalidIssuerError
+    key_set = issuers[issuer]
+    # `jku` is never followed. It may only repeat the configured address.
+    if key_set.url and header.get("jku", key_set.url) != key_set.url:
+        raise UnknownKeyError
+    key = key_set.key(header.get("kid"), exchange)
+    if key is None:
+        raise UnknownKeyError
+    return jwt.decode(
+        token, key.key, ALGORITHMS, {"require": required}, audience=audience, leeway=CLOCK_SKEW_SECONDS
+    )
