@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,26 +10,26 @@ import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
+from dementia_risk.errors import DataError
 from dementia_risk.model.graph import INPUT, Graph
 from dementia_risk.model.manifest import Baseline, Manifest
 from dementia_training import report
 from dementia_training.candidates import candidates_for
 from dementia_training.cohort import Cohort, read_cohort
 from dementia_training.cross_validation import Validated, cross_validate, demographic_baseline, learning_curve
-from dementia_training.errors import CohortError, ExportRefusedError, RecipeError
-from dementia_training.evaluation import evaluate
-from dementia_training.evaluation.predictions import SMALLEST_CELL
-from dementia_training.evidence import default_bands, evidence, thresholds_of
+from dementia_training.errors import RecipeError
+from dementia_training.evidence import evidence
 from dementia_training.export.assembly import assemble
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.folder import describe, report_folder, seal, staged, write_model
 from dementia_training.export.heads import RiskHead
 from dementia_training.export.parity import check_parity
-from dementia_training.gates import EMBEDS_ROWS, Gate, failed_gates
+from dementia_training.gates import EMBEDS_ROWS, failed_gates
 from dementia_training.pipeline import Pipeline
 from dementia_training.published import build_published
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run
+from dementia_training.runs import check_size, conclude, evaluated, pass_gates, with_bands
 from dementia_training.splits import design_for
 
 
@@ -39,7 +40,7 @@ class Trained(NamedTuple):
     folder: Path
 
 
-def train(recipe: Recipe, data: Path | None, output: Path, *, study: bool = False) -> Trained:
+def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool = False) -> Trained:
     graph: bytes | None
     if recipe.published:
         if data or study:
@@ -47,10 +48,19 @@ def train(recipe: Recipe, data: Path | None, output: Path, *, study: bool = Fals
         manifest, graph = build_published(recipe, recipe.published)
         run = Run.of_published(manifest)
     elif data is None:
-        raise RecipeError(f"{recipe.id} is trained on a table. Give its path with --data.")
+        raise RecipeError(f"{recipe.id} is trained on data. Give its path with --data.")
+    elif recipe.omop:
+        from dementia_training.sequence.training import train_on_omop
+
+        with threadpool_limits(1):
+            run, graph = train_on_omop(recipe, data, study=study)
+    elif not Path(data).exists():
+        # A URL may hold a password, and so is not repeated.
+        named = "The URL" if "://" in str(data) else data
+        raise DataError(f"{named} is no file. Give a table, or add `omop` to the recipe to read a database.")
     else:
         with threadpool_limits(1):
-            run, graph = train_on(read_cohort(recipe, data), recipe, study=study)
+            run, graph = train_on(read_cohort(recipe, Path(data)), recipe, study=study)
     folder = output if graph else report_folder(output)
     with staged(folder) as scratch:
         if run.manifest and graph:
@@ -65,23 +75,11 @@ def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Ru
     validated = cross_validate(cohort, recipe, design, fit_final=True)
     predictions, pipeline = validated.predictions, validated.final
     assert pipeline is not None
-    outcome = recipe.outcome.for_manifest()
-    recipe = structs.replace(recipe, bands=recipe.bands or default_bands(outcome))
-    evaluation = evaluate(predictions, thresholds=thresholds_of(recipe.bands), seed=recipe.validation.seed)
+    recipe = with_bands(recipe)
     curve = learning_curve(cohort, recipe, design) if recipe.validation.learning_curve else []
-    run = Run(
-        id=recipe.id,
-        title=recipe.title or outcome.description,
-        outcome=outcome,
-        population=recipe.population.description,
-        data=recipe.data,
-        design=f"{design.description[0].upper()}{design.description[1:]}.",
-        seed=recipe.validation.seed,
-        cautions=cohort.notes,
-        predictions=predictions,
-        evaluation=evaluation,
+    run = replace(
+        evaluated(cohort, recipe, design, predictions),
         baselines=demographic_baseline(cohort, recipe, design),
-        flow=cohort.flow,
         development=replace(_development(cohort, recipe, validated, pipeline), learning_curve=curve),
         behaviour=report.Behaviour(
             inputs=pipeline.view.inputs,
@@ -91,25 +89,9 @@ def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Ru
             predict=pipeline.predict,
         ),
     )
-    gates = failed_gates(cohort, evaluation)
-    if study:
-        return replace(run, cautions=[*run.cautions, *(gate.finding for gate in gates)]), None
-    try:
-        return _export(run, cohort, recipe, pipeline, gates, design.description)
-    except ExportRefusedError as refusal:
-        return replace(run, refusals=refusal.args), None
-
-
-def check_size(cohort: Cohort) -> None:
-    known = cohort.weights(cohort.rows).learning > 0
-    groups = {"with a known outcome": known}
-    if cohort.kind == "risk":
-        groups = {"with the outcome": cohort.outcome == 1, "without it": known & (cohort.outcome == 0)}
-    for what, rows in groups.items():
-        if (people := cohort.count_people(rows)) < SMALLEST_CELL:
-            raise CohortError(
-                f"Too few events or people: {people} {what}, and training needs {SMALLEST_CELL}."
-            )
+    assert run.evaluation
+    export = partial(_export, run, cohort, recipe, pipeline, design.description)
+    return conclude(run, recipe, failed_gates(cohort, run.evaluation), None if study else export)
 
 
 def _development(cohort: Cohort, recipe: Recipe, validated: Validated, final: Pipeline) -> report.Development:
@@ -139,18 +121,10 @@ def _development(cohort: Cohort, recipe: Recipe, validated: Validated, final: Pi
     )
 
 
-def pass_gates(gates: list[Gate], recipe: Recipe) -> list[str]:
-    """What must be said of the gates that the recipe allows; raises for any that it does not."""
-    if refusals := [gate.refusal for gate in gates if not gate.reason(recipe.allow)]:
-        raise ExportRefusedError(*refusals)
-    return [f"{gate.finding} The recipe allows it: {gate.reason(recipe.allow)}" for gate in gates]
-
-
 def _export(
-    run: Run, cohort: Cohort, recipe: Recipe, pipeline: Pipeline, gates: list[Gate], design: str
+    run: Run, cohort: Cohort, recipe: Recipe, pipeline: Pipeline, design: str, allowed: list[str]
 ) -> tuple[Run, bytes]:
     assert run.predictions and run.evaluation and run.behaviour
-    allowed = pass_gates(gates, recipe)
     builder = GraphBuilder()
     explained = pipeline.build(builder, INPUT, cohort, recipe.validation.seed)
     holds_rows = pass_gates([EMBEDS_ROWS] * explained.embeds_training_rows, recipe)

@@ -5,12 +5,12 @@ import os
 from importlib import resources
 from pathlib import Path
 
-import numpy as np
-
 from dementia_risk.errors import ModelError, SettingsError
 from dementia_risk.model.graph import Graph
 from dementia_risk.model.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, read_manifest
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import SequenceModel
+from dementia_risk.model.sequence_graph import SequenceGraph
 from dementia_risk.model.site import Site
 
 _RESTORE = "Restore the folder from its source, or train the model again."
@@ -60,7 +60,10 @@ def _model_folders(parent: Path) -> list[Path]:
 
 def _open_folder(folder: Path, site: Site) -> Model:
     manifest = read_manifest(folder)
-    return Model(folder, manifest, _open_graph(folder, manifest), site)
+    graph = _open_graph(folder, manifest)
+    if isinstance(graph, SequenceGraph):
+        return SequenceModel(folder, manifest, graph, site)
+    return Model(folder, manifest, graph, site)
 
 
 def _open_graph(folder: Path, manifest: Manifest) -> Graph:
@@ -72,8 +75,8 @@ def _open_graph(folder: Path, manifest: Manifest) -> Graph:
     if hashlib.sha256(serialized).hexdigest() != manifest.graph_sha256:
         raise ModelError(f"{named}: {GRAPH_FILE} does not match the checksum in its manifest. {_RESTORE}")
     try:
-        graph = Graph(serialized, manifest.outcome.kind)
-        graph.run(np.zeros((1, len(graph.input_names))))
+        graph = (SequenceGraph if manifest.sequence else Graph)(serialized, manifest.outcome.kind)
+        graph.try_once()
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise ModelError(f"{named}: {GRAPH_FILE} does not run ({error}). {_RESTORE}") from error
     if graph.input_names != [rule.name for rule in manifest.predictors]:

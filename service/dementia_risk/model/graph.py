@@ -41,6 +41,9 @@ class Graph:
         # Graphs that evaluate many coalitions per patient state how many rows fit in memory at once.
         self._rows_per_run = int(metadata[ROWS_PER_RUN_KEY])
 
+    def try_once(self) -> None:
+        self.run(np.zeros((1, len(self.input_names))))
+
     def run(self, predictors: Floats) -> Outputs:
         """Score a matrix of at least one row, with one column per predictor and NaN for missing."""
         if len(predictors) <= self._rows_per_run:

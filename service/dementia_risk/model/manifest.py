@@ -8,6 +8,7 @@ import msgspec
 from dementia_risk.errors import ModelError
 from dementia_risk.model.inputs import Histogram, Input
 from dementia_risk.model.stored import Stored
+from dementia_risk.model.visits import SequenceRules
 
 FORMAT = 1
 MANIFEST_FILE = "manifest.json"
@@ -127,7 +128,9 @@ class Manifest(Stored, frozen=True, kw_only=True):
     # Models that share a question can be set side by side.
     question: str
     graph_sha256: str
-    input_kind: Literal["table"] = "table"
+    # A sequence model takes a timeline of coded events besides its `inputs`, as `sequence` describes.
+    input_kind: Literal["table", "sequence"] = "table"
+    sequence: SequenceRules | msgspec.UnsetType = msgspec.UNSET
     method: str
     outcome: Outcome
     population: Population
@@ -149,6 +152,8 @@ class Manifest(Stored, frozen=True, kw_only=True):
         names = {rule.name for rule in self.inputs}
         if len(names) != len(self.inputs):
             raise ValueError("an input is listed twice")
+        if (self.input_kind == "sequence") != bool(self.sequence):
+            raise ValueError("`sequence` goes with the `input_kind` of that name, which needs it")
         by_age = self.age_rates or (self.bands and self.bands.low_withheld_from_age is not None)
         if by_age and not any(rule.name == "age" and not rule.optional for rule in self.inputs):
             raise ValueError("rates by age and a withheld `low` band need `age` as a required input")

@@ -51,8 +51,21 @@ class Start(TypedDict):
 
 
 class Contribution(TypedDict):
+    """A sequence model adds one for each code, valued at its number of visits, and `interaction`."""
+
     input: str
     value: Value | None
+    score: float
+    probability: NotRequired[float]
+    estimate: NotRequired[float]
+    label: NotRequired[str]
+    dates: NotRequired[list[str]]
+
+
+class ModalityContribution(TypedDict):
+    """The sum of the contributions of one modality's inputs."""
+
+    modality: str
     score: float
     probability: NotRequired[float]
     estimate: NotRequired[float]
@@ -79,5 +92,8 @@ class Result(TypedDict):
     score: NotRequired[float]
     baseline: NotRequired[Start]
     contributions: NotRequired[list[Contribution]]
+    modalities: NotRequired[list[ModalityContribution]]
+    # The method behind the contributions, where they are not Shapley values.
+    explanation: NotRequired[str]
     missing: NotRequired[list[str]]
     warnings: NotRequired[list[str]]

@@ -17,9 +17,10 @@ from dementia_risk.model.result import InputError, RefusalStatus, Result, Status
 from dementia_risk.model.site import Site
 
 SIMULATED_CAUTION = "Trained on simulated data: not for the care of patients."
+OTHER_MODALITY = "other"
 
 
-class _Accepted(NamedTuple):
+class Accepted(NamedTuple):
     result: Result
     values: list[Value | None]
     encoded: list[float]
@@ -31,6 +32,8 @@ class Model:
         self.manifest = manifest = site.with_own_bands(manifest)
         self.graph = graph
         self.positions = {rule.name: position for position, rule in enumerate(manifest.inputs)}
+        # Every name that a record may hold.
+        self.names: Mapping[str, object] = self.positions
         self.advice = advice_findings(manifest.inputs, site.moca_cutoff)
         self.ineligibility = ineligibility_findings(
             manifest.inputs, manifest.population.excludes, site.moca_cutoff
@@ -45,6 +48,13 @@ class Model:
             for rule in manifest.predictors
             if rule.default is not None
         }
+        modalities = [rule.modality or OTHER_MODALITY for rule in manifest.predictors]
+        # By modality, its columns of the contributions. Empty unless some predictor names one.
+        self.modalities = {
+            modality: np.flatnonzero(np.array(modalities) == modality)
+            for modality in dict.fromkeys(modalities)
+            if set(modalities) != {OTHER_MODALITY}
+        }
         self._schema = RecordSchema(manifest.inputs)
         self._interpreter = Interpreter(manifest)
 
@@ -54,7 +64,7 @@ class Model:
 
     def score_many(self, records: Iterable[Mapping[str, Any]]) -> list[Result]:
         """One result per record, in order, from one run of the graph."""
-        accepted: list[_Accepted] = []
+        accepted: list[Accepted] = []
         results = [self._check(inputs, accepted) for inputs in records]
         if accepted:
             outputs, reading = self.evaluate(np.array([record.encoded for record in accepted]))
@@ -63,6 +73,8 @@ class Model:
             else:
                 self._add_risks(accepted, outputs, reading)
             self._add_contributions(accepted, outputs)
+            if self.modalities:
+                self._add_modalities(accepted, outputs)
         return results
 
     def score_table(self, frame: Any) -> Any:
@@ -83,6 +95,8 @@ class Model:
     def refuse(self, status: RefusalStatus, errors: list[InputError], advice: list[str]) -> Result:
         result = self._begin(status, advice)
         result["errors"] = errors
+        if self.manifest.data.simulated:
+            result["warnings"] = [SIMULATED_CAUTION]
         return result
 
     def _begin(self, status: Status, advice: list[str]) -> Result:
@@ -97,7 +111,7 @@ class Model:
             "advice": advice,
         }
 
-    def _check(self, inputs: Mapping[str, Any], accepted: list[_Accepted]) -> Result:
+    def _check(self, inputs: Mapping[str, Any], accepted: list[Accepted]) -> Result:
         """The refusal, or a result still to be filled in, which joins `accepted`."""
         values, errors = self._schema.load(inputs)
         encoded = [
@@ -127,10 +141,10 @@ class Model:
         result["warnings"] = self.cautions + [
             self.default_warnings[name] for name in missing if name in self.default_warnings
         ]
-        accepted.append(_Accepted(result, values, encoded))
+        accepted.append(Accepted(result, values, encoded))
         return result
 
-    def _add_risks(self, accepted: list[_Accepted], outputs: Outputs, reading: Reading) -> None:
+    def _add_risks(self, accepted: list[Accepted], outputs: Outputs, reading: Reading) -> None:
         manifest = self.manifest
         observed, low, high, age_group = (
             _as_list(column, len(accepted))
@@ -159,7 +173,7 @@ class Model:
                 }
             result["warnings"][:0] = [text for text, rows in warnings if rows[row]]
 
-    def _add_estimates(self, accepted: list[_Accepted], outputs: Outputs) -> None:
+    def _add_estimates(self, accepted: list[Accepted], outputs: Outputs) -> None:
         assert outputs.interval is not None
         for record, estimate, (low, high) in zip(
             accepted, outputs.value.tolist(), outputs.interval.tolist(), strict=True
@@ -167,7 +181,7 @@ class Model:
             record.result["estimate"] = estimate
             record.result["interval"] = {"low": low, "high": high}
 
-    def _add_contributions(self, accepted: list[_Accepted], outputs: Outputs) -> None:
+    def _add_contributions(self, accepted: list[Accepted], outputs: Outputs) -> None:
         baseline = self.manifest.baseline
         scale: Any = "probability" if self.is_risk else "estimate"
         for (result, values, _), score, on_score, on_scale in zip(
@@ -188,6 +202,17 @@ class Model:
             result["score"] = score
             result["baseline"] = start
             result["contributions"] = contributions
+
+    def _add_modalities(self, accepted: list[Accepted], outputs: Outputs) -> None:
+        scale = "probability" if self.is_risk else "estimate"
+        for modality, columns in self.modalities.items():
+            scores, parts = (
+                each[:, columns].sum(1).tolist()
+                for each in (outputs.score_contributions, outputs.contributions)
+            )
+            for record, score, part in zip(accepted, scores, parts, strict=True):
+                total: Any = {"modality": modality, "score": score, scale: part}
+                record.result.setdefault("modalities", []).append(total)
 
 
 def _as_list(column: Any, length: int) -> list[Any]:

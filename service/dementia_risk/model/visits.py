@@ -19,6 +19,8 @@ Count = Annotated[int, Meta(ge=1, le=50_000)]
 
 # Later than any date, and under half the room that `person_days` leaves for a person.
 NEVER = 2**22
+# An undated record lies before every look-back, yet still shows that a diagnosis was made.
+UNDATED = -NEVER
 
 
 class SequenceRules(Stored, frozen=True, kw_only=True):

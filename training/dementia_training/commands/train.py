@@ -11,6 +11,8 @@ from dementia_training.cohort.reading import describe_flow
 from dementia_training.errors import ExportRefusedError
 from dementia_training.recipe import read_recipe
 from dementia_training.report import Run
+from dementia_training.report.evidence import Evidence
+from dementia_training.report.verdict import verdict
 
 _HEADLINES = ("auc", "brier", "calibration_slope", "pearson", "concordance", "interval_coverage")
 
@@ -32,20 +34,33 @@ jobs_option = click.option(
 
 @click.command()
 @click.argument("recipe", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--data", type=click.Path(exists=True, path_type=Path), help="The cohort's table.")
+@click.option(
+    "--data",
+    metavar="PATH",
+    help="The cohort's table; or OMOP tables as a folder, a zip or a postgresql:// URL.",
+)
 @output_option
 @click.option("--study", is_flag=True, help="Evaluate without the export gates, and write no graph.")
 @jobs_option
-def train(recipe: Path, data: Path | None, output: Path, study: bool, jobs: int) -> None:
-    """Validate RECIPE on a table, and write the model folder with its report."""
+def train(recipe: Path, data: str | None, output: Path, study: bool, jobs: int) -> None:
+    """Validate RECIPE on the data, and write the model folder with its report."""
     with joblib.parallel_config(n_jobs=jobs):
         run, folder = training.train(read_recipe(recipe), data, output, study=study)
-    echo_figures(run)
-    click.echo(f"Report: {folder / REPORT_FILE}")
+    echo_result(run, folder)
     if run.refusals:
         raise ExportRefusedError("\n".join(["Export refused.", *run.refusals]))
     if run.manifest:
         click.echo(f"Model: {run.manifest.id} {run.manifest.version} ({run.manifest.method}) in {folder}")
+
+
+def echo_result(run: Run, folder: Path) -> None:
+    echo_figures(run)
+    conclusion = verdict(Evidence(run))
+    for state, topic, text in conclusion.findings:
+        if state == "failed" and text not in run.refusals:
+            click.echo(f"{topic}: {text}")
+    click.echo(f"Verdict: {conclusion.headline}")
+    click.echo(f"Report: {folder / REPORT_FILE}")
 
 
 def echo_figures(run: Run) -> None:

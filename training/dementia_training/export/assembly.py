@@ -1,7 +1,7 @@
 """Joins a scorer and a head into one ONNX model."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import onnx
 from onnx import TensorProto, helper
@@ -14,14 +14,25 @@ from dementia_training.learners.base import Explained
 _HEAD = "head"
 
 
-def assemble(scorer: GraphBuilder, explained: Explained, head: Head, input_names: Sequence[str]) -> bytes:
-    """`scorer` holds the nodes that lead from the tensor `INPUT` to `explained`."""
+def assemble(
+    scorer: GraphBuilder,
+    explained: Explained,
+    head: Head,
+    input_names: Sequence[str],
+    *,
+    more_inputs: Sequence[onnx.ValueInfoProto] = (),
+    metadata: Mapping[str, str] = {},
+) -> bytes:
+    """`scorer` holds the nodes that lead from the tensor `INPUT`, and any `more_inputs`, to `explained`."""
     scorer.name_as(SCORER_OUTPUTS[0], explained.score)
     scorer.name_as(SCORER_OUTPUTS[1], explained.contributions)
     graph = helper.make_graph(
         scorer.nodes,
         "dementia-risk",
-        [helper.make_tensor_value_info(INPUT, TensorProto.DOUBLE, ["patients", len(input_names)])],
+        [
+            helper.make_tensor_value_info(INPUT, TensorProto.DOUBLE, ["patients", len(input_names)]),
+            *more_inputs,
+        ],
         [_output(name) for name in SCORER_OUTPUTS],
         scorer.constants,
     )
@@ -30,7 +41,12 @@ def assemble(scorer: GraphBuilder, explained: Explained, head: Head, input_names
         graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="dementia-risk"
     )
     helper.set_model_props(
-        model, {INPUT_NAMES_KEY: json.dumps(list(input_names)), ROWS_PER_RUN_KEY: str(scorer.rows_per_run)}
+        model,
+        {
+            INPUT_NAMES_KEY: json.dumps(list(input_names)),
+            ROWS_PER_RUN_KEY: str(scorer.rows_per_run),
+            **metadata,
+        },
     )
     return _with_head(model, head, explained.baseline_score)
 

@@ -19,6 +19,19 @@ Protocol = Literal["population", "paper"]
 MCI_TYPE_CONCEPTS = (4297400, 439795, 4304008, 374009, 439147, 4206332, 40480615)
 
 
+class LstmSettings(Stored, frozen=True):
+    """The hidden units, batch and most epochs are the paper's."""
+
+    hidden: Annotated[int, Meta(ge=1, le=1024)] = 100
+    embedding: Annotated[int, Meta(ge=1, le=1024)] = 32
+    batch: Count = 100
+    epochs: Count = 100
+    # Training stops after so many epochs without a gain on the tuning rows.
+    patience: Count = 6
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.005
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
+
+
 class Variant(Stored, frozen=True, kw_only=True):
     """Another cohort on which every model is trained and tested, for the report alone."""
 
@@ -34,8 +47,9 @@ class OmopSpec(Stored, frozen=True, kw_only=True):
     target: Literal["horizon", "next_visit"] = "horizon"
     # For a horizon. By default, each person's first day with `observed_days` behind them.
     index_date: datetime.date | None = None
-    observed_days: Days = 365
-    look_back_days: Count = 1096
+    # By default the look-back, so that the model learns from as much of the record as it will be given.
+    observed_days: Days | None = None
+    look_back_days: Count = 730
     gap_days: Days = 0
     fewest_visits: Count = 4
     most_visits: Count = 500
@@ -69,6 +83,14 @@ class OmopSpec(Stored, frozen=True, kw_only=True):
             raise ValueError("`ages` is [youngest, oldest]")
         for each in self.varied():
             each.__post_init__()
+
+    @property
+    def days_observed_before(self) -> int:
+        return self.look_back_days if self.observed_days is None else self.observed_days
+
+    @property
+    def follows_paper(self) -> bool:
+        return any(each.protocol == "paper" for each in (self, *self.variants))
 
     def varied(self) -> list["OmopSpec"]:
         return [

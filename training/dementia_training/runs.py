@@ -1,0 +1,69 @@
+"""The steps that every run of training shares, on a table or on OMOP."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from msgspec import structs
+
+from dementia_training.cohort import Cohort
+from dementia_training.errors import CohortError, ExportRefusedError
+from dementia_training.evaluation import Predictions, evaluate
+from dementia_training.evaluation.predictions import SMALLEST_CELL
+from dementia_training.evidence import default_bands, thresholds_of
+from dementia_training.gates import Gate
+from dementia_training.recipe import Recipe
+from dementia_training.report import Run
+from dementia_training.splits import Design
+
+# From what must be said of the gates that were allowed, to the finished run and its graph.
+Export = Callable[[list[str]], tuple[Run, bytes]]
+
+
+def check_size(cohort: Cohort) -> None:
+    known = cohort.weights(cohort.rows).learning > 0
+    groups = {"with a known outcome": known}
+    if cohort.kind == "risk":
+        groups = {"with the outcome": cohort.outcome == 1, "without it": known & (cohort.outcome == 0)}
+    for what, rows in groups.items():
+        if (people := cohort.count_people(rows)) < SMALLEST_CELL:
+            raise CohortError(
+                f"Too few events or people: {people} {what}, and training needs {SMALLEST_CELL}."
+            )
+
+
+def with_bands(recipe: Recipe) -> Recipe:
+    return structs.replace(recipe, bands=recipe.bands or default_bands(recipe.outcome.for_manifest()))
+
+
+def evaluated(cohort: Cohort, recipe: Recipe, design: Design, predictions: Predictions) -> Run:
+    outcome, seed = recipe.outcome.for_manifest(), recipe.validation.seed
+    return Run(
+        id=recipe.id,
+        title=recipe.title or outcome.description,
+        outcome=outcome,
+        population=recipe.population.description,
+        data=recipe.data,
+        design=f"{design.description[0].upper()}{design.description[1:]}.",
+        seed=seed,
+        cautions=cohort.notes,
+        predictions=predictions,
+        evaluation=evaluate(predictions, thresholds=thresholds_of(recipe.bands), seed=seed),
+        flow=cohort.flow,
+    )
+
+
+def pass_gates(gates: list[Gate], recipe: Recipe) -> list[str]:
+    """What must be said of the gates that the recipe allows; raises for any that it does not."""
+    if refusals := [gate.refusal for gate in gates if not gate.reason(recipe.allow)]:
+        raise ExportRefusedError(*refusals)
+    return [f"{gate.finding} The recipe allows it: {gate.reason(recipe.allow)}" for gate in gates]
+
+
+def conclude(run: Run, recipe: Recipe, gates: list[Gate], export: Export | None) -> tuple[Run, bytes | None]:
+    """A study has no `export`, and its failed gates are only cautions."""
+    if export is None:
+        return replace(run, cautions=[*run.cautions, *(gate.finding for gate in gates)]), None
+    try:
+        return export(pass_gates(gates, recipe))
+    except ExportRefusedError as refusal:
+        return replace(run, refusals=refusal.args), None
