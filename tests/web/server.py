@@ -96,6 +96,5 @@ def sample(exposition, name, **labels):
 
 def memory_mb(pid, field="Pss"):
     """Pss shares the pages that processes have in common between them, so that it can be summed."""
-    return (
-        int(re.search(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)[1]) / 1024
-    )
+    figures = Path(f"/proc/{pid}/smaps_rollup").read_text() + Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(rf"^{field}:\s+(\d+)", figures, re.MULTILINE)[1]) / 1024

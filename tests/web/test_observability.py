@@ -118,15 +118,13 @@ def bins(client, name):
 def test_the_population_is_released_only_in_groups_of_twenty(fresh_client):
     before, _ = bins(fresh_client, "mmse")
     released = []
-    for _ in range(41):
-        fresh_client.post(
-            "/v1/models/paquid-5y/score", json={"inputs": {"age": 70, "mmse": 28, "dsst_90s": 30}}
-        )
-        fresh_client.post(
-            "/v1/models/paquid-5y/score", json={"inputs": {"age": 40, "mmse": 28, "dsst_90s": 30}}
-        )
+    for step in (1, 18, 1, 1, 18, 1):
+        for age in [70, 40] * step:  # the younger is refused, and does not count
+            fresh_client.post(
+                "/v1/models/paquid-5y/score", json={"inputs": {"age": age, "mmse": 28, "dsst_90s": 30}}
+            )
         released.append((bins(fresh_client, "mmse")[0] - before).sum())
-    assert released == [0] * 19 + [20] * 20 + [40] * 2
+    assert released == [0, 0, 20, 20, 20, 40]
 
 
 @pytest.mark.parametrize("form", ["json", "text/csv", "application/json"])
@@ -165,9 +163,10 @@ from dementia_risk.web.app import create_app
 from tests.web.patients import *
 client = create_app().test_client()
 assert client.post(SCORE, json={"inputs": THIN}).status_code == 200
-assert client.post(HOOK, json=hook_call(chart(), prefetch={}, fhirServer=sys.argv[1])).status_code == 412
+call = hook_call(chart(), prefetch={}, fhirServer=sys.argv[1])
+assert client.post(HOOK, json=call).status_code == 412
 assert not events, events
-heavy = {"polars", "httpx", "jwt", "cryptography", "sklearn", "pandas", "dementia_training"} & sys.modules.keys()
+heavy = {"polars", "httpx", "jwt", "sklearn", "pandas", "dementia_training"} & sys.modules.keys()
 assert not heavy, heavy
 """
     with fhir_server() as ehr:

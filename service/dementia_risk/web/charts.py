@@ -158,7 +158,7 @@ def _inputs_and_bundle(body: bytes) -> tuple[dict[str, Any], Any]:
     outline = _outline(body)
     if outline.resource_type:
         return {}, body
-    # The strict parser is for what the caller typed. A large chart is cut out, or it would take most of the time.
+    # The strict parser is for what the caller typed. A large chart would slow it, and is cut out.
     chart = bytes(outline.bundle) if len(outline.bundle) > limits.INLINE_BYTES else None
     document = bodies.parse(body.replace(chart, b"{}", 1) if chart else body)
     if not isinstance(document, dict):

@@ -31,7 +31,7 @@ def as_csv(upload: Upload, model: Model) -> bytes:
 
 def as_results(upload: Upload, model: Model, *, with_inputs: bool) -> Iterator[list[Any]]:
     start = 0
-    for chunk in [upload.results()]:
+    for chunk in upload.result_chunks():
         results: list[Any] = chunk
         rows = slice(start, start := start + len(results))
         risks = np.array([result.get("probability") for result in results], float)
