@@ -10,7 +10,7 @@ from dementia_risk.model.stored import Stored
 from dementia_risk.model.visits import Count, Domain, SequenceRules
 
 Days = Annotated[int, Meta(ge=0, le=50_000)]
-ConceptIds = Annotated[tuple[Annotated[int, Meta(ge=1, lt=2**63)], ...], Meta(min_length=1)]
+ConceptIds = Annotated[tuple[Annotated[int, Meta(ge=1, le=2**63 - 1)], ...], Meta(min_length=1)]
 Selection = Literal["naive", "relevant"]
 Protocol = Literal["population", "paper"]
 
