@@ -109,7 +109,7 @@ def test_command(content, tmp_path):
 def test_upload(content):
     upload = Upload(content, THIN, most_rows=4)
     assert upload.ids == IDS
-    assert upload.results() == EXPECTED
+    assert next(upload.result_chunks()) == EXPECTED
     assert [name.lower() for name in upload.ignored_columns] == ([] if b"inputs" in content else ["name"])
 
 

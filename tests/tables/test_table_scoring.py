@@ -144,7 +144,9 @@ def test_decimals_or_thousands_are_not_guessed():
     row = [*ROWS[3][:4], "27,125", *ROWS[3][5:]]
     upload = Upload(as_text([HEADER, row]).encode(), THIN, most_rows=9)
     assert "decimals or thousands" in upload.scored()["reason"][0]
-    assert upload.results()[0]["errors"] == [{"input": "bmi", "message": upload.scored()["reason"][0]}]
+    assert next(upload.result_chunks())[0]["errors"] == [
+        {"input": "bmi", "message": upload.scored()["reason"][0]}
+    ]
 
 
 def test_a_models_own_codes_apply_only_under_its_own_header(continuous_model):

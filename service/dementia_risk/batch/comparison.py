@@ -12,6 +12,7 @@ from dementia_risk.model.scoring import Model
 
 # Shown beside a model's own thresholds, for a site that is choosing its own.
 ROUND_THRESHOLDS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
+_RISK_BINS = Histogram((0.01, 0.05, 0.1, 0.2), ())
 
 
 class Distribution:
@@ -48,9 +49,8 @@ class Comparison:
             if (bins := rule.distribution or _own_bins(rule))
         }
         self.risk = None
-        if bins := manifest.risk_distribution or (model.is_risk and Histogram((0.01, 0.05, 0.1, 0.2), ())):
-            scale = None if model.is_risk else Input(name="estimate", type="number", label="Estimate")
-            self.risk = Distribution("Predicted risk" if model.is_risk else "Estimate", bins, scale)
+        if model.is_risk:
+            self.risk = Distribution("Predicted risk", manifest.risk_distribution or _RISK_BINS, None)
         bands = manifest.bands
         self._bands = {bands.raised.risk: "raised", bands.high.risk: "high"} if bands else {}
         self._manifest = manifest

@@ -1,5 +1,6 @@
 """The patients of a table, in batches that any of the models can score."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -10,7 +11,6 @@ import polars as pl
 
 from dementia_risk.errors import DataError
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.result import Result
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_checks import CheckedTable, check_table
 from dementia_risk.model.table_columns import (
@@ -46,14 +46,11 @@ class TableBatch(NamedTuple):
         checked = self.checked(model)
         return Scored(score_checked(model, checked), checked.encoded)
 
-    def results(self, model: Model) -> list[Result]:
-        return results_of(model, self.checked(model))
-
     def resources(self, model: Model) -> list[dict]:
         """A table's id is no FHIR address, unless it is written as one."""
         from dementia_risk.records.risk_assessment import as_resource
 
-        results: list[Any] = self.results(model)
+        results: list[Any] = results_of(model, self.checked(model))
         return list(map(partial(as_resource, model), results, self.ids.cast(pl.String)))
 
 
@@ -88,10 +85,10 @@ class TablePopulation:
         self.unmapped: Counter[str] = Counter()
         self.notes = list(self._notes(models))
 
-    def batches(self) -> Iterator[TableBatch]:
+    def batches(self, most_rows: int = sys.maxsize) -> Iterator[TableBatch]:
         """Reads the table, and so can be called only once."""
         row = 1
-        for cells in self._batches:
+        for cells in (part for batch in self._batches for part in batch.iter_slices(most_rows)):
             ids = cells[self.id_header] if self.id_header else pl.int_range(row, row + len(cells), eager=True)
             yield TableBatch(ids.alias("id"), cells, self.columns)
             row += len(cells)

@@ -1,6 +1,7 @@
 """A table sent to the service, read and checked once and answered as CSV or as results."""
 
 import io
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from dementia_risk.batch.table_population import TablePopulation
 from dementia_risk.batch.writers import write_csv
 from dementia_risk.model.result import Result
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.table_scoring import results_of, score_checked
+from dementia_risk.model.table_scoring import RESULTS_PER_CHUNK, results_of, score_checked
 from dementia_risk.records.tables.source import TableTooLarge
 
 
@@ -35,11 +36,10 @@ class Upload:
         table = pl.concat(score_checked(self._model, checked) for checked in self._checked)
         return table.insert_column(0, self._ids)
 
-    def csv(self) -> bytes:
-        return csv_bytes(self.scored())
-
-    def results(self) -> list[Result]:
-        return [result for checked in self._checked for result in results_of(self._model, checked)]
+    def result_chunks(self) -> Iterator[list[Result]]:
+        for checked in self._checked:
+            for start in range(0, len(checked.encoded), RESULTS_PER_CHUNK):
+                yield results_of(self._model, checked.slice(start, RESULTS_PER_CHUNK))
 
 
 def csv_bytes(scored: pl.DataFrame) -> bytes:

@@ -1,18 +1,22 @@
 """`dementia-risk score`"""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
 
+from dementia_risk.batch.chart_scoring import ChartScoring
 from dementia_risk.batch.column_map import column_map
-from dementia_risk.batch.screening import open_distinct, output_format, screen
+from dementia_risk.batch.screening import RISK_ASSESSMENTS, Batch, open_distinct, output_format, screen
 from dementia_risk.batch.table_population import TablePopulation
 from dementia_risk.batch.tally import Tally, commonest
 from dementia_risk.batch.whole_file import whole_file
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.table_scoring import RESULTS_PER_CHUNK
+from dementia_risk.records.dates import parse_as_of
+from dementia_risk.records.populations import ChartPopulation, open_population
 
 _FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)
 _PATIENTS_PER_LOG_LINE = 500_000
@@ -59,17 +63,31 @@ def score(
     INPUT is a table (CSV, TSV, Excel, Parquet, JSON Lines), a folder of FHIR bundles, a Bulk FHIR export,
     or OMOP tables as a folder or a postgresql:// URL.
     """
-    output_format(output)
+    ending, _ = output_format(output)
     models = _open_models(model_names)
     _protect([Path(source), *filter(None, [map_file])], [output, *filter(None, [summary])])
     mapped = column_map(map_file, [*pairs, *([f"id={id_header}"] if id_header else [])])
-    population = TablePopulation(source, models, mapped, sheet)
+    population: ChartPopulation | TablePopulation
+    batches: Iterable[Batch]
+    if charts := open_population(source, parse_as_of(as_of)):
+        if mapped or sheet:
+            raise click.UsageError(
+                f"--column, --columns, --id and --sheet are for tables, not {charts.description}."
+            )
+        population, batches = charts, map(ChartScoring, charts.batches())
+    elif as_of:
+        raise click.UsageError("--as-of is for FHIR and OMOP. A table's inputs are scored as they stand.")
+    else:
+        population = TablePopulation(source, models, mapped, sheet)
+        batches = (
+            population.batches(RESULTS_PER_CHUNK) if ending == RISK_ASSESSMENTS else population.batches()
+        )
     tallies = [Tally(model, compare=summary is not None) for model in models]
     with ExitStack() as stack:
         # Opened first, so that a mistyped folder is found before a long run and not after it.
         page = stack.enter_context(whole_file(summary)) if summary else None
         with _progress() as advance:
-            screen(population.batches(), tallies, output, advance)
+            screen(batches, tallies, output, advance)
         if page:
             from dementia_risk.batch.summary_page import summary_page
 
@@ -97,8 +115,7 @@ def _protect(read: list[Path], written: list[Path]) -> None:
                 raise click.ClickException(f"Writing {target} would overwrite {other}. Choose another name.")
             if other.resolve() in target.resolve().parents:
                 raise click.ClickException(
-                    f"{target} lies inside the input folder, where it could replace a file or be read as one. "
-                    "Write it somewhere else."
+                    f"{target} lies among the charts, and could replace one. Write it elsewhere."
                 )
 
 

@@ -34,6 +34,12 @@ class CheckedTable(NamedTuple):
     encoded: Floats
     errors: list[Remark]
 
+    def slice(self, start: int, length: int) -> "CheckedTable":
+        rows = slice(start, start + length)
+        return CheckedTable(
+            self.encoded[rows], [error._replace(rows=error.rows[rows]) for error in self.errors]
+        )
+
 
 def check_table(
     rules: Sequence[Input],

@@ -16,6 +16,9 @@ from dementia_risk.model.table_columns import find_columns, find_id, wanted_head
 if TYPE_CHECKING:
     from dementia_risk.model.scoring import Model
 
+# A full result takes some kilobytes, so few are held at once.
+RESULTS_PER_CHUNK = 1_000
+
 _RISK_FIGURES = ("probability", "band", "observed", "observed_low", "observed_high")
 _ESTIMATE_FIGURES = ("estimate", "interval_low", "interval_high")
 _LAST_TEXTS = ("advice", "reason", "model_version", "missing", "warnings")

@@ -40,7 +40,7 @@ def _respellings(sample: pl.DataFrame, commas_usual: bool) -> list[pl.Expr]:
 
     def columns_with(pattern: str) -> list[bool]:
         found = cells.str.contains(pattern).fill_null(False).to_numpy()
-        return found.reshape(sample.width, -1).any(axis=1).tolist()
+        return list(found.reshape(sample.width, -1).sum(axis=1) > 0)
 
     if not commas_usual and not cells.str.contains(",", literal=True).any():
         return []

@@ -1,0 +1,179 @@
+"""Scores on Spark: executors run the same code as the command, on Arrow batches."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from dementia_risk.batch.chart_scoring import ChartScoring
+from dementia_risk.batch.screening import Batch, interleave, open_distinct
+from dementia_risk.batch.table_population import TableBatch
+from dementia_risk.errors import DataError
+from dementia_risk.model.graph import Graph
+from dementia_risk.model.headers import header_key
+from dementia_risk.model.manifest import GRAPH_FILE, Manifest
+from dementia_risk.model.scoring import Model
+from dementia_risk.model.site import Site
+from dementia_risk.model.table_columns import (
+    ColumnMap,
+    check_mapped_names,
+    find_columns,
+    find_id,
+    wanted_headers,
+)
+from dementia_risk.model.table_scoring import scored_schema
+from dementia_risk.records import omop_tables
+from dementia_risk.records.dates import parse_as_of
+from dementia_risk.records.omop_timeline import omop_batch
+from dementia_risk.records.omop_vocabulary import Concepts, concepts_of
+from dementia_risk.records.tables.layout import name_columns
+
+try:
+    import pyarrow as pa
+    from pyspark.sql import Column, DataFrame, functions, types
+    from pyspark.sql.pandas.types import to_arrow_schema
+except ImportError as error:
+    raise ImportError('Scoring on Spark needs the `spark` extra: pip install ".[spark]"') from error
+
+ModelName = str | os.PathLike[str]
+
+_ROWS_SAMPLED = 10_000
+
+
+def score(
+    models: ModelName | Sequence[ModelName],
+    data: DataFrame | Mapping[str, DataFrame],
+    *,
+    columns: ColumnMap | None = None,
+    as_of: str | None = None,
+) -> DataFrame:
+    """Score a DataFrame of inputs, or OMOP tables by name, into the columns of a scored file.
+
+    The driver opens the models and applies the site's settings; executors need only the package.
+    """
+    opened = open_distinct([models] if isinstance(models, str | os.PathLike) else models)
+    if isinstance(data, Mapping):
+        return _score_omop(opened, {name.lower(): table for name, table in data.items()}, as_of)
+    return _score_inputs(opened, data, columns or {})
+
+
+class _Shipped(NamedTuple):
+    """A model as it travels: an open graph cannot be pickled."""
+
+    folder: Path
+    manifest: Manifest
+    graph: bytes
+    site: Site
+
+    def open(self) -> Model:
+        return Model(self.folder, self.manifest, Graph(self.graph, self.manifest.outcome.kind), self.site)
+
+
+def _ship(models: Sequence[Model], data: DataFrame) -> Any:
+    site = Site.from_environment()
+    shipped = [_Shipped(m.folder, m.manifest, (m.folder / GRAPH_FILE).read_bytes(), site) for m in models]
+    return data.sparkSession.sparkContext.broadcast(shipped)
+
+
+def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -> DataFrame:
+    rules = [rule for model in models for rule in model.manifest.inputs]
+    check_mapped_names(rules, mapped)
+    data = data.toDF(*name_columns(data.columns))
+    id_header = find_id(data.columns, mapped)
+    if id_header is None:
+        raise DataError('Spark keeps no row numbers, so the data needs an id: columns={"id": "ITS NAME"}.')
+    wanted = set(map(header_key, wanted_headers(rules, mapped)))
+    data = data.select([_named(header) for header in data.columns if header_key(header) in wanted])
+    sample = pl.DataFrame(data.limit(_ROWS_SAMPLED).toArrow())
+    found = {model.manifest.id: find_columns(model.manifest.inputs, sample, mapped) for model in models}
+    shipped = _ship(models, data)
+    schema = _schema(models, data.schema[id_header].dataType)
+
+    def score_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        opened = [model.open() for model in shipped.value]
+        for batch in batches:
+            cells = pl.DataFrame(batch)
+            yield from _as_arrow(
+                opened, TableBatch(cells[id_header].alias("id"), cells, found), schema
+            ).to_batches()
+
+    return data.mapInArrow(score_partition, schema)
+
+
+def _score_omop(models: Sequence[Model], tables: Mapping[str, DataFrame], as_of: str | None) -> DataFrame:
+    if "person" not in tables:
+        raise DataError(f"The OMOP tables need `person`. They are {', '.join(tables)}.")
+    day = parse_as_of(as_of)
+    clinical = {name: _fields(name, table) for name, table in tables.items() if name in omop_tables.COLUMNS}
+    for era, occurrences in omop_tables._ERAS.items():
+        if occurrences in clinical and not clinical[occurrences].isEmpty():
+            clinical.pop(era, None)
+    people, names = clinical["person"], list(clinical)
+    shipped = _ship(models, people)
+    concepts = people.sparkSession.sparkContext.broadcast(_concepts_in_use(clinical, tables.get("concept")))
+    schema = _schema(models, types.StringType()).add("assumed_absent", types.StringType())
+
+    def score_part(rows: pa.Table) -> pa.Table:
+        frames = {name: pl.Series(rows[name]).drop_nulls().struct.unnest() for name in names}
+        batch = ChartScoring(omop_batch(frames, day, concepts.value))
+        if len(batch.ids) != frames["person"].height:
+            raise DataError("The OMOP person table needs one row for each person_id.")
+        if batch.ids.is_empty():
+            return to_arrow_schema(schema).empty_table()
+        return _as_arrow([model.open() for model in shipped.value], batch, schema)
+
+    # Each table's rows travel as one struct column, so that one shuffle brings a person's rows together.
+    parts = max(
+        people.sparkSession.sparkContext.defaultParallelism, people.count() // omop_tables.PEOPLE_PER_PART
+    )
+    part = functions.pmod(functions.hash(_whole_number("person_id")), functions.lit(parts)).alias("part")
+    packed = [table.select(part, functions.struct("*").alias(name)) for name, table in clinical.items()]
+    stacked = reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), packed)
+    # Left to itself, Spark would merge parts that are small in bytes, though they are heavy in work.
+    return stacked.repartition(parts, "part").groupBy("part").applyInArrow(score_part, schema)
+
+
+def _fields(name: str, table: DataFrame) -> DataFrame:
+    """The columns that charts are read from, as the text that a file would hold."""
+    wanted = omop_tables.FIELDS[name].values()
+    headers = {header.strip().lower(): header for header in table.columns if header.strip().lower() in wanted}
+    # Refuses a table without its required columns here, and not on an executor.
+    omop_tables.typed(name, pl.DataFrame(schema=dict.fromkeys(headers, pl.String)))
+    return table.select([_named(header).cast("string").alias(field) for field, header in headers.items()])
+
+
+def _concepts_in_use(clinical: Mapping[str, DataFrame], concept: DataFrame | None) -> Concepts:
+    """Thousands, where the vocabulary has millions."""
+    if concept is None:
+        return {}
+    used = [
+        table.select(functions.explode(functions.array(*map(_whole_number, fields))).alias("used"))
+        for table in clinical.values()
+        if (fields := [field for field in table.columns if field.endswith("concept_id")])
+    ]
+    in_use = reduce(lambda one, other: one.union(other), used).distinct()
+    rows = _fields("concept", concept).join(in_use, _whole_number("concept_id") == in_use["used"], "semi")
+    return concepts_of(omop_tables.typed("concept", pl.DataFrame(rows.toArrow())))
+
+
+def _as_arrow(models: Sequence[Model], batch: Batch, schema: types.StructType) -> pa.Table:
+    scored = interleave(models, batch.ids, [batch.scored(model).table for model in models]).to_arrow()
+    return scored.cast(to_arrow_schema(schema))
+
+
+def _schema(models: Sequence[Model], id_type: types.DataType) -> types.StructType:
+    schema = types.StructType().add("id", id_type)
+    for name, dtype in scored_schema(models).items():
+        schema.add(name, types.StringType() if dtype == pl.String else types.DoubleType())
+    return schema
+
+
+def _named(header: str) -> Column:
+    return functions.col("`" + header.replace("`", "``") + "`")
+
+
+def _whole_number(field: str) -> Column:
+    return functions.col(field).try_cast("decimal(20, 0)")
