@@ -13,18 +13,19 @@ from numpy.typing import NDArray
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Explanation
-from dementia_training.export.background import real_rows, summary_rows
+from dementia_training.export.background import real_rows, standardised_population, summary_rows
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Explained, Sample
 from dementia_training.learners.features import Features
 
 # What one patient's explanation may cost: in mixes, and in numbers computed for them.
-MOST_MIXES = 4096
-MOST_NUMBERS = 3_000_000
-MOST_PAIRS = 32
+MOST_MIXES = 8192
+MOST_NUMBERS = 9_000_000
+MOST_PAIRS = 64
+NUMBERS_PER_RUN = 1_000_000
 # The error is measured on this many patients, against an explanation that costs this many times more.
 CHECKED_PATIENTS = 12
-REFERENCE_EFFORT = 16
+REFERENCE_EFFORT = 8
 
 
 class ColumnModel(Protocol):
@@ -54,7 +55,7 @@ def explain_by_coalitions(
     graph: GraphBuilder, values: str, features: Features, model: ColumnModel, background: Sample
 ) -> Explained:
     random = np.random.default_rng(background.seed)
-    columns, inputs = features.transform(background.values), len(background.inputs)
+    columns, inputs = standardised_population(features, background), len(background.inputs)
     affordable = min(MOST_MIXES, MOST_NUMBERS // model.numbers_per_row)
     exhaustive = 2**inputs * MOST_PAIRS <= affordable
     pairs = affordable // (2 * (2**inputs if exhaustive else 2 * (inputs + 1)))
@@ -74,7 +75,7 @@ def explain_by_coalitions(
     baseline = float(share @ model.score(rows))
     score = graph.op("Add", graph.op("ReduceSum", contributions, [1], keepdims=0), baseline)
     numbers = len(kept) * max(model.numbers_per_row, kept.shape[1])
-    graph.rows_per_run = min(graph.rows_per_run, max(1, MOST_NUMBERS // 4 // numbers))
+    graph.rows_per_run = min(graph.rows_per_run, max(1, NUMBERS_PER_RUN // numbers))
 
     reference = _reference(columns, background.weight, inputs, REFERENCE_EFFORT * affordable, random)
     patients, _ = real_rows(columns, background.weight, CHECKED_PATIENTS, random)

@@ -15,6 +15,7 @@ from scipy.spatial import distance
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Explanation
+from dementia_training.export.background import standardised_population
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Explained, Sample
 from dementia_training.learners.features import Features
@@ -38,7 +39,7 @@ def explain_radial(
     """Export `intercept` + sum of height * exp(-gamma * squared distance to the centre)."""
     inputs = len(background.inputs)
     owns = features.owner == np.arange(inputs)[:, None]
-    columns = features.transform(background.values)
+    columns = standardised_population(features, background)
     mean = np.array(
         [_mean_factor(columns[:, own], background.weight, centres[:, own], gamma) for own in owns]
     )

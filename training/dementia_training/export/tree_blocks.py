@@ -104,7 +104,7 @@ def pack(leaves: Sequence[Leaf]) -> list[Block]:
         assigned, cells = _assign(paths, owner, most_cells)
         if cells <= CELLS_AIMED_AT:
             break
-    members = defaultdict(list)
+    members: dict[int, list[Leaf]] = defaultdict(list)
     for block, own in zip(assigned, alike.values(), strict=True):
         members[block] += own
     return [Block(own) for own in members.values()]

@@ -1,6 +1,7 @@
 """Exports a sum of trees as look-ups in tables of exact Shapley values."""
 
 import math
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,20 +16,34 @@ from dementia_training.learners.base import Explained, Sample
 from dementia_training.learners.bins import Bins
 
 MOST_TABLE_MB = 256
-# The blocks of a shelf are added up in float32, and the shelves in float64.
-BLOCKS_PER_SHELF = 48
+# The blocks of a shelf are added up in float32, and the shelves in float64. Large shelves are faster, and
+# the first size is taken whose rounding moves a typical score by no more than this share of its scale.
+BLOCKS_PER_SHELF = (48, 16, 4, 1)
+ROUNDING_AIMED_AT = 4e-7
 # A run's working tensors should stay in the processor's cache.
 NUMBERS_PER_RUN = 2_000_000
+FEWEST_ROWS_PER_RUN = 16
 
 
 def explain_leaves(
-    graph: GraphBuilder, values: str, bins: Bins, leaves: Sequence[Leaf], intercept: float, background: Sample
+    graph: GraphBuilder,
+    values: str,
+    bins: Bins,
+    trees: Sequence[Sequence[Leaf]],
+    intercept: float,
+    background: Sample,
 ) -> Explained:
-    baseline = intercept + sum(leaf.value for leaf in leaves if not leaf.path)
-    leaves = [leaf for leaf in leaves if leaf.path]
+    baseline, leaves = intercept, []
+    for tree in trees:
+        # A tree's level changes no Shapley value, and would only use up the tables' precision.
+        level = statistics.fmean(leaf.value for leaf in tree)
+        baseline += level
+        leaves += [Leaf(leaf.value - level, leaf.path) for leaf in tree if leaf.path]
     if not leaves:  # too few rows for any split
         inputs = len(background.inputs)
-        return explain_terms(graph, values, [Term.polynomial([0])] * inputs, np.zeros(inputs), baseline)
+        return explain_terms(
+            graph, values, [Term.polynomial([0]).missing_as(0)] * inputs, np.zeros(inputs), baseline
+        )
 
     shelves = _Shelves(pack(leaves), bins, background)
     baseline += shelves.mean_score
@@ -41,41 +56,39 @@ class _Shelves:
     """All the blocks' tables as one, and the way to a patient's cells in it."""
 
     def __init__(self, blocks: list[Block], bins: Bins, background: Sample) -> None:
-        shelves = math.ceil(len(blocks) / BLOCKS_PER_SHELF)
-        slots = math.ceil(len(blocks) / shelves)
         inputs, width = len(background.inputs), max(len(block.inputs) for block in blocks)
-        cells = sum(block.cells for block in blocks)
-        _check_size(cells * width + len(blocks) * inputs * (bins.missing + 1 + width))
-
-        self.table = np.zeros((cells, width), np.float32)
-        self.steps = np.zeros((shelves, inputs, bins.missing + 1, slots), np.float32)
-        # Sends each column of a block's table to its input. An empty slot sends nothing.
-        self.spread = np.zeros((shelves, slots, width, inputs), np.float32)
-        self.mean_score = 0.0
+        starts = np.cumsum([0, *(block.cells for block in blocks)])
+        _check_size(starts[-1] * width + len(blocks) * inputs * (bins.missing + 1 + width))
 
         population = np.nan_to_num(bins.transform(background.values), nan=bins.missing).T.astype(np.intp, "C")
         share = background.weight / background.weight.sum()
-        start = 0
-        for shelf in range(shelves):
-            own = blocks[shelf * slots : (shelf + 1) * slots]
-            tables, means = zip(*(block.table(population, share) for block in own), strict=True)
-            self.mean_score += float(sum(means))
-            largest = np.zeros(inputs)
-            for block, table in zip(own, tables, strict=True):
-                largest[block.inputs] += np.abs(table).max(axis=0)
-            for slot, (block, table) in enumerate(zip(own, tables, strict=True)):
-                self.table[start : start + block.cells, : len(block.inputs)] = _round(table, largest.max())
-                self.steps[shelf, block.inputs, :, slot] = block.steps
-                self.steps[shelf, 0, :, slot] += start
-                self.spread[shelf, slot, range(len(block.inputs)), block.inputs] = 1
-                start += block.cells
+        tables, means = zip(*(block.table(population, share) for block in blocks), strict=True)
+        self.mean_score = float(sum(means))
+        largest = np.zeros((len(blocks), inputs))
+        for own, block, table in zip(largest, blocks, tables, strict=True):
+            own[block.inputs] = np.abs(table).max(axis=0)
+        scale = 1.0 if background.kind == "risk" else float(np.nanstd(background.outcome))
+        slots, units = _shelve(largest, scale)
+
+        self.table = np.zeros((starts[-1], width), np.float32)
+        self.steps = np.zeros((len(units), inputs, bins.missing + 1, slots), np.float32)
+        # Sends each column of a block's table to its input. An empty slot sends nothing.
+        self.spread = np.zeros((len(units), slots, width, inputs), np.float32)
+        for number, (block, table) in enumerate(zip(blocks, tables, strict=True)):
+            shelf, slot = divmod(number, slots)
+            # Rounding the running total keeps each row's sum, the score, within half a unit.
+            rounded = np.diff((table.cumsum(axis=1) / units[shelf]).round(), prepend=0) * units[shelf]
+            self.table[starts[number] : starts[number + 1], : len(block.inputs)] = rounded
+            self.steps[shelf, block.inputs, :, slot] = block.steps
+            self.steps[shelf, 0, :, slot] += starts[number]
+            self.spread[shelf, slot, range(len(block.inputs)), block.inputs] = 1
 
     def build(self, graph: GraphBuilder, bins: str) -> str:
         """Contributions, given the bins as [rows, inputs]."""
         shelves, inputs, bins_each, slots = self.steps.shape
         width = self.table.shape[1]
         rows = NUMBERS_PER_RUN // (shelves * slots * (inputs + width))
-        graph.rows_per_run = min(graph.rows_per_run, max(1, rows))
+        graph.rows_per_run = min(graph.rows_per_run, max(FEWEST_ROWS_PER_RUN, rows))
 
         entry = graph.op("Transpose", graph.op("Add", bins, np.arange(inputs, dtype=np.int32) * bins_each))
         steps = graph.op("Gather", self.steps.reshape(shelves, -1, slots), entry, axis=1)
@@ -87,13 +100,18 @@ class _Shelves:
         return graph.op("ReduceSum", graph.to_float64(by_shelf), [0], keepdims=0)
 
 
-def _round(table: Floats, largest_sum: float) -> Floats:
-    """To a unit whose multiples add up in float32 with no rounding, so that every batch gives one answer.
+def _shelve(largest: Floats, scale: float) -> tuple[int, Floats]:
+    """The blocks per shelf and each shelf's unit, from the largest values as [blocks, inputs].
 
-    Rounding the running total keeps each row's sum, the score, within half a unit.
+    Multiples of a shelf's unit add up in float32 with no rounding, so every batch gives the same answer.
     """
-    unit = 2.0 ** (math.frexp(1.001 * largest_sum)[1] - 24)
-    return np.diff((table.cumsum(axis=1) / unit).round(), prepend=0) * unit
+    for most in BLOCKS_PER_SHELF:
+        slots = math.ceil(len(largest) / math.ceil(len(largest) / most))
+        largest_sums = np.add.reduceat(largest, range(0, len(largest), slots)).max(axis=1)
+        units = np.ldexp(1.0, np.frexp(1.001 * largest_sums)[1] - 24)
+        if math.sqrt(slots * units @ units / 12) <= ROUNDING_AIMED_AT * scale:
+            break
+    return slots, units
 
 
 def _check_size(numbers: int) -> None:

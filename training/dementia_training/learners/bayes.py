@@ -22,9 +22,8 @@ class NaiveBayes:
     prior_log_odds: float
 
     def score(self, values: Floats) -> Floats:
-        return (
-            sum(term(column) for term, column in zip(self.terms, values.T, strict=True)) + self.prior_log_odds
-        )
+        ratios = [term(column) for term, column in zip(self.terms, values.T, strict=True)]
+        return np.sum(ratios, axis=0) + self.prior_log_odds
 
     def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
         return explain_additive(graph, values, self.score, background, degree=2)
@@ -37,9 +36,10 @@ def _fit(sample: Sample, settings: Settings) -> Scorer:
     for rule, column in zip(sample.inputs, sample.values.T, strict=True):
         given = ~np.isnan(column)
         if rule.is_numeric:
-            terms.append(_normal_term(column[given], by_class[:, given]))
+            term = _normal_term(column[given], by_class[:, given])
         else:
-            terms.append(_category_term(column[given], by_class[:, given], len(rule.values) or 2))
+            term = _category_term(column[given], by_class[:, given], len(rule.values) or 2)
+        terms.append(term.missing_as(0))  # a gap is no evidence either way
     return NaiveBayes(terms, float(special.logit(event_rate(sample))))
 
 

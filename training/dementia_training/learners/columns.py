@@ -1,5 +1,6 @@
 """Scores of standardised columns that are explained by evaluating them, and the distances that some use."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from dementia_training.export.coalitions import ColumnModel, explain_by_coalitio
 from dementia_training.learners.base import Explained, Sample
 from dementia_training.learners.features import Features
 
-# Of scikit-learn's kernel matrices and our own, which grow with the square of the rows.
+# Comparing every row with every other takes time and memory that grow with the square of the rows.
 MOST_ROWS_COMPARED = 5000
 _NUMBERS_AT_ONCE = 500_000
 # Further out, rounding error would swamp the other columns in a distance.
@@ -24,13 +25,16 @@ class OnColumns:
     embeds_training_rows: bool = False
 
     def score(self, values: Floats) -> Floats:
-        parts = 1 + len(values) * self.model.numbers_per_row // _NUMBERS_AT_ONCE
-        columns = self.features.transform(values)
-        return np.concatenate([self.model.score(part) for part in np.array_split(columns, parts)])
+        return in_parts(self.model.score, self.features.transform(values), self.model.numbers_per_row)
 
     def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
         explained = explain_by_coalitions(graph, values, self.features, self.model, background)
         return explained._replace(embeds_training_rows=self.embeds_training_rows)
+
+
+def in_parts(score: Callable[[Floats], Floats], columns: Floats, numbers_per_row: int) -> Floats:
+    parts = np.array_split(columns, 1 + len(columns) * numbers_per_row // _NUMBERS_AT_ONCE)
+    return np.concatenate([score(part) for part in parts])
 
 
 def squared_distances(columns: Floats, centres: Floats, plus: float = 0.0) -> Floats:

@@ -14,6 +14,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.stored import Stored
+from dementia_training.export.background import rare_columns
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.radial import explain_radial
 from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
@@ -21,6 +22,7 @@ from dementia_training.learners.columns import (
     MOST_ROWS_COMPARED,
     OnColumns,
     build_squared_distances,
+    in_parts,
     squared_distances,
 )
 from dementia_training.learners.common import Positive, balanced_weight, event_rate, read_settings
@@ -56,7 +58,7 @@ class Support:
 
     @property
     def numbers_per_row(self) -> int:
-        return len(self.vectors)
+        return 2 * len(self.vectors)  # a product, and then the kernel of it
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,10 @@ class Radial:
     gamma: float
 
     def score(self, values: Floats) -> Floats:
-        distances = distance.cdist(self.features.transform(values), self.support.vectors, "sqeuclidean")
+        return in_parts(self._score, self.features.transform(values), self.support.numbers_per_row)
+
+    def _score(self, columns: Floats) -> Floats:
+        distances = distance.cdist(columns, self.support.vectors, "sqeuclidean")
         return np.exp(-self.gamma * distances) @ self.support.heights + self.support.intercept
 
     def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
@@ -183,22 +188,14 @@ def _fit_linear(sample: Sample, settings: Settings) -> Scorer:
 def _fit_polynomial(sample: Sample, settings: Settings) -> Scorer:
     chosen = read_settings(settings, PolynomialSettings)
     features = Features.fit(sample)
-    count = len(features.owner)
+    columns, count = features.transform(sample.values), len(features.owner)
     vectors, heights, intercept = _fit_kernel(
-        sample,
-        features.transform(sample.values),
-        C=chosen.cost,
-        kernel="poly",
-        degree=chosen.degree,
-        gamma=1 / count,
-        coef0=1,
+        sample, columns, C=chosen.cost, kernel="poly", degree=chosen.degree, gamma=1 / count, coef0=1
     )
     polynomial = Polynomial(vectors / count, heights, intercept, chosen.degree)
-    # The coefficients are sums over the support vectors. Unless those far outnumber the columns, and so
-    # cannot be worked back out of the sums, writing them out would hide nothing.
-    if (count + 1) ** chosen.degree <= MOST_COEFFICIENTS and len(vectors) >= (count + 1) ** (
-        chosen.degree - 1
-    ):
+    # The coefficients are sums over the support vectors, which too few vectors could be worked back out of.
+    hides_rows = len(vectors) >= 2 * (count + 1) ** (chosen.degree - 1) and not rare_columns(vectors).any()
+    if hides_rows and (count + 1) ** chosen.degree <= MOST_COEFFICIENTS:
         return OnColumns(features, polynomial.written_out())
     return OnColumns(features, polynomial, embeds_training_rows=True)
 

@@ -33,6 +33,8 @@ from dementia_training.learners.features import Features
 
 # A forest's trees are shallow, so more rows than this for each one cost time and add nothing.
 MOST_ROWS_PER_TREE = 10_000
+# Bounds the explanation tables before any time is spent on fitting.
+MOST_LEAVES = 32_768
 
 Depth = Annotated[int, msgspec.Meta(ge=1, le=MOST_DEPTH)]
 Trees = Annotated[int, msgspec.Meta(ge=1, le=1000)]
@@ -46,9 +48,12 @@ class ForestSettings(Stored, frozen=True):
     trees: Trees = 100
     depth: Depth = 6
 
+    def __post_init__(self) -> None:
+        if self.trees * 2**self.depth > MOST_LEAVES:
+            raise ValueError(f"at depth {self.depth}, `trees` may be at most {MOST_LEAVES // 2**self.depth}")
 
-class BoostingSettings(Stored, frozen=True):
-    trees: Trees = 100
+
+class BoostingSettings(ForestSettings, frozen=True):
     depth: Depth = 3
     learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.05
 
@@ -92,11 +97,9 @@ class TreeModel:
             return predict(self.columns.transform(values))
 
     def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
-        return explain_leaves(
-            graph, values, self.columns.bins, list(self.leaves()), self.intercept, background
-        )
+        return explain_leaves(graph, values, self.columns.bins, self._leaves(), self.intercept, background)
 
-    def leaves(self) -> Iterator[Leaf]:
+    def _leaves(self) -> list[list[Leaf]]:
         bins, owner = self.columns.bins, self.columns.features.owner
         every_bin = np.r_[np.arange(bins.missing), np.nan][:, None]
         by_bin = self.columns.of_bins(np.minimum(every_bin, [len(edges) for edges in bins.edges]))
@@ -110,8 +113,7 @@ class TreeModel:
             yield from below(tree, tree.left[node], (*path, (goes_left, True)))
             yield from below(tree, tree.right[node], (*path, (goes_left, False)))
 
-        for tree in self.trees:
-            yield from below(tree, 0, ())
+        return [list(below(tree, 0, ())) for tree in self.trees]
 
 
 _thread_pools = functools.cache(ThreadpoolController)
