@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
+from dementia_risk.model.as_of import AsOf
 from dementia_risk.model.derivation import Latest, Present
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.chart_inputs import ChartResult, assessment_day, deriver_of, has_died
 from dementia_risk.records.code_sets import code_sets
-from dementia_risk.records.dates import AsOf
 from dementia_risk.records.readings import read_present
 from dementia_risk.records.timeline import Timeline
 
@@ -34,9 +34,9 @@ def assess(
     """One result per model. Each takes the inputs that it knows; a name that none knows is invalid in all."""
     models = list(models)
     inputs = inputs or {}
-    known = {name for model in models for name in model.positions}
+    known = {name for model in models for name in model.names}
     given = [
-        {name: value for name, value in inputs.items() if name in model.positions or name not in known}
+        {name: value for name, value in inputs.items() if name in model.names or name not in known}
         for model in models
     ]
     if timeline is None:

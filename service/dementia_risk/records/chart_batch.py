@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from dementia_risk.model.as_of import AsOf
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.chart_inputs import PRECEDENCE, ChartResult, Derived, assessment_day, deriver_of
-from dementia_risk.records.dates import AsOf
 from dementia_risk.records.timeline import Timeline
 
 _TYPES = {"number": pl.Float64, "integer": pl.Float64, "boolean": pl.Boolean, "category": pl.String}
@@ -32,7 +32,7 @@ class ChartBatch:
             pl.Series(rule.name, [row.values.get(rule.name) for row in rows], _TYPES[rule.type], strict=False)
             for rule in model.manifest.inputs
         ]
-        texts = {
+        texts: dict[str, list] = {
             "chart_status": [row.status for row in rows],
             "chart_reason": [" ".join([error["message"] for error in row.errors]) or None for row in rows],
             "chart_advice": [" ".join(row.advice) or None for row in rows],

@@ -7,12 +7,13 @@ from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
+from dementia_risk.model.as_of import AsOf
 from dementia_risk.model.derivation import Latest
 from dementia_risk.model.inputs import Input, Value
 from dementia_risk.model.result import InputError, RefusalStatus, Result
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.code_sets import CodeSets, code_sets
-from dementia_risk.records.dates import AsOf, last_day
+from dementia_risk.records.dates import last_day
 from dementia_risk.records.readings import ABSENT, NOT_RECORDED, Reading, reader_of
 from dementia_risk.records.timeline import Timeline
 

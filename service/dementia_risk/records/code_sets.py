@@ -22,13 +22,14 @@ Code = tuple[str, str]
 _ICD = ("icd9", "icd10")
 _LONGEST_NAME = 500
 
-_NOT_THE_PATIENTS = re.compile(
-    r"\b(family|fhx?|mother|father|parent|sister|brother|sibling|spouse|wife|husband|care(giv)?er"
-    r"|no|not|never|without|denie[sd]|negative|absence|screen\w*|risk|prevent\w*|prophyla\w*|fear|education|test\w*)\b"
+_OTHERS = "family|mother|father|parent|sister|brother|sibling|spouse|wife|husband|carer|caregiver"
+_PRECAUTIONS = r"screen\w*|risk|prevent\w*|prophyla\w*|education"
+_DENIED_BEFORE = re.compile(
+    rf"\b({_OTHERS}|{_PRECAUTIONS}|fhx?|no|not|never|without|denie[sd]|negative|absence|fear|test\w*)\b"
 )
-_NO_DIAGNOSIS = re.compile(
-    r"\b(screen\w*|risk|prevention|prophylaxis|education|ruled out|excluded|absent|negative|not found"
-    r"|not present|family history|in (the )?(family|mother|father|parent|sister|brother|sibling|spouse))\b|[:-] *no$"
+_DENIED_AFTER = re.compile(
+    rf"\b({_PRECAUTIONS}|ruled out|excluded|absent|negative|not (found|present)|family history)\b"
+    rf"|(\bin (the )?|[(-] ?)({_OTHERS})\b|[:-] *no$"
 )
 _SUSPECTED = re.compile(r"\b(suspect\w*|suspicion|possible|query|rule out|r/o|concern\w*|evaluation)\b|\?")
 
@@ -134,7 +135,9 @@ def is_name(code: str) -> bool:
 
 def _is_denied(hit: re.Match[str]) -> bool:
     """True of "Family history of dementia" and "Dementia screening", not of "Dementia without agitation"."""
-    return bool(_NOT_THE_PATIENTS.search(hit.string, 0, hit.start()) or _NO_DIAGNOSIS.search(hit.string))
+    return bool(
+        _DENIED_BEFORE.search(hit.string, 0, hit.start()) or _DENIED_AFTER.search(hit.string, hit.end())
+    )
 
 
 def _normal(system: str, code: str) -> str:

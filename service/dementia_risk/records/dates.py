@@ -2,31 +2,16 @@
 
 import calendar
 import math
-import os
 import re
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Literal
 
-from dementia_risk.errors import DataError
-
-AsOf = date | Literal["last"]
+from dementia_risk.model.as_of import parse_as_of  # noqa: F401
 
 # Sorts after every date: the end of what is still going on.
 ONGOING = "9999-12-31"
 
 _DAY = re.compile(r"\d{4}(-\d\d){0,2}", re.ASCII)
-
-
-def parse_as_of(text: str | None) -> AsOf:
-    text = text or os.environ.get("DEMENTIA_RISK_AS_OF")
-    if not text:
-        return date.today()
-    if text == "last":
-        return "last"
-    if len(text) != len(ONGOING) or not day_of(text):
-        raise DataError("as_of must be a date such as 2026-03-31, or `last` for each patient's latest event.")
-    return date.fromisoformat(text)
 
 
 def day_of(moment: str | None) -> str | None:
@@ -52,15 +37,19 @@ def last_day(day: str) -> str:
     return (day + "-12-31")[:10]
 
 
+@lru_cache(maxsize=4096)
 def years_before(day: str, years: int) -> str:
     """For comparing only: it may be a 29 February that never was."""
     return f"{max(int(day[:4]) - years, 0):04}{day[4:]}"
 
 
-def completed_years(birth: str, day: str) -> int:
+def birthday(birth: str) -> str:
     """A birth date that stops at the year or month is taken at its middle."""
-    birthday = birth[4:] + {4: "-07-01", 7: "-15"}.get(len(birth), "")
-    return int(day[:4]) - int(birth[:4]) - (day[4:] < birthday)
+    return birth + {len("1950"): "-07-01", len("1950-03"): "-15"}.get(len(birth), "")
+
+
+def completed_years(birth: str, day: str) -> int:
+    return int(day[:4]) - int(birth[:4]) - (day[4:] < birthday(birth)[4:])
 
 
 def instant(moment: str) -> float:

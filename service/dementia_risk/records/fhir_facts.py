@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -67,6 +67,13 @@ class FactReader:
         self.unmapped: Counter[str] = Counter()
         self._sets = code_sets()
         self._matches: dict[tuple[Domain, Concept], tuple[Sets, str | None]] = {}
+        self._readers: dict[str, Callable[[Any, str | None, Facts], None]] = {
+            **{kind: self._medication_use for kind, domain in DOMAINS.items() if domain == "drug"},
+            **dict.fromkeys(("ServiceRequest", "Procedure"), self._service),
+            "Observation": self._observation,
+            "Condition": self._condition,
+            "Encounter": self._encounter,
+        }
 
     def clear(self) -> None:
         """Forget the patients, but not what was learned of codes."""
@@ -74,24 +81,13 @@ class FactReader:
 
     def add(self, resource: fhir.Resource | fhir.Unread, url: str | None = None) -> None:
         """`url` is the resource's address within its Bundle."""
-        if isinstance(resource, fhir.Record | fhir.Encounter):
-            facts = self.subjects[target(resource.subject, "Patient")]
-            facts.types.add(type(resource).__name__)
-            if resource.status in _NEVER_HAPPENED:
-                return
-            if isinstance(resource, fhir.Observation):
-                self._observation(resource, url, facts)
-            elif isinstance(resource, fhir.Encounter):
-                self._encounter(resource, url, facts)
-            elif isinstance(resource, fhir.Condition):
-                self._condition(resource, url, facts)
-            elif isinstance(resource, fhir.Service | fhir.MedicationUse) and not (
-                resource.do_not_perform or resource.intent in _NOT_ORDERED
-            ):
-                if isinstance(resource, fhir.Service):
-                    self._service(resource, url, facts)
-                else:
-                    self._medication_use(resource, url, facts)
+        kind = type(resource).__name__
+        if read := self._readers.get(kind):
+            record: Any = resource
+            facts = self.subjects[target(record.subject, "Patient")]
+            facts.types.add(kind)
+            if record.status not in _NEVER_HAPPENED:
+                read(record, url, facts)
         elif isinstance(resource, fhir.Patient):
             self.patients.append((resource, url))
         elif isinstance(resource, fhir.Medication):
@@ -180,6 +176,8 @@ class FactReader:
                 facts.events.append(event)
 
     def _service(self, service: fhir.Service, url: str | None, facts: Facts) -> None:
+        if service.do_not_perform or service.intent in _NOT_ORDERED:
+            return
         performed = service.performed_date_time or (service.performed_period or _NO_PERIOD).start
         day = _seen(facts, service.authored_on or performed)
         for name in self._match("service", service.code) or ():
@@ -187,6 +185,8 @@ class FactReader:
             facts.events.append(Event(name, _cite(service, url), day, encounter=encounter))
 
     def _medication_use(self, use: fhir.MedicationUse, url: str | None, facts: Facts) -> None:
+        if use.do_not_perform or use.intent in _NOT_ORDERED:
+            return
         period = use.effective_period or (use.dispense_request and use.dispense_request.validity_period)
         period = period or _NO_PERIOD
         began = use.authored_on or use.effective_date_time or use.when_handed_over or period.start

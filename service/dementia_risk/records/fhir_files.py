@@ -27,7 +27,8 @@ from dementia_risk.records.timeline import Timeline
 
 # Several times the largest real charts.
 MOST_DOCUMENT_BYTES = 512 * 2**20
-_RESOURCES_IN_MEMORY = 200_000
+_RESOURCES_IN_MEMORY = 100_000
+_OTHERS = (fhir.Unread, fhir.Bundle, fhir.OperationOutcome)
 
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_facts = msgspec.msgpack.Decoder(Facts).decode
@@ -137,15 +138,15 @@ class BulkExport:
                     continue
                 try:
                     resource = fhir.parse(fhir.as_json(line) if number == 1 else line)
-                    if isinstance(resource, fhir.Unread | fhir.Bundle | fhir.OperationOutcome):
+                    if isinstance(resource, _OTHERS):
                         self._add_other(resource)
                     else:
                         add(resource)
                 except fhir.NOT_FHIR as error:
                     _within_limit(line, file)
                     raise DataError(
-                        f"{file.name}, line {number} is not a whole JSON object in UTF-8, so there is no telling "
-                        "whose record is lost. Download the file again."
+                        f"{file.name}, line {number} is not a whole JSON object in UTF-8, so there is "
+                        "no telling whose record is lost. Download the file again."
                     ) from error
                 counts[fhir.type_of(resource)] += 1
                 if number % _RESOURCES_IN_MEMORY == 0:

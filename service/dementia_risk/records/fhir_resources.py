@@ -261,7 +261,11 @@ def salvage(value: Any, kind: type[T]) -> T | None:
 
 def key_of(reference: str, resource_type: str) -> str:
     """The same for Patient/7, urn:uuid:7 and https://host/Patient/7/_history/2, but not for Group/7."""
-    path, _, last = reference.partition("/_history/")[0].rpartition("/")
+    path, _, last = reference.rpartition("/")
+    if path == resource_type:
+        return last
+    if path.endswith("/_history"):
+        path, _, last = path.removesuffix("/_history").rpartition("/")
     if "?identifier=" in reference:
         return "identifier:" + reference.partition("?identifier=")[2]
     return last.removeprefix("urn:uuid:") if not path or path.endswith(resource_type) else reference

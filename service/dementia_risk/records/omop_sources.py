@@ -50,7 +50,7 @@ class OmopFiles:
             has_header = columns[0].encode() in first.lower()
             if first.lstrip(b"-")[:1].isdigit() and not has_header:
                 yield from _plain(file, first, _column_names(file, table))
-            elif has_header and b"\t" in first and b'"' not in first and table == "concept":
+            elif has_header and b"\t" in first and b'"' not in first and table.startswith("concept"):
                 yield from _plain(file, first, None)
             elif first or file.stat().st_size > len(b"\r\n"):
                 yield from _ordinary(file, columns)
@@ -93,8 +93,8 @@ def _column_names(file: Path, table: str) -> list[str]:
         if name.lower() == table:
             return columns.strip().split(",")
     raise DataError(
-        f"{file.name} has no header row. Add one, or put {COLUMNS_FILE} beside it with a line for each table: "
-        "its name, a tab, and its columns separated by commas."
+        f"{file.name} has no header row. Add one, or put {COLUMNS_FILE} beside it with a line for each "
+        "table: its name, a tab, and its columns separated by commas."
     )
 
 
@@ -155,12 +155,12 @@ def open_database(url: str) -> Iterator[OmopSource]:
             f"postgresql://{address}?{urlencode(settings, quote_via=quote)}", client_encoding="utf8"
         )
     except psycopg.Error as error:
-        # The library quotes back a URL that it cannot parse, and takes the rest of a password with @ for a host.
+        # The library quotes back a malformed URL, and takes the end of a password with @ in it for the host.
         is_safe = isinstance(error, psycopg.OperationalError) and address.count("@") <= 1
         cause = str(error).splitlines()[0] if is_safe else "the URL is malformed"
         raise DataError(
-            f"Cannot connect to the database: {cause}. Write postgresql://USER@HOST:PORT/DATABASE?schema=NAME, "
-            "with the password in PGPASSWORD."
+            f"Cannot connect to the database: {cause}. Write "
+            "postgresql://USER@HOST:PORT/DATABASE?schema=NAME, with the password in PGPASSWORD."
         ) from None
     try:
         connection.read_only = True

@@ -48,25 +48,51 @@ FIELDS: dict[str, dict[str, str]] = {
     "condition_occurrence": _events(
         "condition_occurrence", "condition", "condition_start_date", end="condition_end_date"
     ),
-    "condition_era": _events("condition_era", "condition", "condition_era_start_date", end="condition_era_end_date"),
-    "drug_exposure": _events("drug_exposure", "drug", "drug_exposure_start_date", end="drug_exposure_end_date"),
+    "condition_era": _events(
+        "condition_era", "condition", "condition_era_start_date", end="condition_era_end_date"
+    ),
+    "drug_exposure": _events(
+        "drug_exposure", "drug", "drug_exposure_start_date", end="drug_exposure_end_date"
+    ),
     "drug_era": _events("drug_era", "drug", "drug_era_start_date", end="drug_era_end_date"),
     "procedure_occurrence": _events("procedure_occurrence", "procedure", "procedure_date"),
     "measurement": _events(
-        "measurement", "measurement", "measurement_date", moment="measurement_datetime",
-        operator_concept="operator_concept_id", **_VALUES,
+        "measurement",
+        "measurement",
+        "measurement_date",
+        moment="measurement_datetime",
+        operator_concept="operator_concept_id",
+        **_VALUES,
     ),
     "observation": _events(
-        "observation", "observation", "observation_date", moment="observation_datetime",
-        value_text="value_as_string", **_VALUES,
+        "observation",
+        "observation",
+        "observation_date",
+        moment="observation_datetime",
+        value_text="value_as_string",
+        **_VALUES,
     ),
     "observation_period": {
         "person": "person_id",
         "date": "observation_period_start_date",
         "end": "observation_period_end_date",
     },
-    "concept": {"concept": "concept_id", "name": "concept_name", "system": "vocabulary_id", "code": "concept_code"},
-}  # fmt: skip
+    "concept": {
+        "concept": "concept_id",
+        "name": "concept_name",
+        "system": "vocabulary_id",
+        "code": "concept_code",
+        "kind": "concept_class_id",
+    },
+    "concept_ancestor": {"concept": "descendant_concept_id", "ancestor_concept": "ancestor_concept_id"},
+    "concept_relationship": {
+        "concept": "concept_id_1",
+        "target_concept": "concept_id_2",
+        "name": "relationship_id",
+        "code": "invalid_reason",
+    },
+    "cdm_source": {"name": "cdm_source_name", "source": "source_description"},
+}
 
 # The domain of each table of coded events.
 EVENT_TABLES = {
@@ -83,9 +109,10 @@ COLUMNS = {
     table: list(FIELDS[table].values()) for table in ("person", "death", "visit_occurrence", *EVENT_TABLES)
 }
 
-_ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
+ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
+_ERAS = ERAS
 _REQUIRED = ("person", "concept", "date", "year", "sex_concept")
-_TEXTS = ("source", "value_source", "value_text", "unit_source", "moment", "name", "system", "code")
+_TEXTS = ("source", "value_source", "value_text", "unit_source", "moment", "name", "system", "code", "kind")
 _NULLS = ["", "NA", "NULL", "null", "NaN", "nan", "None", "\\N"]
 
 PEOPLE_PER_PART = 4_000
@@ -176,7 +203,7 @@ class Partitioned:
         with spool("parts") as [shelf]:
             for table in self._tables:
                 # Eras repeat what the occurrences say, and stand in only for want of them.
-                if table == "person" or not self._source.has(table) or self.rows[_ERAS.get(table, "")]:
+                if table == "person" or not self._source.has(table) or self.rows[ERAS.get(table, "")]:
                     continue
                 for rows in _gathered(read(self._source, table)):
                     empty[table] = rows.clear()

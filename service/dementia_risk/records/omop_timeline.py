@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager
 
 import polars as pl
 
+from dementia_risk.model.as_of import AsOf
 from dementia_risk.records.chart_batch import ChartBatch
-from dementia_risk.records.dates import AsOf, day_of
+from dementia_risk.records.dates import day_of
 from dementia_risk.records.fhir_facts import MOST_UNMAPPED
 from dementia_risk.records.omop_tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
 from dementia_risk.records.omop_vocabulary import Concepts, Vocabulary, concepts_of, read_concepts
@@ -29,12 +30,12 @@ class OmopData:
     description = "OMOP tables"
 
     def __init__(self, open_source: Callable[[], AbstractContextManager[OmopSource]]) -> None:
-        self._open_source = open_source
+        self.open_source = open_source
         self.unmapped: Counter[str] = Counter()
         self.notes: list[str] = []
 
     def timelines(self) -> Iterator[Timeline]:
-        with self._open_source() as source:
+        with self.open_source() as source:
             cdm = Partitioned(source)
             vocabulary = None
             for part in cdm.parts():
@@ -69,7 +70,7 @@ def omop_batch(
 
 
 def omop_timelines(part: Part, vocabulary: Vocabulary, unmapped: Counter[str]) -> list[Timeline]:
-    people = {row[0]: _person(*row) for row in part["person"].iter_rows()}
+    people = {row[0]: person_timeline(*row) for row in part["person"].iter_rows()}
     gaps = {
         domain: f"The data has no {tables[0]} table."
         for domain, tables in _TABLES.items()
@@ -119,7 +120,7 @@ def omop_timelines(part: Part, vocabulary: Vocabulary, unmapped: Counter[str]) -
     return list(people.values())
 
 
-def _person(person: int, sex: int, year: int | None, month: int | None, day: int | None) -> Timeline:
+def person_timeline(person: int, sex: int, year: int | None, month: int | None, day: int | None) -> Timeline:
     birth = f"{year or 0:04}" + (f"-{month:02}" if month else "") + (f"-{day:02}" if month and day else "")
     return Timeline(id=str(person), reference=f"Patient/{person}", birth=day_of(birth), sex=_SEXES.get(sex))
 
@@ -164,8 +165,8 @@ def _events(
     )
     rows = rows.join(visits, on=("person", "visit"), how="left", maintain_order="left").select(
         "person", "sets", "id", "date", "has_value", "value", "value_concept", written.alias("written"),
-        "unit_concept", "unit_source", comparator.alias("comparator"), "moment", pl.col("visit").cast(pl.String),
-        "inpatient",
+        "unit_concept", "unit_source", comparator.alias("comparator"), "moment",
+        pl.col("visit").cast(pl.String), "inpatient",
     )  # fmt: skip
     for person, name, cited, day, has_value, value, answer, text, unit, unit_text, *rest in rows.iter_rows():
         if has_value or not vocabulary.is_measured(name):

@@ -33,7 +33,7 @@ _UNITS = {
 # A source value does not say its system. These shapes do, where nothing else is known of the row.
 _ICD10 = ("icd10", re.compile(r"[A-Z]\d[\dA-Z](\.?[\dA-Z]{1,4})?"))
 _ICD9_HISTORY = ("icd9", re.compile(r"V\d\d(\.?\d\d?)?"))
-_SNOMED = ("snomed", re.compile(r"\d{4,16}[01]0\d"))
+_SNOMED = ("snomed", re.compile(r"\d{3,15}[01]0\d"))
 _LOINC = ("loinc", re.compile(r"\d{3,6}-\d"))
 _SHAPES = {
     "condition": (_ICD10, _ICD9_HISTORY, _SNOMED, ("icd9", re.compile(r"E?\d{3}(\.?\d\d?)?"))),

@@ -5,16 +5,17 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Protocol
 
 from dementia_risk.errors import DataError
+from dementia_risk.model.as_of import AsOf
 from dementia_risk.records.chart_batch import ChartBatch
-from dementia_risk.records.dates import AsOf
 from dementia_risk.records.fhir_files import BulkExport, BundleFiles, opened
 from dementia_risk.records.omop_sources import OmopFiles, open_database, open_zip, table_of
+from dementia_risk.records.omop_tables import OmopSource
 from dementia_risk.records.omop_timeline import OmopData
 from dementia_risk.records.timeline import Timeline
 
@@ -56,6 +57,15 @@ def open_population(source: str | os.PathLike[str], as_of: AsOf) -> ChartPopulat
     return ChartPopulation(charts, as_of) if charts else None
 
 
+def open_omop(source: str | os.PathLike[str]) -> AbstractContextManager[OmopSource]:
+    charts = _recognise(os.fspath(source))
+    if not isinstance(charts, OmopData):
+        raise DataError(
+            f"{source} holds no OMOP tables. Give a folder or zip with person.csv, or a database URL."
+        )
+    return charts.open_source()
+
+
 def _recognise(source: str) -> Charts | None:
     if url := _URL.match(source):
         if url[1].lower() not in ("postgresql", "postgres"):
@@ -95,8 +105,8 @@ def _recognise_folder(folder: Path) -> Charts:
     if len(archives) == 1:
         return OmopData(lambda: open_zip(archives[0]))
     raise DataError(
-        f"{folder} holds no FHIR Bundles (.json), Bulk FHIR export (.ndjson) or OMOP tables (such as person.csv). "
-        "For a table of inputs, give the file itself."
+        f"{folder} holds no FHIR Bundles (.json), Bulk FHIR export (.ndjson) or OMOP tables "
+        "(such as person.csv). For a table of inputs, give the file itself."
     )
 
 

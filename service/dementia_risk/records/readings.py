@@ -1,8 +1,11 @@
 """Reads one input from a timeline, as its derivation says. Every chart, FHIR or OMOP, passes through here."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from dementia_risk.errors import ModelError
@@ -10,7 +13,7 @@ from dementia_risk.model.derivation import Age, Latest, Present, Sex
 from dementia_risk.model.inputs import Input, Value
 from dementia_risk.records.code_sets import CodeSets
 from dementia_risk.records.dates import completed_years, first_day, instant, last_day, years_before
-from dementia_risk.records.timeline import Domain, Event, Timeline
+from dementia_risk.records.timeline import Domain, Event, Stay, Timeline
 from dementia_risk.records.units import unit_factors, unit_key
 
 
@@ -49,7 +52,7 @@ def reader_of(rule: Input, sets: CodeSets) -> Reader:
     factors = unit_factors(code_set.units, chart.unit)
     if not factors and not code_set.answers:
         raise ModelError(f"{rule.name}: {chart.code_set} lacks its unit. List it in DEMENTIA_RISK_CODES.")
-    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer")
+    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer").read
 
 
 def _age(timeline: Timeline, day: str) -> Reading:
@@ -90,9 +93,9 @@ class _LatestReader(NamedTuple):
     answers: dict[str, str]
     is_integer: bool
 
-    def __call__(self, timeline: Timeline, day: str) -> Reading:
+    def read(self, timeline: Timeline, day: str) -> Reading:
         event = self._latest(timeline, day)
-        reading = self._read(event) if event else NOT_RECORDED
+        reading = self._value_of(event) if event else NOT_RECORDED
         if "observation" in timeline.failed:
             return reading._replace(note=timeline.gaps["observation"], blocked=True)
         return reading
@@ -104,12 +107,9 @@ class _LatestReader(NamedTuple):
         if not events:
             return None
         since = "" if chart.within_years is None else years_before(day, chart.within_years)
-        events = [
-            event
-            for event in events
-            if (not event.start or (event.start <= day and first_day(event.start) >= since))
-            and not (chart.not_inpatient and _is_inpatient(event, timeline))
-        ]
+        events = [e for e in events if not e.start or (e.start <= day and first_day(e.start) >= since)]
+        if chart.not_inpatient:
+            events = _outside_stays(events, timeline.stays)
         if len(events) > 1:
             newest = max(event.start or "" for event in events)
             events = [event for event in events if (event.start or "") == newest]
@@ -117,11 +117,11 @@ class _LatestReader(NamedTuple):
 
     def _order(self, event: Event) -> tuple[float, bool, float, str]:
         """Of readings taken together the lowest counts, so that the order of a file never decides."""
-        value = self._read(event).value
+        value = self._value_of(event).value
         number = value if isinstance(value, int | float) else 0
         return instant(event.moment), value is not None, -number, str(value)
 
-    def _read(self, event: Event) -> Reading:
+    def _value_of(self, event: Event) -> Reading:
         value = event.value
         if isinstance(value, str) and value in self.answers:
             value = self.answers[value]
@@ -147,7 +147,15 @@ class _LatestReader(NamedTuple):
         return Reading(value, event.resource, event.start, note)
 
 
-def _is_inpatient(event: Event, timeline: Timeline) -> bool:
-    if event.inpatient is not None:
-        return event.inpatient
-    return any(start <= (event.start or "") <= end for start, end in timeline.stays)
+def _outside_stays(events: list[Event], stays: list[Stay]) -> list[Event]:
+    """An event whose encounter is unknown is judged by its date."""
+    stays = sorted(stays)
+    ends = list(accumulate((end for _, end in stays), max))
+
+    def is_inpatient(event: Event) -> bool:
+        if event.inpatient is not None or not event.start:
+            return bool(event.inpatient)
+        begun = bisect_right(stays, event.start, key=itemgetter(0))
+        return begun > 0 and event.start <= ends[begun - 1]
+
+    return [event for event in events if not is_inpatient(event)]

@@ -4,9 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from dementia_risk.records.dates import AsOf, parse_as_of
-
-__all__ = ["AsOf", "Domain", "Event", "Stay", "Timeline", "parse_as_of"]
+from dementia_risk.model.as_of import parse_as_of  # noqa: F401
 
 Domain = Literal["condition", "drug", "observation", "service", "answer"]
 

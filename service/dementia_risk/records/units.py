@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 _ANNOTATION = re.compile(r"\{[^{}]*\}")
 
@@ -13,6 +14,7 @@ def unit_factors(amounts: Mapping[str, float], wanted: str | None) -> dict[str, 
     return {unit: amount / target for unit, amount in listed.items()} if target else {}
 
 
+@lru_cache(maxsize=256)
 def unit_key(unit: str | None) -> str:
     """UCUM gives annotations no meaning, so {score} and no unit at all are both the unit 1."""
     return _ANNOTATION.sub("", unit or "").strip().lower() or "1"

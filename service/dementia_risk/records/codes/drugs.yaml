@@ -5,8 +5,9 @@ dementia_drugs:
   domain: drug
   source: eCQM medication value sets; Synthea
   words:
-    donepezil galantamine rivastigmine memantine benzgalantamine tacrine lecanemab donanemab aducanumab
-    aricept razadyne reminyl exelon namenda namzaric ebixa axura cognex aduhelm
+    adlarity aducanumab aduhelm aricept axura benzgalantamine cognex donanemab donepezil ebixa exelon
+    galantamine kisunla lecanemab leqembi memantine namenda namzaric razadyne reminyl rivastigmine tacrine
+    zunveyl
   codes:
     omop: 701322 715997 733523 757627 836659 19077572 40222846 40223768 40239151 45892894
     rxnorm:
@@ -18,12 +19,13 @@ antidepressants:
   domain: drug
   source: eCQM medication value sets; Synthea
   words:
-    agomelatine amitriptyline amoxapine bupropion citalopram clomipramine desipramine desvenlafaxine dosulepin
-    dothiepin doxepin duloxetine escitalopram fluoxetine fluvoxamine imipramine isocarboxazid levomilnacipran
-    lofepramine maprotiline mianserin mirtazapine moclobemide nefazodone nortriptyline paroxetine phenelzine
-    protriptyline reboxetine sertraline tranylcypromine trazodone trimipramine venlafaxine vilazodone
-    vortioxetine anafranil celexa cipralex cymbalta desyrel effexor elavil emsam fetzima lexapro luvox nardil
-    pamelor parnate paxil pristiq prozac remeron seroxat tofranil trintellix viibryd wellbutrin zoloft
+    agomelatine amitriptyline amoxapine anafranil bupropion celexa cipralex cipramil citalopram clomipramine
+    cymbalta desipramine desvenlafaxine desyrel dosulepin dothiepin doxepin duloxetine effexor elavil emsam
+    escitalopram fetzima fluoxetine fluvoxamine imipramine isocarboxazid levomilnacipran lexapro lofepramine
+    luvox maprotiline mianserin mirtazapine moclobemide nardil nefazodone nortriptyline pamelor parnate
+    paroxetine paxil phenelzine pristiq protriptyline prozac reboxetine remeron seroxat sertraline tofranil
+    tranylcypromine trazodone trimipramine trintellix venlafaxine viibryd vilazodone vortioxetine wellbutrin
+    zoloft
   not_terms:
     - cream
     - topical
@@ -49,7 +51,8 @@ antidepressants:
 aspirin:
   domain: drug
   source: eCQM medication value sets; Synthea
-  words: aspirin aggrenox ecotrin yosprala excedrin
+  words:
+    acetylsalicylic aggrenox aspirin bufferin durlaza ecotrin excedrin yosprala
   not_terms:
     - aspirin.free
     - non.?aspirin
@@ -68,8 +71,8 @@ statins:
   domain: drug
   source: eCQM medication value sets; Synthea
   words:
-    atorvastatin fluvastatin lovastatin pitavastatin pravastatin rosuvastatin simvastatin crestor lescol
-    lipitor livalo mevacor pravachol vytorin zocor
+    altoprev atorvastatin caduet crestor fluvastatin lescol lipitor livalo lovastatin mevacor pitavastatin
+    pravachol pravastatin rosuvastatin simvastatin vytorin zocor
   codes:
     omop: 1539411 1539463 1545959
     rxnorm:
@@ -86,17 +89,17 @@ antihypertensives:
   domain: drug
   source: eCQM medication value sets; Synthea
   words:
-    acebutolol aliskiren amiloride amlodipine atenolol azilsartan benazepril bendroflumethiazide betaxolol
-    bisoprolol bumetanide candesartan captopril carvedilol chlorothiazide chlortalidone chlorthalidone
-    cilazapril clevidipine clonidine diltiazem doxazosin enalapril enalaprilat eplerenone eprosartan
-    felodipine fosinopril furosemide guanfacine hctz hydralazine hydrochlorothiazide indapamide irbesartan
-    isradipine labetalol lacidipine lercanidipine lisinopril losartan methyclothiazide methyldopa metolazone
-    metoprolol minoxidil moexipril moxonidine nadolol nebivolol nicardipine nifedipine nisoldipine
-    nitrendipine olmesartan penbutolol perindopril pindolol prazosin propranolol quinapril ramipril
-    spironolactone telmisartan terazosin torasemide torsemide trandolapril triamterene valsartan verapamil
-    accupril adalat aldactone altace atacand avapro benicar bumex bystolic calan cardizem cardura catapres
-    coreg cozaar diovan dyazide entresto exforge hyzaar inderal lasix lopressor lotensin maxzide micardis
-    microzide norvasc plendil prinivil procardia tenormin toprol vasotec zestoretic zestril
+    accupril acebutolol adalat aldactone aliskiren altace amiloride amlodipine atacand atenolol avalide avapro
+    azilsartan benazepril bendroflumethiazide benicar betaxolol bisoprolol bumetanide bumex bystolic caduet
+    calan candesartan captopril cardizem cardura carvedilol catapres chlorothiazide chlortalidone
+    chlorthalidone cilazapril clevidipine clonidine coreg cozaar diltiazem diovan doxazosin dyazide enalapril
+    enalaprilat entresto eplerenone eprosartan exforge felodipine fosinopril furosemide guanfacine hctz
+    hydralazine hydrochlorothiazide hyzaar indapamide inderal irbesartan isradipine labetalol lacidipine lasix
+    lercanidipine lisinopril lopressor losartan lotensin lotrel maxzide methyclothiazide methyldopa metolazone
+    metoprolol micardis microzide minoxidil moexipril moxonidine nadolol nebivolol nicardipine nifedipine
+    nisoldipine nitrendipine norvasc olmesartan penbutolol perindopril pindolol plendil prazosin prinivil
+    procardia propranolol quinapril ramipril spironolactone telmisartan tenormin terazosin toprol torasemide
+    torsemide trandolapril triamterene valsartan vasotec verapamil zestoretic zestril
   not_terms:
     - ophthalmic
     - ophth

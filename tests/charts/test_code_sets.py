@@ -1,0 +1,167 @@
+import gzip
+import json
+
+import pytest
+
+from dementia_risk.errors import SettingsError
+from dementia_risk.records.code_sets import code_sets
+from tests.charts.fhir import ICD9, ICD10, LOINC, RXNORM, SNOMED, coded, condition, observation, value
+
+
+def sets(domain, codes=(), names=()):
+    return " ".join(code_sets().match(domain, codes, names).sets)
+
+
+@pytest.mark.parametrize(
+    ("system", "code", "expected"),
+    [
+        (ICD10, "E11.9", "diabetes"),
+        (ICD10, "e119", "diabetes"),
+        (ICD10, "R73.03", ""),  # prediabetes
+        (ICD10, "O24.410", ""),  # gestational diabetes
+        (ICD10, "Z83.3", ""),  # family history of diabetes
+        (ICD10, "Z86.73", "stroke_or_tia"),
+        (ICD10, "G45.4", ""),  # transient global amnesia
+        (ICD10, "F03.A0", "dementia"),
+        (ICD10, "G31.84", "memory_complaint"),
+        (ICD10, "F10.27", "alcohol_problem dementia"),
+        (ICD10, "F10.920", ""),  # one intoxication
+        (ICD10, "I27.20", ""),  # pulmonary hypertension
+        (ICD9, "25000", "diabetes"),
+        (ICD9, "433.10", ""),  # carotid stenosis without infarction
+        (ICD9, "433.11", "stroke_or_tia"),
+        (ICD9, "E1100", ""),
+        (SNOMED, "44054006", "diabetes"),
+        (SNOMED, "714628002", ""),  # prediabetes
+        (SNOMED, "25000", ""),
+        ("urn:oid:2.16.840.1.113883.6.96", "26929004", "dementia"),
+        ("http://example.org/local", "E11", ""),
+    ],
+)
+def test_diagnosis_codes(system, code, expected):
+    assert sets("condition", [(system, code)]) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Dementia without behavioural disturbance", "dementia"),
+        ("Non-insulin-dependent diabetes mellitus", "diabetes"),
+        ("History of stroke", "stroke_or_tia"),
+        ("Suspected dementia", "memory_complaint"),
+        ("Subjective memory complaints", "memory_complaint"),
+        ("Prediabetes", ""),
+        ("Pre-diabetes", ""),
+        ("Diabetes insipidus", ""),
+        ("Gestational diabetes mellitus", ""),
+        ("No dementia", ""),
+        ("Family history of Alzheimer's disease", ""),
+        ("FH: stroke", ""),
+        ("Dementia in mother", ""),
+        ("Stroke (father)", ""),
+        ("Depression screening", ""),
+        ("At risk of stroke", ""),
+        ("Stroke ruled out", ""),
+        ("Possible TIA", ""),
+        ("Heat stroke", ""),
+        ("ST depression", ""),
+        ("Pulmonary hypertension", ""),
+        ("Nonalcoholic steatohepatitis", ""),
+        ("Non-alcoholic fatty liver", ""),
+        ("Elevated blood pressure without diagnosis of hypertension", ""),
+        ("Transient global amnesia", ""),
+    ],
+)
+def test_diagnosis_names(name, expected):
+    assert sets("condition", [(SNOMED, "999999001")], [name]) == expected
+
+
+def test_an_icd_code_is_not_overruled_by_its_title():
+    assert sets("condition", [(ICD10, "P70.1")], ["Syndrome of infant with maternal diabetes"]) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("amlodipine 5 MG / atorvastatin 10 MG Oral Tablet", "antihypertensives statins"),
+        ("Caduet", "antihypertensives statins"),
+        ("ASPIRIN81MG", "aspirin"),
+        ("aspirin 25 MG / dipyridamole 200 MG", "aspirin"),
+        ("Aspirin-free pain reliever", ""),
+        ("nystatin", ""),
+        ("betaxolol 5 MG/ML Ophthalmic Solution", ""),
+        ("minoxidil 50 MG/ML Topical Foam", ""),
+        ("Namzaric", "dementia_drugs"),
+        ("esCITALopram", "antidepressants"),
+    ],
+)
+def test_drug_names(name, expected):
+    assert sets("drug", names=[name]) == expected
+
+
+@pytest.mark.parametrize("code", ["997223", "310436", "1599803", "135447"])
+def test_dementia_products_need_no_name(code):
+    assert sets("drug", [(RXNORM, code)]) == "dementia_drugs"
+
+
+def test_every_snomed_code_has_its_check_digit():
+    """Verhoeff's check catches a mistyped digit, and two digits swapped."""
+
+    def times(a, b):
+        return (a + b if a < 5 else a - b) % 5 + 5 * ((a < 5) != (b < 5))
+
+    def is_valid(code):
+        check = 0
+        for position, digit in enumerate(map(int, reversed(code))):
+            for _ in range(position % 8):
+                digit = [1, 5, 7, 6, 2, 8, 3, 0, 9, 4][digit]
+            check = times(check, digit)
+        return check == 0
+
+    codes = [code for each in code_sets().sets.values() for code in each.codes.get("snomed", "").split()]
+    assert len(codes) > 1000 and not is_valid("44054007")
+    assert [code for code in codes if not is_valid(code)] == []
+
+
+def test_names_and_icd_codes_agree_on_real_diagnoses(shared):
+    """Two independent routes to a set, compared on the titles of MIMIC's diagnoses."""
+    with gzip.open(shared / "data/fhir/mimic-iv-demo-fhir/MimicCondition.ndjson.gz") as lines:
+        codings = {tuple(json.loads(line)["code"]["coding"][0].values()) for line in lines}
+    named = {(title, name) for _, _, title in codings for name in sets("condition", names=[title]).split()}
+    listed = {
+        (title, name) for code, at, title in codings for name in sets("condition", [(at, code)]).split()
+    }
+    assert len(named & listed) > 80
+    assert named <= listed
+
+
+def test_a_site_adds_codes_units_and_aliases(tmp_path, monkeypatch):
+    chart = [
+        condition("0123", "http://example.org/dx"),
+        condition("I48.0", "http://example.org/icd"),
+        observation("39156-5", 28, "bmi-units"),
+        observation("x", 22, None) | {"code": coded("http://example.org/flowsheet", "77")},
+    ]
+    names = ["diabetes", "atrial_fibrillation", "bmi", "mmse"]
+    assert [value(name, *chart) for name in names] == [False, False, None, None]
+    file = tmp_path / "codes.yaml"
+    file.write_text(
+        "systems: {icd10: 'http://example.org/icd'}\n"
+        "diabetes: {codes: {'http://example.org/dx': 0123}}\n"
+        "bmi: {units: {bmi-units: 1}}\n"
+        "mmse: {codes: {'http://example.org/flowsheet': 77}}\n"
+    )
+    monkeypatch.setenv("DEMENTIA_RISK_CODES", str(file))
+    assert [value(name, *chart) for name in names] == [True, True, 28, 22]
+    assert sets("observation", [(LOINC, "72106-8")]) == "mmse"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["diabetis: {codes: {snomed: 1}}", "diabetes: {code: {}}", "diabetes: {terms: ['(']}", "[", "text"],
+)
+def test_a_mistaken_site_file_is_refused(text, tmp_path, monkeypatch):
+    (tmp_path / "codes.yaml").write_text(text)
+    monkeypatch.setenv("DEMENTIA_RISK_CODES", str(tmp_path / "codes.yaml"))
+    with pytest.raises(SettingsError, match=r"codes\.yaml"):
+        code_sets()

@@ -1,0 +1,91 @@
+"""OMOP from a real PostgreSQL, which the test starts on a private socket."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from dementia_risk.errors import DataError
+from dementia_risk.records.populations import open_population
+from tests.charts import simulated
+from tests.charts.fhir import AS_OF, models
+
+psycopg = pytest.importorskip("psycopg", reason="needs the postgres extra")
+
+PASSWORD = "only-for-this-test"
+
+
+def column_type(name):
+    if name.endswith("_date"):
+        return "date"
+    if name == "value_as_number":
+        return "numeric"
+    return "text" if name in ("concept_name", "concept_code", "vocabulary_id") else "bigint"
+
+
+@pytest.fixture(scope="module")
+def server():
+    """The query part of a URL that reaches the server."""
+    programs = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
+    if not programs[-1]:
+        pytest.skip("needs PostgreSQL")
+    # PostgreSQL refuses to run as root.
+    user = "postgres" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [Path(programs[-1]).with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "--no-sync", "-U", "analyst", "-A", "scram-sha-256", "--pwfile", "password")
+        run("pg_ctl", "-w", "-l", "log", "-o", f"-k {folder} -h '' -c fsync=off -c datestyle=German", "start")
+        try:
+            yield f"host={folder}"
+        finally:
+            run("pg_ctl", "-w", "-m", "immediate", "stop")
+
+
+def url(server, schema, password=PASSWORD):
+    return f"postgresql://analyst:{password}@/postgres?{server}&schema={schema}"
+
+
+def everything(source):
+    [batch] = open_population(source, AS_OF).batches()
+    return dict(zip(batch.ids, batch.results(models()["thin"]), strict=True))
+
+
+def test_a_database_gives_the_same_results_as_its_files(server, tmp_path):
+    simulated.write_omop(tmp_path, simulated.people(200).values())
+    with psycopg.connect(url(server, "").partition("&")[0]) as database:
+        database.execute("CREATE SCHEMA cdm; CREATE SCHEMA vocabulary")
+        database.execute("CREATE TABLE cdm.death (person_id bigint, death_date date)")
+        for file in tmp_path.iterdir():
+            header, _, rows = file.read_text().partition("\n")
+            table = 'vocabulary."CONCEPT"' if file.stem == "concept" else f"cdm.{file.stem}"
+            columns = ", ".join(f"{name} {column_type(name)}" for name in header.split(","))
+            database.execute(f"CREATE TABLE {table} ({columns})")
+            with database.cursor().copy(f"COPY {table} FROM STDIN (FORMAT csv)") as copy:
+                copy.write(rows)
+    from_database = everything(url(server, "cdm,vocabulary"))
+    assert from_database == everything(tmp_path)
+    assert sum(each["status"] == "scored" for each in from_database.values()) > 100
+
+
+@pytest.mark.parametrize(
+    ("schema", "password", "cause"),
+    [
+        ("nowhere", PASSWORD, "no person table"),
+        ("cdm", "wrong-word", "password"),
+        ("cdm", "100%zz", "malformed"),
+    ],
+)
+def test_failures_name_the_cause_and_never_the_password(server, schema, password, cause):
+    with pytest.raises(DataError, match=cause) as refusal:
+        everything(url(server, schema, password))
+    assert password not in str(refusal.value)
