@@ -57,14 +57,14 @@ class Resampler:
                 total = self._sum(predictions.weight * rows, 0, 1)
                 self._rescaled.append((rows, ratio(total[0], total)))
 
-    def totals(self, values: ArrayLike, cell: ArrayLike, cells: int) -> Floats:
+    def totals(self, values: NDArray, cell: ArrayLike, cells: int) -> Floats:
         """The series of sums of `values` in each cell. Both are by row, or by repeat and row."""
         if not self._rescaled:
             return self._sum(values, cell, cells)
         cases, controls = (scale * self._sum(values * rows, cell, cells) for rows, scale in self._rescaled)
         return cases + controls
 
-    def mean(self, values: ArrayLike, weight: Floats) -> Floats:
+    def mean(self, values: NDArray, weight: Floats) -> Floats:
         return ratio(self.totals(values * weight, 0, 1), self.totals(weight, 0, 1))[:, 0]
 
     def recentre(self, approximate: Floats, exact: ArrayLike) -> Floats:
@@ -114,7 +114,7 @@ class Resampler:
         repeats, draws = series[: self.repeats], series[self.repeats :]
         return repeats[np.isfinite(repeats)], draws[np.isfinite(draws)]
 
-    def _sum(self, values: ArrayLike, cell: ArrayLike, cells: int) -> Floats:
+    def _sum(self, values: NDArray, cell: ArrayLike, cells: int) -> Floats:
         shape = self.predictions.predicted.shape
         in_repeats, in_draws = [], []
         for value, where, counts in zip(

@@ -40,7 +40,8 @@ def log_odds(risk: Floats) -> Floats:
 
 def exact_tally(observed: Floats, score: Floats, weight: Floats) -> Tally:
     levels, level = np.unique(score, return_inverse=True)
-    return Tally(levels, np.bincount(level, weight * observed), np.bincount(level, weight * (1 - observed)))
+    cases, others = (np.bincount(level, weight * part).astype(float) for part in (observed, 1 - observed))
+    return Tally(levels, cases, others)
 
 
 def auc(observed: Floats, score: Floats, weight: Floats | None = None) -> float:
@@ -57,7 +58,8 @@ def binned_tally(resampler: Resampler, weight: Floats, bins: int) -> Tally:
     if len(starts) > bins:
         steps = np.linspace(0, 1, bins // 3, endpoint=False)
         quantiles = [
-            np.quantile(part, steps, method="inverted_cdf") for part in (known, score[:, weight * observed > 0])
+            np.quantile(part, steps, method="inverted_cdf")
+            for part in (known, score[:, weight * observed > 0])
         ]
         starts = np.unique([*quantiles, starts[0] + steps * (starts[-1] - starts[0])])
     cell = starts[1:].searchsorted(score, side="right")

@@ -19,6 +19,8 @@ from dementia_training.report.wording import percent
 ROWS_FOR_PROFILES = 5000
 ROWS_FOR_IMPORTANCE = 1000
 ROWS_FOR_DEPENDENCE = 200
+# Of wide data, only the inputs that go most closely with the prediction are shuffled.
+INPUTS_SHUFFLED = 60
 INPUTS_RANKED = 20
 INPUTS_DETAILED = 9
 MOST_CATEGORIES = 8
@@ -50,7 +52,7 @@ class Probe:
             "This describes the model, not causes: changing an input need not change a patient's outcome."
         )
         if len(inputs) > len(sizes):
-            caption += f" The largest {len(sizes)} of {len(inputs):,} inputs are shown."
+            caption += f" {len(sizes)} of {len(inputs):,} inputs are shown."
         y = Axis.of_names([inputs[at].label for at in self._ranked])
         yield Charts(
             [Chart("Importance", x, y, [bars(sizes)], caption, width=864, plot_height=24 * len(sizes))]
@@ -82,11 +84,14 @@ class Probe:
         if model.contributions:
             return np.average(np.abs(model.contributions(values)), axis=0, weights=model.weight[rows])
         before, others = model.predict(values), self._random.permutation(values)
-        changes = [
-            model.predict(np.where(np.arange(len(model.inputs)) == at, others, values)) - before
-            for at in range(len(model.inputs))
-        ]
-        return np.average(np.abs(changes), axis=1, weights=model.weight[rows])
+        centred = _centred(values)
+        association = np.abs(before @ centred) / np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
+        importance = np.zeros(len(model.inputs))
+        for at in np.argsort(-association, kind="stable")[:INPUTS_SHUFFLED]:
+            shuffled = values.copy()
+            shuffled[:, at] = others[:, at]
+            importance[at] = np.average(np.abs(model.predict(shuffled) - before), weights=model.weight[rows])
+        return importance
 
     def _dependence(self, at: int) -> tuple[Input, Floats, Floats]:
         model, grid, rows = self._model, self._grid(at), self._rows[:ROWS_FOR_DEPENDENCE]
@@ -143,8 +148,7 @@ class Probe:
         parts = []
         for at in inputs:
             column, levels = self._model.values[rows, at, None], len(self._model.inputs[at].values)
-            part = np.ma.masked_invalid((column == np.arange(levels)) * 1.0 if levels else column)
-            part = (part - part.mean(axis=0)).filled(0)
+            part = _centred((column == np.arange(levels)) * 1.0 if levels else column)
             parts.append(part * np.sqrt(self._importance[at] / (part.var(axis=0).sum() or 1)))
         points = np.hstack(parts)
         best, best_fit = np.zeros(len(rows), dtype=np.intp), -1.0
@@ -186,6 +190,12 @@ def _dependence_chart(rule: Input, grid: Floats, means: Floats, scale: Axis) -> 
     names = Axis.of_names([_level_names(rule)[int(level)][:16] for level in grid])
     sparse = scale._replace(ticks=dict(list(scale.ticks.items())[::2]))
     return Chart(rule.label, sparse, names, [dots(means, np.arange(len(grid)))], width=272, plot_height=130)
+
+
+def _centred(values: Floats) -> Floats:
+    """Each column less its mean, with 0 for missing."""
+    known = np.ma.masked_invalid(values)
+    return (known - known.mean(axis=0)).filled(0)
 
 
 def _level_names(rule: Input) -> tuple[str, ...]:

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 # Classes of the style sheet.
-Style = Literal["model", "baseline", "other", "guide", "threshold", "band", "column", "bar", "dot", "whisker"]
+Style = Literal[
+    "model", "baseline", "second", "other", "guide", "threshold", "band", "column", "bar", "dot", "whisker"
+]
 LONGEST_LABEL = 34
-LETTER_WIDTH = 6.2
+LETTER_WIDTH = 7.2
 
 
 class Axis(NamedTuple):
@@ -84,7 +86,7 @@ def dots(x: ArrayLike, y: ArrayLike) -> Mark:
     return Mark("dot", np.column_stack([x, x]), np.column_stack([y, y]))
 
 
-def bars(lengths: ArrayLike) -> Mark:
+def bars(lengths: np.ndarray) -> Mark:
     """One bar for each name of an `Axis.of_names`."""
     ends = np.outer(lengths, [0, 1])
     return Mark("bar", ends, np.arange(len(ends))[:, None])

@@ -70,7 +70,7 @@ class Comparison:
             "both figures (an intersection-union test); p is after Holm's correction for several models."
         )
         return Table(
-            "Ranking", ["Model", first, "Median rank", "Against the leader", "Beats chance"], rows, note
+            "Best first", ["Model", first, "Median rank", "Against the leader", "Beats chance"], rows, note
         )
 
     @property

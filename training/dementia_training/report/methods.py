@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from dementia_risk.model.inputs import Input
 from dementia_training.report.charts import Axis, Chart, Mark, dots
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Block, Bullets, Charts, Facts, Table
-from dementia_training.report.run import Step
+from dementia_training.report.run import Run, Step
 from dementia_training.report.wording import number, percent, term, with_interval
 
 INPUTS_LISTED = 60
@@ -15,8 +17,6 @@ INPUTS_LISTED = 60
 
 def model_and_people(evidence: Evidence) -> Iterator[Block]:
     run, manifest = evidence.run, evidence.run.manifest
-    rate = run.evaluation.observed_rate if run.evaluation else None
-    stated = rate and run.predictions and run.predictions.case_control
     yield Facts(
         {
             "Outcome": run.outcome.description + (f" ({run.outcome.unit})" if run.outcome.unit else ""),
@@ -26,12 +26,7 @@ def model_and_people(evidence: Evidence) -> Iterator[Block]:
             "Terms": run.data.terms,
             "Validation": run.design,
             "People": _people(evidence),
-            "Outcome rate": rate
-            and (
-                f"{percent(rate.value)}, as stated in the recipe"
-                if stated
-                else with_interval("observed", rate)
-            ),
+            "Outcome rate": _rate(evidence.run),
             "Graph SHA-256": manifest.graph_sha256 if manifest else None,
         }
     )
@@ -40,7 +35,14 @@ def model_and_people(evidence: Evidence) -> Iterator[Block]:
     inputs = manifest.inputs if manifest else run.behaviour.inputs if run.behaviour else ()
     if inputs:
         note = f"The first {INPUTS_LISTED} of {len(inputs):,} inputs." if len(inputs) > INPUTS_LISTED else ""
-        rows = [[rule.name, rule.label, _accepted(rule), _use(rule)] for rule in inputs[:INPUTS_LISTED]]
+        missing = {}
+        if run.behaviour:
+            shares = np.isnan(run.behaviour.values).mean(axis=0)
+            missing = {rule.name: share for rule, share in zip(run.behaviour.inputs, shares, strict=True)}
+        rows = [
+            [rule.name, rule.label, _accepted(rule), _use(rule, missing.get(rule.name, 0))]
+            for rule in inputs[:INPUTS_LISTED]
+        ]
         yield Table("Inputs", ["Name", "Meaning", "Scored for", "Use"], rows, note)
 
 
@@ -107,16 +109,20 @@ def _people(evidence: Evidence) -> str | None:
     return text + (f", of whom {evidence.events:,} had the outcome" if evidence.events else "")
 
 
+def _rate(run: Run) -> str | None:
+    if not (run.predictions and run.evaluation and (rate := run.evaluation.observed_rate)):
+        return None
+    stated = run.predictions.case_control
+    return f"{percent(rate.value)}, as stated in the recipe" if stated else with_interval("observed", rate)
+
+
 def _accepted(rule: Input) -> str:
     if bounds := rule.supported or rule.valid:
         return rule.describe_range(bounds)
     return "any number" if rule.is_numeric else ", ".join(rule.values or ("yes", "no"))
 
 
-def _use(rule: Input) -> str:
+def _use(rule: Input, missing_share: float) -> str:
     use = "Predictor" if rule.role == "predictor" else "Eligibility and advice"
-    if rule.default is not None:
-        return f"{use}; taken as {rule.default} if missing"
-    if rule.distribution and rule.distribution.missing_share:
-        return f"{use}; missing in {percent(rule.distribution.missing_share)}"
-    return use + ", optional" * rule.optional
+    use += ", optional" * rule.optional + f", by default {rule.default}" * (rule.default is not None)
+    return use + f"; missing in {percent(missing_share)} of rows" * bool(missing_share)

@@ -48,8 +48,8 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
     run, curve = evidence.run, evidence.calibration
     if run.predictions and not evidence.is_risk:
         if means := grouped_means(run.predictions, run.seed):
-            chart = _agreement_chart(means)
-            yield Charts([chart, _histogram(run.predictions, chart.x, [])])
+            x = Axis.spanning("Estimate", *np.quantile(run.predictions.predicted, [0.01, 0.99]))
+            yield Charts([_agreement_chart(means), _histogram(run.predictions, x, [])])
     elif curve and run.predictions:
         chart = _calibration_chart(curve, evidence.thresholds)
         yield Charts([chart, _histogram(run.predictions, chart.x, evidence.thresholds)])
@@ -130,7 +130,9 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
             [name, percent(band.risk), band.reason]
             for name, band in (("Raised", bands.raised), ("High", bands.high))
         ]
-        yield Table("Why these thresholds", ["Band", "From", "Reason"], rows)
+        age = bands.low_withheld_from_age
+        note = "" if age is None else f"In service, nobody aged {age:g} or over is given the low band."
+        yield Table("Why these thresholds", ["Band", "From", "Reason"], rows, note)
 
 
 def subgroups(evidence: Evidence) -> Iterator[Block]:
@@ -164,7 +166,7 @@ def subgroups(evidence: Evidence) -> Iterator[Block]:
 def _lines(evidence: Evidence, points: Callable[[Curves], tuple[Floats, Floats]]) -> list[Mark]:
     assert evidence.curves
     marks = [
-        Mark("other" if position else "baseline", *points(each.curves), name)
+        Mark("second" if position else "baseline", *points(each.curves), name)
         for position, (name, each) in enumerate(evidence.baselines.items())
         if each.curves
     ]

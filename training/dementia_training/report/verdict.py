@@ -22,6 +22,8 @@ LEAST_EVENTS_TO_VALIDATE = 100
 # A subgroup is named where its sensitivity is surely this far below everyone's.
 SENSITIVITY_GAP = 0.1
 COVERAGE_SHORTFALL = 0.03
+# A continuous estimate is biased where its mean error is surely this share of its mean absolute error.
+BIAS_SHARE = 0.25
 SIMULATED = Finding("caution", "Data", "The data are simulated: not for the care of patients.")
 
 
@@ -94,6 +96,9 @@ def _calibration(evidence: Evidence) -> Iterator[Finding]:
         "observed_expected": ("Risks are too high", "Risks are too low"),
         "calibration_slope": ("Predictions are too extreme", "Predictions are too close together"),
     }
+    if fault := _bias(evidence.metrics):
+        yield Finding("failed", "Calibration", f"{fault}. {named('mean_error', evidence.metrics)}.")
+        return
     figures = {name: evidence.metrics[name] for name in faults if name in evidence.metrics}
     if not figures:
         return
@@ -113,6 +118,20 @@ def _calibration(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("met", "Calibration", f"Predictions agree with outcomes. {text}")
     else:
         yield Finding("caution", "Calibration", f"Too few outcomes to be sure of it. {text}")
+
+
+def _bias(figures: dict[str, Estimate]) -> str | None:
+    if "mean_error" not in figures:
+        return None
+    low, high = _bounds(figures["mean_error"])
+    tolerated = BIAS_SHARE * figures["mean_absolute_error"].value
+    return (
+        "Estimates are too high"
+        if low > tolerated
+        else "Estimates are too low"
+        if high < -tolerated
+        else None
+    )
 
 
 def _coverage(evidence: Evidence) -> Iterator[Finding]:
@@ -152,13 +171,8 @@ def _subgroups(evidence: Evidence) -> Iterator[Finding]:
         found = subgroup.figures.get("sensitivity")
         if found and overall and _bounds(found)[1] < overall.value - SENSITIVITY_GAP:
             faults.setdefault("More cases are missed", []).append(name)
-        error = subgroup.figures.get("mean_error")
-        if (
-            error
-            and np.prod(_bounds(error)) > 0
-            and abs(error.value) > evidence.metrics["mean_absolute_error"].value / 4
-        ):
-            faults.setdefault(f"Estimates are too {'high' if error.value > 0 else 'low'}", []).append(name)
+        if fault := _bias(subgroup.figures):
+            faults.setdefault(fault, []).append(name)
     hidden = len(evaluation.subgroups) - len(shown)
     untested = f" Suppressed as small: {counted(hidden, 'group')}." if hidden else ""
     if faults:

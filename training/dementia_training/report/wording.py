@@ -20,7 +20,7 @@ TERMS = {
     "brier": Term("Brier score", ".4f", "Mean squared error of the risk; lower is better"),
     "pearson": Term("Pearson correlation", ".3f", "Linear association with the outcome; 0 is chance"),
     "spearman": Term("Spearman correlation", ".3f", "Agreement in rank order; 0 is chance"),
-    "concordance": Term("Concordance correlation", ".3f", "Agreement in value; 1 is perfect"),
+    "concordance": Term("Concordance", ".3f", "Lin's correlation: agreement in value; 1 is perfect"),
     "r_squared": Term("R²", ".3f", "Share of the variance explained"),
     "mean_absolute_error": Term("Mean absolute error", "#.3g", "In the outcome's unit"),
     "root_mean_squared_error": Term("Root mean squared error", "#.3g", "In the outcome's unit"),
@@ -55,6 +55,8 @@ def in_order(figures: dict[str, Estimate]) -> list[str]:
 
 def number(figure: str, value: float) -> str:
     rounding = term(figure).rounding
+    if rounding == ".3f" and value == round(value, 2):
+        rounding = ".2f"  # A published 0.77 is not known to be 0.770.
     return format(value, ",.0f" if abs(value) >= 99.5 else "z" + rounding).rstrip(".")
 
 

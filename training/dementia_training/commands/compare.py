@@ -1,0 +1,46 @@
+"""`dementia-risk compare`"""
+
+import sys
+from pathlib import Path
+
+import click
+import joblib
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from dementia_risk.model.manifest import REPORT_FILE
+from dementia_training import comparing
+from dementia_training.cohort.reading import describe_flow
+from dementia_training.commands.train import jobs_option, output_option
+from dementia_training.commands.validate import RECIPE_FILE, data_option
+from dementia_training.recipe import read_recipe
+
+
+@click.command()
+@click.argument("entries", nargs=-1, required=True)
+@data_option
+@click.option(
+    "--recipe", type=RECIPE_FILE, help="Names the outcome, columns and folds.  [default: the first recipe]"
+)
+@click.option("--baseline", help="The clinical recipe or model to beat.  [default: age and sex]")
+@output_option
+@jobs_option
+def compare(
+    entries: tuple[str, ...], data: Path, recipe: Path | None, baseline: str | None, output: Path, jobs: int
+) -> None:
+    """Rank ENTRIES on the same people and folds. Each is a recipe file, a model folder or a bundled id."""
+    study = read_recipe(recipe) if recipe else None
+    with joblib.parallel_config(n_jobs=jobs):
+        comparison, folder = comparing.compare(entries, data, output, study=study, baseline=baseline)
+    click.echo(describe_flow(list(comparison.flow)))
+    ranking, verdict = comparison.ranking, comparison.verdict
+    table = Table(*ranking.columns, box=box.SIMPLE)
+    for row in ranking.rows:
+        table.add_row(*map(str, row))
+    # Wide enough that a log or pipe gets whole rows.
+    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
+    for finding in verdict.findings:
+        click.echo(f"{finding.topic}: {finding.text}")
+    click.echo(f"Verdict: {verdict.headline}")
+    click.echo(f"Report: {folder / REPORT_FILE}")
