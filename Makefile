@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 TRAIN := $(BIN)/dementia-risk train
 
-.PHONY: run test lint models studies openapi bench image
+.PHONY: run test lint extras models studies openapi bench image
 
 run: $(VENV)/.base
 	$(BIN)/dementia-risk serve
@@ -17,6 +17,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# PyTorch and Spark are large. Without them, their tests skip.
+extras: $(VENV)/.dev
+	$(PIP) --editable ".[sequence,spark]"
 
 models: $(VENV)/.dev
 	for id in thin caide caide-apoe ukbdrs ukbdrs-apoe; do \

@@ -30,7 +30,7 @@ def simulate(path):
 
 
 def plain_scikit_learn(path):
-    """Five outer folds and a final fit; in each, three inner folds choose the learner and fit a calibrator."""
+    """Five outer folds and a final fit, each with three inner folds to choose a learner and calibrate."""
     from joblib import Parallel, delayed
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import log_loss, roc_auc_score
