@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 from click.testing import CliRunner
@@ -28,3 +31,11 @@ def simulated_patients(count, seed=1):
             "dsst_90s": random.integers(10, 50, count),
         }
     ).fill_nan(None)
+
+
+def manual_examples(folder):
+    """Write the files that the manual shows into a folder, and return its code by language."""
+    manual = (Path(__file__).parents[2] / "docs/screening.md").read_text()
+    for name, content in re.findall(r"this as `(\S+)`:\n\n```\w+\n(.*?)```", manual, re.S):
+        (folder / name).write_text(content)
+    return {kind: re.findall(rf"```{kind}\n(.*?)```", manual, re.S) for kind in ("sh", "python")}

@@ -6,7 +6,6 @@ import pytest
 
 from dementia_risk.batch import whole_file as module
 from dementia_risk.batch.whole_file import whole_file
-from dementia_risk.records.tables import delimited
 from tests.batch.support import score, simulated_patients
 
 # A limit on file size fails a write part-way, as a full disk does.
@@ -54,7 +53,7 @@ def test_a_full_disk_leaves_the_earlier_output(patients, tmp_path):
     assert len(run.stdout.splitlines()) == len(outputs), run.stderr
     for line, output in zip(run.stdout.splitlines(), outputs, strict=True):
         assert line.startswith(f"1 Error: {output} was not written")
-        assert "File too large" in line
+        assert "has room" in line
     assert contents(tmp_path) == before
 
 
@@ -73,9 +72,8 @@ def test_a_kill_leaves_the_earlier_output(patients, tmp_path):
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])
 def test_an_input_that_fails_part_way_gives_no_output(ending, patients, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_block_characters", lambda width: 20_000)
     sound = patients.read_bytes()
-    patients.write_bytes(gzip.compress("é".encode() + sound * 20 + b"\xe9\n"))
+    patients.write_bytes(gzip.compress("é".encode() + sound * 30 + b"\xe9\n"))
     monkeypatch.setattr("dementia_risk.batch.writers._write_row", lambda *_: None)
     run = score("thin", patients, "-o", tmp_path / f"out.{ending}")
     assert "patients done" in run.stderr

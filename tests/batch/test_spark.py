@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 from dementia_risk.errors import DataError
 from dementia_risk.records.omop_tables import FIELDS
-from tests.batch.support import score, simulated_patients
+from tests.batch.support import manual_examples, score, simulated_patients
 
 pyspark = pytest.importorskip("pyspark", reason="needs the spark extra")
 if not shutil.which("java"):
@@ -89,3 +89,8 @@ def test_omop(spark, shared, tmp_path):
         and file.stem.lower() in FIELDS
     }
     assert_same(on_spark.score(["thin", "ukbdrs"], tables, as_of="last"), tmp_path / "out.parquet")
+
+
+def test_the_manuals_example(spark, tmp_path):
+    example = manual_examples(tmp_path)["python"][1]
+    exec(example.replace("patients.csv", str(tmp_path / "patients.csv")), {"spark": spark})

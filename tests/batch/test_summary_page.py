@@ -46,8 +46,10 @@ def test_the_training_cohort_is_like_itself_and_a_shifted_one_is_marked(shared, 
     cohort = pl.read_csv(shared / "data/cohorts/paquid_2561/paquid_2561.csv")
     cohort = cohort.select(mmse="MMSE", dsst_90s="DSST", age=70)
     page, _ = summarise("paquid-5y", cohort, tmp_path)
-    assert len(differences(page)) == 3
-    assert max(differences(page).values()) <= 1
+    found = differences(page)
+    # The manifest's risks came from models that had not seen each person, so they differ a little.
+    assert found.pop("Predicted risk") <= 5
+    assert list(found.values()) == [0, 0]
     page, _ = summarise("paquid-5y", cohort.with_columns(pl.col("dsst_90s") * 3 // 2), tmp_path)
     assert re.search(r"<caption>Digit[^<]*<span class=\"notable\">", page)
 

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -34,4 +36,7 @@ def continuous_model(tmp_path_factory):
     ]
     run = CliRunner().invoke(main, ["train", *map(str, arguments)], catch_exceptions=False)
     assert run.exit_code == 0, run.output
+    manifest = json.loads((folder / "recall/manifest.json").read_text())
+    manifest["inputs"][-1]["modality"] = "clinical"
+    (folder / "recall/manifest.json").write_text(json.dumps(manifest))
     return folder / "recall"

@@ -49,6 +49,7 @@ def as_row(model, result):
     evidence, interval = result.get("calibration") or {}, result.get("interval", {})
     scale = "probability" if model.is_risk else "estimate"
     parts = {part["input"]: part[scale] for part in result.get("contributions", [])}
+    sums = {part["modality"]: part[scale] for part in result.get("modalities", [])}
     figures = {"interval_low": interval.get("low"), "interval_high": interval.get("high")}
     if model.is_risk:
         figures = {"band": result.get("band"), "observed": evidence.get("observed")}
@@ -59,6 +60,7 @@ def as_row(model, result):
         scale: result.get(scale),
         **figures,
         **{f"contribution_{rule.name}": parts.get(rule.name) for rule in model.manifest.predictors},
+        **{f"modality_{name}": sums.get(name) for name in model.modalities},
         "advice": " ".join(result["advice"]) or None,
         "reason": " ".join(error["message"] for error in result.get("errors", [])) or None,
         "model_version": result["model"]["version"],
@@ -107,6 +109,7 @@ def test_a_continuous_model_has_an_estimate_and_an_interval(continuous_model):
     drawn = [{"age": 70.0}, {"age": None}, {"age": 80.5}]
     scored = model.score_table(pl.DataFrame(drawn))
     assert scored["status"].to_list() == ["scored", "insufficient_data", "scored"]
+    assert "modality_clinical" in scored.columns
     assert_agrees(model, scored, drawn)
 
 
@@ -138,6 +141,15 @@ def test_yes_and_no_written_as_one_and_two_are_not_guessed():
     scored = THIN.score_table(pl.DataFrame(RECORDS).with_columns(diabetes=pl.Series([1, 2, 2, 1])))
     assert set(scored["status"]) == {"invalid"}
     assert "either could mean yes" in scored["reason"][0]
+
+
+def test_tenths_are_not_taken_for_fifths():
+    def statuses(values):
+        frame = pl.DataFrame(RECORDS[:1] * len(values)).with_columns(deprivation_fifth=pl.Series(values))
+        return THIN.score_table(frame)["status"].to_list()
+
+    assert statuses([*range(1, 11)] * 10) == ["invalid"] * 100
+    assert statuses([1, 9] * 50) == ["scored", "invalid"] * 50
 
 
 def test_decimals_or_thousands_are_not_guessed():

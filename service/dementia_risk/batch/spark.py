@@ -12,6 +12,7 @@ from dementia_risk.batch.chart_scoring import ChartScoring
 from dementia_risk.batch.screening import Batch, interleave, open_distinct
 from dementia_risk.batch.table_population import TableBatch
 from dementia_risk.errors import DataError
+from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.graph import Graph
 from dementia_risk.model.headers import header_key
 from dementia_risk.model.manifest import GRAPH_FILE, Manifest
@@ -26,7 +27,6 @@ from dementia_risk.model.table_columns import (
 )
 from dementia_risk.model.table_scoring import scored_schema
 from dementia_risk.records import omop_tables
-from dementia_risk.records.dates import parse_as_of
 from dementia_risk.records.omop_timeline import omop_batch
 from dementia_risk.records.omop_vocabulary import Concepts, concepts_of
 from dementia_risk.records.tables.layout import name_columns
@@ -86,7 +86,8 @@ def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -
     if id_header is None:
         raise DataError('Spark keeps no row numbers, so the data needs an id: columns={"id": "ITS NAME"}.')
     wanted = set(map(header_key, wanted_headers(rules, mapped)))
-    data = data.select([_named(header) for header in data.columns if header_key(header) in wanted])
+    headers = [header for header in data.columns if header_key(header) in wanted]
+    data = data.select(list(map(_named, headers)))
     sample = pl.DataFrame(data.limit(_ROWS_SAMPLED).toArrow())
     found = {model.manifest.id: find_columns(model.manifest.inputs, sample, mapped) for model in models}
     shipped = _ship(models, data)
@@ -95,12 +96,13 @@ def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -
     def score_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         opened = [model.open() for model in shipped.value]
         for batch in batches:
-            cells = pl.DataFrame(batch)
+            cells = pl.DataFrame(batch.rename_columns(headers))
             yield from _as_arrow(
                 opened, TableBatch(cells[id_header].alias("id"), cells, found), schema
             ).to_batches()
 
-    return data.mapInArrow(score_partition, schema)
+    # mapInArrow takes a dot in a name for nesting.
+    return data.toDF(*map(str, range(len(headers)))).mapInArrow(score_partition, schema)
 
 
 def _score_omop(models: Sequence[Model], tables: Mapping[str, DataFrame], as_of: str | None) -> DataFrame:
@@ -108,7 +110,7 @@ def _score_omop(models: Sequence[Model], tables: Mapping[str, DataFrame], as_of:
         raise DataError(f"The OMOP tables need `person`. They are {', '.join(tables)}.")
     day = parse_as_of(as_of)
     clinical = {name: _fields(name, table) for name, table in tables.items() if name in omop_tables.COLUMNS}
-    for era, occurrences in omop_tables._ERAS.items():
+    for era, occurrences in omop_tables.ERAS.items():
         if occurrences in clinical and not clinical[occurrences].isEmpty():
             clinical.pop(era, None)
     people, names = clinical["person"], list(clinical)

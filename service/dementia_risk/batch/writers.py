@@ -61,7 +61,8 @@ def write_parquet(batches: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
     try:
         register_io_source(source, schema=first.schema).sink_parquet(stream, row_group_size=50_000)
     except pl.exceptions.ComputeError as error:
-        raise OSError(str(error)) from error
+        # polars keeps no trace of the system's own error.
+        raise OSError("writing stopped part-way") from error
     if failures:
         raise failures[0]
 

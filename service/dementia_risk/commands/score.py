@@ -13,9 +13,9 @@ from dementia_risk.batch.screening import RISK_ASSESSMENTS, Batch, open_distinct
 from dementia_risk.batch.table_population import TablePopulation
 from dementia_risk.batch.tally import Tally, commonest
 from dementia_risk.batch.whole_file import whole_file
+from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_scoring import RESULTS_PER_CHUNK
-from dementia_risk.records.dates import parse_as_of
 from dementia_risk.records.populations import ChartPopulation, open_population
 
 _FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)

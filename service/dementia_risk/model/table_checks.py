@@ -56,6 +56,9 @@ def check_table(
             continue
         cells = frame[column.header]
         encoded[:, position], invalid = encode_column(cells, column.rule)
+        if column.doubt:
+            invalid |= ~np.isnan(encoded[:, position])
+            encoded[:, position] = np.nan
         if problems is not None:
             invalid &= problems.is_null().to_numpy()
         if invalid.any():
@@ -68,7 +71,7 @@ def check_table(
 
 def _errors(cells: pl.Series, column: Column, invalid: Rows) -> list[Remark]:
     rule = column.rule
-    message = " ".join(filter(None, [rule.invalid_message, column.hint]))
+    message = " ".join(filter(None, [rule.invalid_message, column.doubt]))
     if not (rule.is_numeric and cells.dtype == pl.String):
         return [Remark(message, invalid, rule.name)]
     either_way = invalid & cells.str.contains(EITHER_WAY).fill_null(False).to_numpy()

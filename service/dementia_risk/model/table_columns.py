@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
@@ -22,8 +23,8 @@ ColumnMap = Mapping[str, str | Coding]
 class Column(NamedTuple):
     header: str
     rule: Input  # with the coding that applies to this column
-    # Added to the reason when a cell is invalid.
-    hint: str | None = None
+    # Why none of the column's values can be trusted.
+    doubt: str | None = None
 
 
 def wanted_headers(rules: Iterable[Input], mapped: ColumnMap) -> list[str]:
@@ -53,7 +54,8 @@ def find_columns(rules: Collection[Input], sample: pl.DataFrame, mapped: ColumnM
         else:
             continue
         coding = own if isinstance(own, Coding) else _own_coding(rule, header)
-        columns[rule.name] = _column(sample[header], replace(rule, coding=_checked(coding, rule)))
+        coded = replace(rule, coding=_checked(coding, rule))
+        columns[rule.name] = Column(header, coded, _doubt(sample[header], coded))
     return columns
 
 
@@ -101,17 +103,19 @@ def _checked(coding: Coding | None, rule: Input) -> Coding | None:
     )
 
 
-def _column(cells: pl.Series, rule: Input) -> Column:
-    if rule.type == "boolean" and not (rule.coding and rule.coding.map) and _is_one_or_two(cells, rule):
-        # NHANES writes yes as 1 and no as 2, and other surveys the reverse. A map admits no other number.
-        words_only = replace(rule.coding or Coding(cells.name), map={"yes": True})
-        hint = f"Its column holds 1 and 2, and either could mean yes: map the codes of {rule.name}."
-        return Column(cells.name, replace(rule, coding=words_only), hint)
-    return Column(cells.name, rule)
-
-
-def _is_one_or_two(cells: pl.Series, rule: Input) -> bool:
-    as_number = replace(rule, type="number")
-    return {1.0, 2.0} <= set(encode_column(cells.unique(), as_number).values) and (
-        0.0 not in encode_column(cells.unique(), rule).values
-    )
+def _doubt(cells: pl.Series, rule: Input) -> str | None:
+    """Signs that a column is on another scale, where even its cells in range would be misread."""
+    if rule.type not in ("boolean", "integer") or (rule.coding and rule.coding.map):
+        return None
+    numbers = encode_column(cells, replace(rule, type="number", valid=None)).values
+    if rule.type == "boolean":
+        # NHANES writes yes as 1 and no as 2, and other surveys the reverse.
+        if 1 in numbers and 2 in numbers and 0 not in encode_column(cells, rule).values:
+            return f"Its column holds 1 and 2, and either could mean yes: map the codes of {rule.name}."
+    elif rule.valid:
+        # Such as tenths given for fifths. Typing errors are few, and missing codes stand apart.
+        highest = rule.valid[1]
+        is_common = (numbers > highest).sum() >= max(30, np.isfinite(numbers).sum() / 3)
+        if is_common and all(highest + step in numbers for step in (1, 2, 3)):
+            return f"Its column runs on past {highest:g}, as another scale would: convert or map it."
+    return None

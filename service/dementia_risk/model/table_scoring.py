@@ -1,7 +1,7 @@
 """Scores a table column by column, to the same answers as `Model.score` gives row by row."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,11 +10,9 @@ from dementia_risk.model.graph import Floats
 from dementia_risk.model.headers import ambiguous_columns, header_key
 from dementia_risk.model.interpretation import BANDS
 from dementia_risk.model.result import Result
+from dementia_risk.model.scoring import SIMULATED_CAUTION, Model
 from dementia_risk.model.table_checks import CheckedTable, Remark, Rows, as_records, check_table
 from dementia_risk.model.table_columns import find_columns, find_id, wanted_headers
-
-if TYPE_CHECKING:
-    from dementia_risk.model.scoring import Model
 
 # A full result takes some kilobytes, so few are held at once.
 RESULTS_PER_CHUNK = 1_000
@@ -26,7 +24,7 @@ _BAND_NAMES = pl.Series(BANDS, dtype=pl.String)
 _STATUSES = pl.Series(["scored", "invalid", "ineligible", "insufficient_data"])
 
 
-def score_frame(model: "Model", frame: Any) -> Any:
+def score_frame(model: Model, frame: Any) -> Any:
     """Score a polars or pandas frame. Its id comes first, if it has one, and a pandas index is kept."""
     if isinstance(frame, pl.LazyFrame):
         return score_frame(model, frame.collect()).lazy()
@@ -62,12 +60,13 @@ def _from_pandas(frame: Any, wanted: list[str]) -> pl.DataFrame:
     return pl.DataFrame(columns, height=len(frame))
 
 
-def scored_schema(models: Sequence["Model"]) -> dict[str, type[pl.DataType]]:
+def scored_schema(models: Sequence[Model]) -> dict[str, type[pl.DataType]]:
     """The columns that follow the id in a table scored by these models."""
     figures = [
         *_RISK_FIGURES * any(model.is_risk for model in models),
         *_ESTIMATE_FIGURES * any(not model.is_risk for model in models),
         *(f"contribution_{rule.name}" for model in models for rule in model.manifest.predictors),
+        *(f"modality_{name}" for model in models for name in model.modalities),
     ]
     return {
         **dict.fromkeys(["model", "status"], pl.String),
@@ -76,7 +75,7 @@ def scored_schema(models: Sequence["Model"]) -> dict[str, type[pl.DataType]]:
     }
 
 
-def score_checked(model: "Model", checked: CheckedTable) -> pl.DataFrame:
+def score_checked(model: Model, checked: CheckedTable) -> pl.DataFrame:
     """One row per row, with the columns of `scored_schema`."""
     encoded, height = checked.encoded, len(checked.encoded)
     status, reasons = _statuses(model, checked)
@@ -96,6 +95,10 @@ def score_checked(model: "Model", checked: CheckedTable) -> pl.DataFrame:
         "reason": _joined(reasons, height),
         "model_version": _repeated(model.manifest.version, pl.String, height),
     }
+    if model.manifest.data.simulated:
+        columns["warnings"] = columns.get("warnings", _repeated(None, pl.String, height)).fill_null(
+            SIMULATED_CAUTION
+        )
     return pl.DataFrame(
         {
             name: columns[name] if name in columns else _repeated(None, dtype, height)
@@ -104,7 +107,7 @@ def score_checked(model: "Model", checked: CheckedTable) -> pl.DataFrame:
     )
 
 
-def results_of(model: "Model", checked: CheckedTable) -> list[Result]:
+def results_of(model: Model, checked: CheckedTable) -> list[Result]:
     """The same rows as full results, for answers in JSON and FHIR."""
     results = model.score_many(as_records(model.manifest.inputs, checked.encoded))
     for error in checked.errors:
@@ -115,7 +118,7 @@ def results_of(model: "Model", checked: CheckedTable) -> list[Result]:
     return results
 
 
-def _statuses(model: "Model", checked: CheckedTable) -> tuple[Any, list[Remark]]:
+def _statuses(model: Model, checked: CheckedTable) -> tuple[Any, list[Remark]]:
     """Each row's position in `_STATUSES`, and the reasons for the first kind of refusal that it meets."""
     column = {name: checked.encoded[:, position] for name, position in model.positions.items()}
     ineligible = [Remark(found.message, found.applies(column[found.input])) for found in model.ineligibility]
@@ -135,7 +138,7 @@ def _statuses(model: "Model", checked: CheckedTable) -> tuple[Any, list[Remark]]
     return status, reasons
 
 
-def _figures(model: "Model", encoded: Floats) -> pl.DataFrame:
+def _figures(model: Model, encoded: Floats) -> pl.DataFrame:
     """The columns that only scored rows have."""
     outputs, reading = model.evaluate(encoded)
     height = len(encoded)
@@ -156,6 +159,9 @@ def _figures(model: "Model", encoded: Floats) -> pl.DataFrame:
     columns = {
         **dict(zip(_RISK_FIGURES if model.is_risk else _ESTIMATE_FIGURES, figures, strict=True)),
         **{f"contribution_{name}": part for name, part in zip(names, outputs.contributions.T, strict=True)},
+        **{
+            f"modality_{name}": outputs.contributions[:, own].sum(1) for name, own in model.modalities.items()
+        },
         "missing": _joined(missing, height, ", "),
         "warnings": _joined(warnings, height),
     }

@@ -41,6 +41,9 @@ def name_columns(header: Row) -> list[str]:
 
 
 def without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    # Blanks sort first, so the first column usually settles it at a glance.
+    if not frame.to_series().has_nulls() and str(frame.to_series().min())[:1] > " ":
+        return frame
     is_empty = pl.repeat(True, frame.height, eager=True)
     for column in frame.iter_columns():
         is_empty &= column.str.strip_chars().fill_null("") == ""

@@ -41,11 +41,11 @@ def read_table(
 def open_table(file: File, wanted: Collection[str] = (), *, sheet: str | None = None) -> Table:
     """A table on disk, or the bytes of an upload, to be read in batches."""
     source = _source(file)
-    with _worded_errors(source):
+    with worded_errors(source):
         table = _open_format(source, wanted, sheet)
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
-        with _worded_errors(source):
+        with worded_errors(source):
             yield from table.batches(verbatim)
 
     return Table(table.headers, batches)
@@ -83,7 +83,7 @@ def _open_parquet(source: Source) -> Table:
 
 
 @contextmanager
-def _worded_errors(source: Source) -> Iterator[None]:
+def worded_errors(source: Source) -> Iterator[None]:
     # The libraries' own messages may quote a patient's cell, so they are not passed on.
     try:
         yield
@@ -92,3 +92,6 @@ def _worded_errors(source: Source) -> Iterator[None]:
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.") from None
+
+
+_worded_errors = worded_errors
