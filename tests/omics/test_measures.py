@@ -25,7 +25,8 @@ SERIES = """!Series_title\t"Made up"
 "f"\t7\t8
 !series_matrix_table_end
 """
-PLATFORM = "^Annotation\n#ID = probe\nID\tGene title\tGene symbol\na\t\tAPP\nb\t\tAPP\nc\t\tAPP\nd\t\tA///B\ne\t\tMAPT\nf\t\t\n"
+PLATFORM = "^Annotation\n#ID = probe\nID\tGene title\tGene symbol\n"
+PLATFORM += "a\t\tAPP\nb\t\tAPP\nc\t\tAPP\nd\t\tA///B\ne\t\tMAPT\nf\t\t\n"
 
 
 @pytest.fixture(scope="module")

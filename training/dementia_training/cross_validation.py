@@ -51,6 +51,7 @@ def cross_validate(cohort: Cohort, recipe: Recipe, design: Design, *, fit_final:
     ]
     is_quick = (
         cohort.values.size * len(tasks) < _CELLS_WORTH_WORKERS
+        and not cohort.blocks
         and len(tasks) < 100
         and all(candidate.learner.name in _REGRESSIONS for candidate in candidates)
     )
@@ -98,7 +99,7 @@ def demographic_baseline(cohort: Cohort, recipe: Recipe, design: Design) -> dict
     if not cohort.demographics:
         return {}
     rules, columns = zip(*cohort.demographics, strict=True)
-    plain = replace(cohort, inputs=list(rules), values=np.column_stack(columns))
+    plain = replace(cohort, inputs=list(rules), values=np.column_stack(columns), blocks=())
     name = " and ".join("age" if rule.name.lower() == "age" else "sex" for rule in rules).capitalize()
     return {name: cross_validate(plain, recipe.plain(name), design).predictions}
 

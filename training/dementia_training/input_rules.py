@@ -12,7 +12,7 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Histogram, Input, Range
+from dementia_risk.model.inputs import ANY_NUMBER, Histogram, Input, Range
 from dementia_training.errors import RecipeError
 from dementia_training.recipe import InputSpec, Recipe, read_yaml
 
@@ -38,6 +38,10 @@ def declared_rule(name: str, spec: InputSpec) -> Input:
         for key, value in asdict(spec).items()
         if key in Input.__struct_fields__ and value is not UNSET
     }
+    if spec.role == "covariate":
+        stated |= {"role": "predictor", "optional": False}
+    if spec.log:
+        stated.setdefault("valid", (0, ANY_NUMBER[1]))
     if "values" in stated:
         stated["values"] = tuple(map(str, stated["values"]))
     if spec.type is not UNSET:
@@ -52,6 +56,10 @@ def declared_rule(name: str, spec: InputSpec) -> Input:
         raise RecipeError(f"inputs: {error}.") from error
     if rule.values and (spec.monotone or spec.cap):
         raise RecipeError(f"inputs: {name} is a category, which has no order for `monotone` or `cap`.")
+    if (spec.log or spec.adjust_for) and not rule.is_numeric:
+        raise RecipeError(f"inputs: {name} is no number, so it takes neither `log` nor `adjust_for`.")
+    if spec.log and rule.valid and rule.valid[0] < 0:
+        raise RecipeError(f"inputs: {name} has `log`, so its `valid` range must start at 0 or above.")
     return rule
 
 
@@ -74,7 +82,9 @@ def fitted_rule(rule: Input, spec: InputSpec, values: Floats, weight: Floats, pe
     if rule.role == "predictor":
         rule = replace(rule, optional=rule.optional and len(np.unique(person[lacking])) >= FEWEST_LACKING)
         if rule.is_numeric and not (rule.supported or spec.cap):
-            rule = replace(rule, supported=_supported(rule, values[~lacking]))
+            rule = replace(
+                rule, supported=(_supported_logs if spec.log else _supported)(rule, values[~lacking])
+            )
     edges = None if rule.is_numeric else np.arange(1.0, len(rule.values) or 2)
     return replace(rule, distribution=histogram(values, weight, edges))
 
@@ -107,6 +117,13 @@ def _supported(rule: Input, given: Floats) -> Range | None:
         return low, high
     narrowed = max(low, rule.valid[0]), min(high, rule.valid[1])
     return None if narrowed == rule.valid else narrowed
+
+
+def _supported_logs(rule: Input, given: Floats) -> Range | None:
+    logs = _supported(Input(name=rule.name, type="number", label=""), np.log2(1 + given))
+    assert logs and rule.valid
+    low, high = np.clip(np.exp2(logs) - 1, *rule.valid).tolist()
+    return math.floor(low), math.ceil(high)
 
 
 def histogram(values: Floats, weight: Floats, edges: Floats | None = None, *, bins: int = 5) -> Histogram:

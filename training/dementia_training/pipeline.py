@@ -1,11 +1,10 @@
 """All that is learned from a set of training rows: selection, the choice of learner, its fit and its head."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_training.calibration import fit_estimate_head, fit_risk_head
 from dementia_training.candidates import Candidate, simplest_as_good
 from dementia_training.cohort import Cohort, Rows
@@ -16,32 +15,10 @@ from dementia_training.learners.base import Explained, Sample, Scorer
 from dementia_training.learners.regression import log_loss
 from dementia_training.recipe import Recipe
 from dementia_training.resampling import resample
-from dementia_training.selection import select
 from dementia_training.splits import k_fold
+from dementia_training.view import View, fit_view
 
 FEWEST_OF_EACH_OUTCOME = 3
-
-
-@dataclass(frozen=True)
-class View:
-    """The inputs that selection kept, and the caps on their values."""
-
-    columns: Rows
-    inputs: list[Input]
-    caps: Floats  # [2, inputs]
-
-    def of(self, cohort: Cohort, rows: Rows) -> Floats:
-        return cohort.values[np.ix_(rows, self.columns)]
-
-    def capped(self, values: Floats) -> Floats:
-        return values.clip(*self.caps) if np.isfinite(self.caps).any() else values
-
-    def build(self, graph: GraphBuilder, values: str) -> str:
-        if np.isfinite(self.caps).any():
-            # Comparisons leave a missing value missing, which Clip need not.
-            for beyond, cap in zip(("Less", "Greater"), self.caps, strict=True):
-                values = graph.op("Where", graph.op(beyond, values, cap), cap, values)
-        return values
 
 
 @dataclass(frozen=True)
@@ -53,7 +30,7 @@ class Pipeline:
 
     def score(self, values: Floats) -> Floats:
         """From values of the view's inputs."""
-        return self.scorer.score(self.view.capped(values))
+        return self.scorer.score(self.view.prepared(values))
 
     def predict(self, values: Floats) -> Floats:
         return self.head(self.score(values))
@@ -61,8 +38,10 @@ class Pipeline:
     def build(self, graph: GraphBuilder, values: str, cohort: Cohort, seed: int) -> Explained:
         """Contributions are against everyone in the cohort, whether or not their outcome is known."""
         rows = cohort.rows
-        background = _sample(cohort, rows, cohort.weights(rows).population, self.view, {}, seed)
-        return self.scorer.build(graph, self.view.build(graph, values), background)
+        background = self.view.sample(cohort, rows, cohort.weights(rows).population, seed)
+        return self.view.explained(
+            graph, self.scorer.build(graph, self.view.build(graph, values), background)
+        )
 
 
 def fit_pipeline(
@@ -72,7 +51,7 @@ def fit_pipeline(
     scores = np.empty((len(candidates), len(cohort.outcome)))
     for train, test in k_fold(cohort, rows, recipe.validation.inner_folds, seed):
         view, sample = _prepare(cohort, train, recipe, seed)
-        held_out = view.capped(view.of(cohort, test))
+        held_out = view.prepared(view.of(cohort, test))
         for position, (learner, settings) in enumerate(candidates):
             scores[position, test] = learner.fit(sample, settings).score(held_out)
 
@@ -119,33 +98,5 @@ def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Vie
                 f"A training fold has {events} events among {len(rows)} rows, too few of one outcome to "
                 "learn from. Use a larger cohort or another `validation` method."
             )
-    weight = cohort.weights(rows).learning
-    specs = [recipe.spec_of(rule.name) for rule in cohort.inputs]
-    caps = np.array([spec.cap or (-np.inf, np.inf) for spec in specs]).T
-    view = View(np.arange(len(specs)), cohort.inputs, caps)
-    monotone = {
-        rule.name: 1 if spec.monotone == "increasing" else -1
-        for rule, spec in zip(cohort.inputs, specs, strict=True)
-        if spec.monotone
-    }
-    sample = _sample(cohort, rows[weight > 0], weight[weight > 0], view, monotone, seed)
-    if recipe.select:
-        kept = np.sort(select(sample, recipe.select.method, recipe.select.keep))
-        view = View(kept, [cohort.inputs[column] for column in kept], caps[:, kept])
-        sample = replace(sample, inputs=view.inputs, values=sample.values[:, kept])
+    view, sample = fit_view(cohort, rows, recipe, seed)
     return view, resample(sample, recipe.resample) if recipe.resample else sample
-
-
-def _sample(
-    cohort: Cohort, rows: Rows, weight: Floats, view: View, monotone: dict[str, int], seed: int
-) -> Sample:
-    return Sample(
-        kind=cohort.kind,
-        inputs=view.inputs,
-        values=view.capped(view.of(cohort, rows)),
-        outcome=cohort.outcome[rows],
-        weight=weight / weight.mean(),
-        person=cohort.person[rows],
-        monotone=monotone,
-        seed=seed,
-    )

@@ -1,17 +1,15 @@
 """A recipe: declarative YAML that says what to predict, from what, and how to test it."""
 
 import datetime
-import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import Meta
 from msgspec.structs import replace
 from ruamel.yaml import YAML, YAMLError
 
-from dementia_risk.model.derivation import Derivation
-from dementia_risk.model.inputs import InputType, Range, Value
+from dementia_risk.model.inputs import Range, Value
 from dementia_risk.model.manifest import (
     AgeRate,
     Bands,
@@ -24,33 +22,19 @@ from dementia_risk.model.manifest import (
 )
 from dementia_risk.model.stored import Stored
 from dementia_training.errors import RecipeError
+from dementia_training.recipe_inputs import (
+    Codes,
+    Condition,
+    InputSpec,
+    Modality,
+    Selection,
+    is_pattern,
+    matches,
+)
 from dementia_training.sequence.spec import OmopSpec
 
 Share = Annotated[float, Meta(gt=0, lt=1)]
 Reason = Annotated[str, Meta(min_length=1)]
-Codes = Value | tuple[Value, ...]
-
-
-class InputSpec(Stored, frozen=True, kw_only=True):
-    """Whatever is unset comes from the shared vocabulary or the cohort."""
-
-    column: str | None = None
-    map: dict[Any, Value] = {}
-    missing_codes: tuple[Value, ...] = ()
-    type: InputType | UnsetType = UNSET
-    label: str | UnsetType = UNSET
-    unit: str | UnsetType | None = UNSET
-    help: str | UnsetType | None = UNSET
-    values: tuple[str | int, ...] | UnsetType = UNSET
-    valid: Range | UnsetType = UNSET
-    supported: Range | UnsetType = UNSET
-    chart: Derivation | UnsetType | None = UNSET
-    role: Literal["predictor", "eligibility"] = "predictor"
-    optional: bool | UnsetType = UNSET
-    default: Value | None = None
-    monotone: Literal["increasing", "decreasing"] | None = None
-    # Values beyond count as the bound, as in a survey that records every age from 80 as 80.
-    cap: Range | None = None
 
 
 class OutcomeSpec(Stored, frozen=True, kw_only=True):
@@ -60,6 +44,10 @@ class OutcomeSpec(Stored, frozen=True, kw_only=True):
     missing_codes: tuple[Value, ...] = ()
     event: Codes | None = None
     non_event: Codes | None = None
+    # For `compare`: diagnoses from the mildest, each of which is set against every milder one.
+    stages: dict[str, Codes] = {}
+    # For a continuous outcome: the column to take from `column`, such as the score at baseline.
+    change_from: str | None = None
     time: str | None = None
     time_unit: Literal["years", "months", "days"] = "years"
     status: str | None = None
@@ -79,6 +67,10 @@ class OutcomeSpec(Stored, frozen=True, kw_only=True):
         return {"years": 1, "months": 12, "days": 365.25}[self.time_unit]
 
     def check_names_its_data(self) -> None:
+        if self.change_from and self.kind != "continuous":
+            raise ValueError("`change_from` goes with `kind: continuous`")
+        if self.stages and (len(self.stages) < 2 or self.kind != "risk" or not self.column):
+            raise ValueError("`stages` lists two or more diagnoses that the outcome's `column` holds")
         if self.kind == "continuous":
             complete: object = self.column and not (self.time or self.status) and self.event is None
         elif self.column:
@@ -104,11 +96,6 @@ class OutcomeSpec(Stored, frozen=True, kw_only=True):
 class PopulationSpec(Stored, frozen=True):
     description: str = "People like those in the training cohort."
     excludes: tuple[Exclusion, ...] | None = None
-
-
-class Selection(Stored, frozen=True):
-    method: str
-    keep: Annotated[int, Meta(ge=1)] = 20
 
 
 class ValidationSpec(Stored, frozen=True, kw_only=True):
@@ -180,7 +167,11 @@ class Recipe(Stored, frozen=True, kw_only=True):
     weight: str | None = None
     outcome: OutcomeSpec
     population: PopulationSpec = PopulationSpec()
+    where: dict[str, Condition] = {}
+    # The platform's annotation, where the cohort's table is a GEO series matrix.
+    probes: str | None = None
     inputs: dict[str, InputSpec | None] = {}
+    modalities: dict[ModelId, Modality] = {}
     # Whether the model also reads files in the cohort's own column names and codes.
     keep_coding: bool = True
     select: Selection | None = None
@@ -201,6 +192,9 @@ class Recipe(Stored, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.published is None and self.omop is None:
             self.outcome.check_names_its_data()
+        for name, modality in self.modalities.items():
+            if modality.file and not (self.person or modality.person):
+                raise ValueError(f"{name} has a `file`, so the recipe needs `person` to join it by")
         if self.sampling == "case-control" and self.prevalence is None:
             raise ValueError(
                 "case-control data needs `prevalence`, the share with the outcome where the model will be "
@@ -217,18 +211,29 @@ class Recipe(Stored, frozen=True, kw_only=True):
         return [*self.outcome.columns, *filter(None, (self.person, self.weight, self.validation.column))]
 
     @property
-    def monotone_inputs(self) -> list[str]:
-        return [name for name, spec in self.inputs.items() if spec and spec.monotone]
+    def listed_inputs(self) -> list[tuple[str | None, str, InputSpec]]:
+        """The modality, name or pattern, and spec of each entry."""
+        groups = {None: self.inputs} | {name: each.inputs for name, each in self.modalities.items()}
+        return [
+            (group, name, spec or InputSpec()) for group, own in groups.items() for name, spec in own.items()
+        ]
 
-    def spec_of(self, name: str) -> InputSpec:
+    @property
+    def monotone_inputs(self) -> list[str]:
+        return [name for _, name, spec in self.listed_inputs if spec.monotone]
+
+    def spec_of(self, name: str, modality: str | None = None) -> InputSpec:
         """An input's own entry, or else that of the first pattern that it matches."""
-        keys = (key for key in self.inputs if is_pattern(key) and matches(name, key))
-        return self.inputs.get(name if name in self.inputs else next(keys, name)) or InputSpec()
+        inputs = self.modalities[modality].inputs if modality in self.modalities else self.inputs
+        keys = (key for key in inputs if is_pattern(key) and matches(name, key))
+        return inputs.get(name if name in inputs else next(keys, name)) or InputSpec()
 
     def plain(self, title: str) -> "Recipe":
         """The same study with one straight-line learner and nothing else, as a yardstick."""
         learner = "logistic" if self.outcome.kind == "risk" else "linear"
-        return replace(self, title=title, inputs={}, select=None, resample=None, learners=(learner,))
+        return replace(
+            self, title=title, inputs={}, modalities={}, select=None, resample=None, learners=(learner,)
+        )
 
     @property
     def excludes(self) -> tuple[Exclusion, ...]:
@@ -236,14 +241,6 @@ class Recipe(Stored, frozen=True, kw_only=True):
         if self.population.excludes is not None:
             return self.population.excludes
         return ("dementia",) if self.outcome.kind == "risk" and self.outcome.horizon_years else ()
-
-
-def is_pattern(name: str) -> bool:
-    return "*" in name
-
-
-def matches(header: str, pattern: str) -> bool:
-    return fnmatch.fnmatchcase(header.lower(), pattern.lower())
 
 
 def read_yaml(path: Path) -> Any:
@@ -255,12 +252,19 @@ def read_recipe(path: Path) -> Recipe:
     try:
         content = read_yaml(path)
         # Checked one by one because msgspec's error would not say which input is at fault.
-        if isinstance(content, dict) and isinstance(content.get("inputs"), dict):
-            for name, spec in content["inputs"].items():
+        modalities = _entries(content, "modalities")
+        for holder in (content, *modalities.values()):
+            for name, spec in _entries(holder, "inputs").items():
                 _convert(spec, InputSpec | None, f"{path}, input {name}")
+        for name, modality in modalities.items():
+            _convert(modality, Modality, f"{path}, modality {name}")
     except (OSError, YAMLError) as error:
         raise RecipeError(f"Cannot read the recipe {path}: {error}") from error
     return _convert(content, Recipe, str(path))
+
+
+def _entries(content: Any, key: str) -> dict[str, Any]:
+    return content[key] if isinstance(content, dict) and isinstance(content.get(key), dict) else {}
 
 
 def _convert(content: Any, kind: Any, where: str) -> Any:

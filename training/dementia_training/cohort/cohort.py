@@ -1,7 +1,9 @@
 """A cohort, addressed by row index. Whatever is estimated from it is estimated from the rows asked for."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import accumulate, compress
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,12 +33,40 @@ class Weights(NamedTuple):
     population: Floats
 
 
+class Shortlist(NamedTuple):
+    columns: Rows
+    inputs: list[Input]
+    # For each row asked about, whether it is fit to learn from.
+    is_usable: NDArray[np.bool_]
+    # For the report.
+    note: str
+
+
+class Block(Protocol):
+    """Columns too many to hold as numbers, such as a genome. Each training fold takes a shortlist of them."""
+
+    @property
+    def modality(self) -> str: ...
+
+    def __len__(self) -> int: ...
+
+    def subset(self, rows: Rows) -> "Block": ...
+
+    def values(self, rows: Rows, columns: Rows) -> Floats: ...
+
+    def shortlist(self, cohort: "Cohort", rows: Rows, weight: Floats, seed: int) -> Shortlist: ...
+
+    def apoe_columns(self) -> list[tuple[Input, Floats]]: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Cohort:
     kind: OutcomeKind
     # The predictors, and their encoded values as [rows, inputs].
     inputs: list[Input]
     values: Floats
+    # Their columns are numbered on from those of `values`.
+    blocks: Sequence[Block] = ()
     eligibility_inputs: list[Input] = field(default_factory=list)
     # 0 for someone censored before the horizon, who then has no weight.
     outcome: Floats
@@ -51,6 +81,8 @@ class Cohort:
     subgroups: dict[str, NDArray[np.str_]] = field(default_factory=dict)
     # Age and sex, where the table has them, for the model that any other must beat.
     demographics: list[tuple[Input, Floats]] = field(default_factory=list)
+    # The table's APOE column, for the model that genetics must beat.
+    apoe: list[tuple[Input, Floats]] = field(default_factory=list)
     flow: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -63,6 +95,7 @@ class Cohort:
         return replace(
             self,
             values=self.values[rows],
+            blocks=[block.subset(rows) for block in self.blocks],
             outcome=self.outcome[rows],
             follow_up=follow_up and FollowUp(follow_up.years[rows], follow_up.censored[rows], follow_up[2]),
             survey_weight=self.survey_weight[rows] / self.survey_weight[rows].mean(),
@@ -71,7 +104,31 @@ class Cohort:
             split_key=None if self.split_key is None else self.split_key[rows],
             subgroups={grouping: labels[rows] for grouping, labels in self.subgroups.items()},
             demographics=[(rule, values[rows]) for rule, values in self.demographics],
+            apoe=[(rule, values[rows]) for rule, values in self.apoe],
         )
+
+    def with_inputs(self, is_kept: NDArray[np.bool_]) -> "Cohort":
+        return replace(self, inputs=list(compress(self.inputs, is_kept)), values=self.values[:, is_kept])
+
+    def without(self, modalities: Collection[str]) -> "Cohort":
+        table = self.with_inputs(np.array([rule.modality not in modalities for rule in self.inputs], bool))
+        return replace(table, blocks=[block for block in self.blocks if block.modality not in modalities])
+
+    @property
+    def block_starts(self) -> list[tuple[int, Block]]:
+        return list(
+            zip(accumulate(map(len, self.blocks), initial=len(self.inputs)), self.blocks, strict=False)
+        )
+
+    def read(self, rows: Rows, columns: Rows) -> Floats:
+        if not self.blocks:
+            return self.values[np.ix_(rows, columns)]
+        values, own = np.empty((len(rows), len(columns))), columns < len(self.inputs)
+        values[:, own] = self.values[np.ix_(rows, columns[own])]
+        for start, block in self.block_starts:
+            own = (columns >= start) & (columns < start + len(block))
+            values[:, own] = block.values(rows, columns[own] - start)
+        return values
 
     def count_people(self, rows: Rows | NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(np.bincount(self.person[rows])))

@@ -12,8 +12,9 @@ from dementia_risk.model.cells import MISSING_WORDS, encode_column
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.headers import match_headers
 from dementia_risk.model.inputs import Coding, Input, Range, Value
+from dementia_training.cohort.cohort import Rows
 from dementia_training.errors import CohortError, RecipeError
-from dementia_training.recipe import Codes
+from dementia_training.recipe_inputs import Codes
 
 
 def as_codes(codes: Codes | None) -> tuple[str, ...]:
@@ -21,7 +22,8 @@ def as_codes(codes: Codes | None) -> tuple[str, ...]:
 
 
 class Columns:
-    def __init__(self, frame: pl.DataFrame, names: Sequence[str]) -> None:
+    def __init__(self, frame: pl.DataFrame, names: Sequence[str], table_rows: Rows | None = None) -> None:
+        self.table_rows = np.arange(len(frame)) if table_rows is None else table_rows
         self.frame = frame
         self.headers = match_headers(names, frame.columns)
 
@@ -74,6 +76,6 @@ class Columns:
             cell = self.cells(name)[row]
             shown = "nothing" if cell is None else repr(cell)
             raise CohortError(
-                f"Column {name} {cause}, but data row {row + 1} holds {shown} "
+                f"Column {name} {cause}, but data row {self.table_rows[row] + 1} holds {shown} "
                 f"({faulty.sum()} such rows in all). {remedy}"
             )

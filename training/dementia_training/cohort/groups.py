@@ -1,6 +1,7 @@
 """The columns that sort people rather than predict: who they are, where and when seen, age and sex."""
 
 import datetime
+import re
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,12 @@ DEMOGRAPHIC_COLUMNS = {"age": ("age",), "sex": ("sex", "gender", "male", "female
 AGE_GROUPS = {0: "under 65", 65: "65 to 74", 75: "75 to 84", 85: "85 and over"}
 MOST_SUBGROUPS = 50
 NOT_RECORDED = "not recorded"
+MOST_APOE_CODES = 12
+# The gene, NACC's name for it, and its two variants by rsID and in both builds; not the protein or a note.
+_APOE = re.compile(
+    r"(?i)(apo[_. -]?e([_. -]?(e?[24]|carrier|status|geno(type)?|count|alleles?|copies|a?[12]))*"
+    r"|naccne4s|naccapoe|(rs429358|rs7412|chr19_(44908684|44908822|45411941|45412079))(_\w+)?)$"
+)
 
 Read = dict[str, tuple[Input, Floats]]
 
@@ -64,6 +71,21 @@ def read_demographics(columns: Columns, inputs: Read) -> Read:
                 values, invalid = encode_column(columns.cells(header), rule)
                 if not invalid.any() and not np.isnan(values).all():
                     found.setdefault(name, (rule, values))
+    return found
+
+
+def is_apoe(name: str) -> bool:
+    return bool(_APOE.match(name))
+
+
+def read_apoe(columns: Columns) -> list[tuple[Input, Floats]]:
+    """From columns that plainly hold it, as a genotype, a count of e4 alleles or a yes or no."""
+    found = []
+    for header in filter(is_apoe, columns.frame.columns):
+        labels = Columns(columns.frame, [header]).labels(header)
+        if 2 <= len(codes := np.unique(labels[labels != ""])) <= MOST_APOE_CODES:
+            rule = Input(name=header, type="category", label=header, values=tuple(codes.tolist()))
+            found.append((rule, np.where(labels == "", np.nan, codes.searchsorted(labels))))
     return found
 
 

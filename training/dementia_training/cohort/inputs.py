@@ -1,5 +1,6 @@
 """Finds a recipe's inputs in a table."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,11 @@ from dementia_risk.model.headers import header_key
 from dementia_risk.model.inputs import Coding, Input
 from dementia_risk.model.record_schema import RecordSchema
 from dementia_training.cohort.columns import Columns, as_codes
+from dementia_training.cohort.joining import Joined
 from dementia_training.errors import RecipeError
 from dementia_training.input_rules import declared_rule
-from dementia_training.recipe import InputSpec, Recipe, is_pattern, matches
+from dementia_training.recipe import Recipe
+from dementia_training.recipe_inputs import InputSpec, is_pattern, matches
 
 
 class Declared(NamedTuple):
@@ -26,40 +29,59 @@ class Declared(NamedTuple):
         return self.spec.column or (self.rule.coding.column if self.rule.coding else self.rule.name)
 
 
-def declared_inputs(recipe: Recipe, headers: Sequence[str]) -> list[Declared]:
+def declared_inputs(recipe: Recipe, joined: Joined) -> list[Declared]:
     """The recipe's inputs with patterns spelt out. A pattern never takes a column that has another use."""
-    specs = {name: spec or InputSpec() for name, spec in recipe.inputs.items()}
+    listed = recipe.listed_inputs
     outcome = set(map(header_key, recipe.outcome.columns))
-    named = [spec.column or name for name, spec in specs.items() if not is_pattern(name)]
+    named = [spec.column or name for _, name, spec in listed if not is_pattern(name)]
     if leaks := [column for column in named if header_key(column) in outcome]:
         raise RecipeError(f"inputs: {leaks[0]} is the outcome, so it cannot be an input. Remove it.")
-    taken = set(map(header_key, [*recipe.design_columns, *named, *specs]))
-    free = [header for header in headers if header_key(header) not in taken]
+    ids = [modality.person for modality in recipe.modalities.values() if modality.person]
+    taken = set(map(header_key, [*recipe.design_columns, *ids, *named, *(name for _, name, _ in listed)]))
+    free = {header for header in joined.frame.columns if header_key(header) not in taken}
 
     declared = []
-    for name, spec in specs.items():
+    for modality, name, spec in listed:
         if spec.default is not None:
             raise RecipeError(f"inputs: {name} has a `default`, which only a published score takes.")
-        if not is_pattern(name):
-            declared.append(_with_coding(declared_rule(name, spec), spec))
-            continue
-        matched = dict.fromkeys(header for header in free if matches(header, name))
-        if not matched:
-            raise RecipeError(f"inputs: no unused column of the table matches {name}.")
-        free = [header for header in free if header not in matched]
-        # Wide data has scattered gaps; leaving out every row with one would leave nobody.
-        spec = replace(spec, optional=True) if spec.optional is UNSET else spec
-        declared += [_with_coding(declared_rule(header, spec), spec) for header in matched]
-    if not any(rule.role == "predictor" for rule, _ in declared):
-        raise RecipeError("inputs: list at least one predictor, such as `mmse: {column: MMSE}`.")
+        names = [name]
+        if is_pattern(name):
+            headers = joined.headers.get(modality, joined.headers[None])
+            names = [header for header in headers if header in free and matches(header, name)]
+            if not names:
+                raise RecipeError(f"inputs: no unused column of the table matches {name}.")
+            free -= set(names)
+            # Wide data has scattered gaps; leaving out every row with one would leave nobody.
+            spec = replace(spec, optional=True) if spec.optional is UNSET else spec
+        elif spec.role == "covariate" and spec.type == "category" and spec.values is UNSET and not spec.map:
+            labels = Columns(joined.frame, [spec.column or name]).labels(spec.column or name)
+            spec = replace(spec, values=tuple(np.unique(labels[labels != ""]).tolist()))
+        declared += [
+            _with_coding(replace(declared_rule(each, spec), modality=modality), spec) for each in names
+        ]
+    _check_together(declared, has_blocks=bool(joined.blocks))
     return declared
+
+
+def _check_together(declared: list[Declared], *, has_blocks: bool) -> None:
+    roles = {rule.name: spec.role for rule, spec in declared}
+    if len(roles) < len(declared):
+        ((name, _),) = Counter(rule.name for rule, _ in declared).most_common(1)
+        raise RecipeError(f"inputs: {name} is listed twice. An input belongs to one modality.")
+    if "predictor" not in roles.values() and not has_blocks:
+        raise RecipeError("inputs: list at least one predictor, such as `mmse: {column: MMSE}`.")
+    for name in {name for _, spec in declared for name in spec.adjust_for}:
+        if roles.get(name) != "covariate":
+            raise RecipeError(
+                f"inputs: `adjust_for` names {name}, so list it as an input with `role: covariate`."
+            )
 
 
 def inputs_of_model(recipe: Recipe, rules: Sequence[Input], columns: Columns) -> list[Declared]:
     """A finished model's inputs, in the columns and codes that the recipe gives for this table."""
     declared = []
     for rule in rules:
-        spec = recipe.spec_of(rule.name)
+        spec = recipe.spec_of(rule.name, rule.modality)
         if spec.column or not rule.coding or rule.coding.column not in columns.headers:
             rule = replace(rule, coding=None)
         declared.append(_with_coding(rule, spec))

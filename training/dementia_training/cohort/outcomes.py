@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dementia_risk.model.graph import Floats
+from dementia_risk.model.inputs import ANY_NUMBER
 from dementia_training.cohort.cohort import FollowUp
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.errors import CohortError
@@ -16,6 +17,17 @@ LONGEST_FOLLOW_UP_YEARS = 110
 def read_outcome(columns: Columns, spec: OutcomeSpec) -> tuple[Floats, FollowUp | None]:
     """Each row's outcome, NaN where it is not recorded or not one of those studied."""
     if spec.column and spec.kind == "continuous":
+        if spec.change_from:
+            after, before = (
+                columns.numbers(name, None, spec.missing_codes) for name in (spec.column, spec.change_from)
+            )
+            low, high = spec.valid or ANY_NUMBER
+            is_beyond = (after - before < low) | (after - before > high)
+            cause = f"less {spec.change_from} must be within `valid`"
+            columns.refuse_any(
+                spec.column, is_beyond, cause, "Correct the table, or list its `missing_codes`."
+            )
+            return after - before, None
         return columns.numbers(spec.column, spec.valid, spec.missing_codes), None
     if spec.column:
         event = columns.holds(spec.column, as_codes(spec.event))

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from dementia_risk.model.eligibility import ineligibility_findings
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.site import DEFAULT_MOCA_CUTOFF
-from dementia_risk.records.tables import read_table
 from dementia_training.cohort import groups
 from dementia_training.cohort.cohort import Cohort
 from dementia_training.cohort.columns import Columns
 from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of_model, read_input
+from dementia_training.cohort.joining import read_joined
 from dementia_training.cohort.outcomes import read_outcome
 from dementia_training.errors import CohortError
 from dementia_training.input_rules import FEWEST_LACKING, fitted_rule
-from dementia_training.recipe import InputSpec, Recipe, is_pattern
+from dementia_training.recipe import Recipe
+from dementia_training.recipe_inputs import is_pattern
 from dementia_training.report import Step
 
 # Past this, a handful of people would stand for everyone who was lost.
@@ -26,19 +27,18 @@ LARGEST_CENSORING_WEIGHT = 20
 
 def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | None = None) -> Cohort:
     """With a `model`, the inputs and eligibility are the model's, and the recipe only says where they are."""
-    names = [
-        (spec or InputSpec()).column or name for name, spec in recipe.inputs.items() if not is_pattern(name)
-    ]
-    names += [*recipe.design_columns, *recipe.subgroups]
+    names = [spec.column or name for _, name, spec in recipe.listed_inputs if not is_pattern(name)]
+    names += [*recipe.design_columns, *recipe.subgroups, *filter(None, [recipe.outcome.change_from])]
     for rule in model.inputs if model else ():
         names += [rule.name, *([rule.coding.column] if rule.coding else [])]
-    frame = data if isinstance(data, pl.DataFrame) else read_table(data, wanted=names)
+    joined = read_joined(recipe, data, names, model)
+    frame = joined.frame
     names += [header for headers in groups.DEMOGRAPHIC_COLUMNS.values() for header in headers]
     if model:
         declared = inputs_of_model(recipe, model.inputs, Columns(frame, names))
     else:
-        declared = declared_inputs(recipe, frame.columns)
-    columns = Columns(frame, [*(each.column for each in declared), *names])
+        declared = declared_inputs(recipe, joined)
+    columns = Columns(frame, [*(each.column for each in declared), *names], joined.table_rows)
 
     outcome, follow_up = read_outcome(columns, recipe.outcome)
     read: groups.Read = {}
@@ -61,27 +61,29 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
     for name, (rule, values) in read.items():
         if not rule.optional:
             exclusions[f"Lacks {name}, which is not `optional`"] = np.isnan(values)
-    kept, flow = _exclude(exclusions, len(frame))
+    kept, flow = _exclude(exclusions, joined.flow)
 
+    absent = np.full(len(frame), np.nan)
+    predictors = [
+        read[rule.name][1] if rule.name in read else absent
+        for rule, _ in declared
+        if rule.role == "predictor"
+    ]
     cohort = Cohort(
         kind=recipe.outcome.kind,
         inputs=[each.rule for each in declared if each.rule.role == "predictor"],
-        values=np.column_stack(
-            [
-                read[rule.name][1] if rule.name in read else np.full(len(frame), np.nan)
-                for rule, _ in declared
-                if rule.role == "predictor"
-            ]
-        ),
+        values=np.column_stack([np.empty((len(frame), 0)), *predictors]),
+        blocks=joined.blocks,
         outcome=outcome,
         follow_up=follow_up,
         survey_weight=survey_weight,
         prevalence=recipe.prevalence,
         person=np.unique(person, return_inverse=True)[1],
-        table_rows=np.arange(len(frame)),
+        table_rows=joined.table_rows,
         split_key=split_key,
         subgroups=subgroups,
         demographics=list(demographics.values()),
+        apoe=groups.read_apoe(columns),
         flow=flow,
         notes=[
             f"The table has no {rule.name}, so its limits could not be checked in this cohort."
@@ -90,14 +92,19 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         ],
     ).subset(np.flatnonzero(kept))
     _check_outcomes(cohort, recipe)
+    if flattering := [name for name, modality in recipe.modalities.items() if modality.in_diagnosis]:
+        cohort.notes.append(
+            f"The inputs of {', '.join(flattering)} went into the diagnosis, so they flatter the result."
+        )
     if model is None:
         _fit_rules(cohort, declared, {name: values[kept] for name, (_, values) in read.items()})
     return cohort
 
 
-def _exclude(exclusions: dict[str, NDArray[np.bool_]], rows: int) -> tuple[NDArray[np.bool_], list[Step]]:
-    kept = np.ones(rows, dtype=bool)
-    flow = [Step("Rows in the table", rows)]
+def _exclude(
+    exclusions: dict[str, NDArray[np.bool_]], earlier: list[Step]
+) -> tuple[NDArray[np.bool_], list[Step]]:
+    kept, flow = np.ones(earlier[-1].rows_left, dtype=bool), list(earlier)
     for reason, left_out in exclusions.items():
         if (kept & left_out).any():
             kept &= ~left_out

@@ -5,7 +5,6 @@ import polars as pl
 
 from dementia_risk.records.genotypes.genotypes import Genotypes
 from dementia_risk.records.genotypes.matching import effect_copies, match
-from dementia_risk.records.genotypes.packed import Floats
 from dementia_risk.records.genotypes.weights import read_weights
 
 # e4 has C at rs429358, and e2 has T at rs7412. e3 has neither, and the very rare e1 has both.
@@ -23,16 +22,15 @@ VARIANTS = pl.DataFrame(
 _GENOTYPES = np.array([["e3/e3", "e2/e3", "e2/e2"], ["e3/e4", "e2/e4", "e1/e2"], ["e4/e4", "e1/e4", "e1/e1"]])
 
 
-def apoe_copies(genotypes: Genotypes) -> Floats:
-    """Of the e4 and e2 alleles of VARIANTS, as [2, people]."""
+def find_apoe(genotypes: Genotypes) -> pl.DataFrame:
     # Two variants are too few to tell the build by, so the other Alzheimer's variants help.
     panel = pl.concat([VARIANTS, read_weights().variants], how="diagonal")
-    return effect_copies(VARIANTS, match(panel, genotypes).found.filter(pl.col("wanted") < 2), genotypes)
+    return match(panel, genotypes).found.filter(pl.col("wanted") < len(VARIANTS))
 
 
 def read_apoe(genotypes: Genotypes) -> pl.DataFrame:
     """`apoe`, `apoe_e4_carrier` and `apoe_note` for each person."""
-    e4, e2 = copies = apoe_copies(genotypes)
+    e4, e2 = copies = effect_copies(VARIANTS, find_apoe(genotypes), genotypes)
     people = pl.DataFrame(
         {"e4": e4, "e2": e2, "genotype": _GENOTYPES[*np.nan_to_num(copies).astype(int)]}, nan_to_null=True
     )

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from dementia_risk.errors import DataError
 from dementia_risk.model.inputs import Input
 from dementia_risk.records.genotypes.genotypes import Genotypes, tidy_rsid
 from dementia_risk.records.genotypes.matching import effect_copies, match
+from dementia_risk.records.genotypes.polygenic import LEAST_SHARE_FOUND
 
 _NAME = r"^chr(?<chromosome>[0-9A-Z]+)_(?<position>\d+)_(?<non_effect>[A-Z]+)_(?<effect>[A-Z]+)$"
 
@@ -37,5 +39,11 @@ def variants_of(rules: Sequence[Input]) -> pl.DataFrame:
 
 def read_variants(genotypes: Genotypes, variants: pl.DataFrame) -> pl.DataFrame:
     """A column of 0, 1 and 2 for each variant."""
-    copies = effect_copies(variants, match(variants, genotypes).found, genotypes)
+    found = match(variants, genotypes).found
+    if len(found) < LEAST_SHARE_FOUND * len(variants):
+        raise DataError(
+            f"{genotypes.path} has only {len(found)} of the model's {len(variants)} variants. Give "
+            "genotypes from the array and genome build that it was trained on, or impute them."
+        )
+    copies = effect_copies(variants, found, genotypes)
     return pl.DataFrame(copies.T, variants["name"].to_list(), orient="row").fill_nan(None).cast(pl.Int8)

@@ -21,8 +21,14 @@ def open_genotypes(path: Path) -> Genotypes:
         path = path.with_suffix(".bed")
     elif not path.exists() and Path(f"{path}.bed").exists():
         path = Path(f"{path}.bed")
-    with worded_errors(Source(path)):
-        genotypes = _read(path)
+    try:
+        with worded_errors(Source(path)):
+            genotypes = _read(path)
+    except ModuleNotFoundError as error:
+        raise DataError(
+            f"{path} needs the `genetics` extra ({error.name} is not installed). "
+            'In the project folder, run: pip install ".[genetics]"'
+        ) from error
     require_distinct(genotypes.people, str(path))
     return genotypes
 

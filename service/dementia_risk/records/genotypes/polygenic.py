@@ -36,7 +36,8 @@ class Scores(NamedTuple):
         reference = NormalDist(means.sum(), np.sqrt((shares * (worth - means[:, None]) ** 2).sum()))
         scores = self.people["polygenic_score"]
         return pl.Series(
-            [None if score is None else round(100 * reference.cdf(score), 1) for score in scores], dtype=float
+            [None if score is None else round(100 * reference.cdf(score), 1) for score in scores],
+            dtype=pl.Float64,
         )
 
 

@@ -52,8 +52,8 @@ def read_imaging(files: list[Path]) -> pl.DataFrame:
     )
     if len(clashes := readings.filter("differs")):
         raise DataError(
-            f"{clashes['id'][0]} has two values of {clashes['measure'][0]}. Keep one scan of each person, and "
-            "one atlas, in the folder."
+            f"{clashes['id'][0]} has two values of {clashes['measure'][0]}. Keep one scan of each person, "
+            "and one atlas, in the folder."
         )
     table = readings.pivot("measure", index=["id", "session"], values="value")
     return table if table["session"].count() else table.drop("session")
