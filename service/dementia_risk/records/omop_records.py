@@ -1,0 +1,30 @@
+"""The coded records of OMOP tables, as sequence models read them in training and in scoring."""
+
+import numpy as np
+import polars as pl
+
+from dementia_risk.model.visits import DOMAINS, UNDATED, Records
+from dementia_risk.records.omop_tables import Part, all_events
+
+
+def numbered(part: Part, rows: pl.DataFrame) -> pl.DataFrame:
+    """With each person's position in the part in place of their id, and dates as numbers of days."""
+    people = part["person"].select("person", position=pl.int_range(pl.len()))
+    own = rows.join(people, on="person", maintain_order="left")
+    return own.with_columns(pl.col(pl.Date).cast(pl.Int64), person="position").drop("position")
+
+
+def records_of(part: Part) -> Records:
+    """A record whose visit is not given, not in the table or someone else's stands on its own day."""
+    events = all_events(part).with_columns(start=pl.lit(None, pl.Date))
+    if "visit_occurrence" in part:
+        visits = part["visit_occurrence"].group_by("person", visit="id").agg(start=pl.min("date"))
+        events = events.drop("start").join(visits, on=("person", "visit"), how="left", maintain_order="left")
+    table = numbered(part, events).select(
+        "person",
+        pl.col("domain").cast(pl.Enum(DOMAINS)).to_physical(),
+        "concept",
+        day=pl.coalesce("date", "start", UNDATED),
+        visit_start=pl.coalesce("start", "date", UNDATED),
+    )
+    return Records(*(column.to_numpy().astype(np.int64) for column in table))

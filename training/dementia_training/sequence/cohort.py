@@ -1,0 +1,254 @@
+"""Draws a cohort from an OMOP database: index dates, entry criteria, outcomes and controls."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dementia_risk.model.codebook import Code
+from dementia_risk.model.events import day_number
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.visits import (
+    DOMAINS,
+    NEVER,
+    Ints,
+    Lookup,
+    SequenceRules,
+    Visits,
+    Windows,
+    person_days,
+)
+from dementia_training.cohort import Cohort
+from dementia_training.cohort.cohort import FollowUp
+from dementia_training.cohort.groups import AGE_GROUPS
+from dementia_training.cohort.reading import describe_flow
+from dementia_training.errors import CohortError
+from dementia_training.input_rules import vocabulary as shared_inputs
+from dementia_training.recipe import Recipe
+from dementia_training.report import Step
+from dementia_training.sequence.database import Database
+from dementia_training.sequence.histories import Histories
+from dementia_training.sequence.spec import OmopSpec
+
+Mask = NDArray[np.bool_]
+
+DAYS_PER_YEAR = 365.25
+# Observation often ends at the last record, some days short of the death that ended it.
+DEATH_AFTER_OBSERVATION_DAYS = 31
+# Every visit is a row, and nearly all are controls.
+NEXT_VISIT_CONTROLS_PER_CASE = 10
+# The paper trains on two controls for each case, and tests on nine.
+PAPER_CONTROLS_PER_CASE, PAPER_PREVALENCE = 2, 0.1
+# Ages with few cases still give this part of an even share of controls, so that nobody stands for too many.
+LEAST_SHARE_OF_CONTROLS = 0.25
+
+
+@dataclass(frozen=True)
+class SequenceCohort:
+    """`cohort` holds age, sex, outcomes and weights; the rest has the same rows."""
+
+    cohort: Cohort
+    histories: Histories
+    # The columns of the histories' bags, and whether each may be an input.
+    codes: list[Code]
+    is_allowed: Mask
+    # By concept id, the columns that it is read as.
+    reads: dict[int, list[int]]
+    # The encoded age and sex from which contributions are measured.
+    reference: Floats
+    rules: SequenceRules
+    # Each row's position among the database's people, and the last day of its inputs.
+    person: Ints
+    as_of: Ints
+
+
+class _Chances(NamedTuple):
+    """The days on which someone might enter. An outcome counts from `index` plus the gap."""
+
+    person: Ints
+    index: Ints
+    is_case: Mask
+    observed_until: Ints
+
+
+def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceCohort:
+    rules = spec.rules(database.domains)
+    visits = Visits(database.records, rules, np.array(database.markers.dementia_drugs))
+    diagnosed = database.first_day(database.markers.outcome)
+    chances = _chances(database, spec, diagnosed)
+    age = database.people.age(chances.person, chances.index - 1)
+
+    kept = np.ones(len(age), bool)
+    flow = [Step("People in the database", len(diagnosed))]
+
+    def leave_out(reason: str, rows: Mask) -> None:
+        kept[rows] = False
+        flow.append(Step(reason, int(np.count_nonzero(np.bincount(chances.person[kept])))))
+
+    for reason, rows in _exclusions(database, recipe, spec, chances, diagnosed, age, visits):
+        leave_out(reason, rows)
+    outcome, follow_up = chances.is_case, None
+    if horizon_years := recipe.outcome.horizon_years:
+        outcome, follow_up = _follow(chances, diagnosed, database.people.died, horizon_years)
+    if not (outcome & kept).any() or not (~outcome & kept).any():
+        raise CohortError(
+            f"The cohort has no {'controls' if (outcome & kept).any() else 'cases'}. Check `outcome_concepts` "
+            f"and the entry criteria under `omop`. {describe_flow(flow)}"
+        )
+
+    weight = np.ones(len(age))
+    is_paper = spec.protocol == "paper"
+    usual = PAPER_CONTROLS_PER_CASE if is_paper else None if follow_up else NEXT_VISIT_CONTROLS_PER_CASE
+    if per_case := spec.controls_per_case or usual:
+        least = 0 if is_paper else LEAST_SHARE_OF_CONTROLS
+        weight[kept] = _match(age[kept], outcome[kept], per_case, least, recipe.validation.seed)
+        leave_out(f"Not drawn as one of about {per_case} controls of the same age per case", weight == 0)
+
+    inputs = [shared_inputs()[name] for name in ("age", "sex")]
+    values = np.column_stack([age, database.people.sex[chances.person]])[kept]
+    ages = np.array(list(AGE_GROUPS.values()))[
+        np.searchsorted(list(AGE_GROUPS)[1:], values[:, 0], side="right")
+    ]
+    person, as_of = chances.person[kept], chances.index[kept] - 1
+    cohort = Cohort(
+        kind="risk",
+        inputs=inputs,
+        values=values,
+        outcome=outcome[kept].astype(float),
+        follow_up=follow_up and FollowUp(follow_up.years[kept], follow_up.censored[kept], follow_up[2]),
+        survey_weight=np.ones(len(person)) if is_paper else weight[kept] / weight[kept].mean(),
+        prevalence=PAPER_PREVALENCE if is_paper else None,
+        person=np.unique(person, return_inverse=True)[1],
+        subgroups={"sex": np.array(inputs[1].values)[values[:, 1].astype(int)], "age": ages},
+        flow=flow,
+        notes=list(database.notes),
+    )
+    windows = visits.windows(person, as_of)
+    codes, reads, bags = _bags(windows, database)
+    is_allowed = np.ones(len(codes), bool)
+    if spec.drug_classes:
+        drugs = database.vocabulary.with_descendants(spec.drug_classes)
+        is_allowed = np.array([code.domain != "drug" or code.concept_id in drugs for code in codes], bool)
+    reference = np.round(np.average(values, axis=0, weights=cohort.survey_weight))
+    histories = Histories(values - reference, windows.bounds, windows.days_before, bags)
+    return SequenceCohort(cohort, histories, codes, is_allowed, reads, reference, rules, person, as_of)
+
+
+def _chances(database: Database, spec: OmopSpec, diagnosed: Ints) -> _Chances:
+    periods, before = database.periods, spec.days_observed_before
+    if spec.target == "next_visit":
+        # A visit of any kind may be the one at which the diagnosis is made.
+        every = Visits(database.records, spec.rules(DOMAINS), np.zeros(0, np.int64))
+        person, index = every.person, every.day - spec.gap_days
+        following = np.where(np.diff(person, append=-1) == 0, np.roll(every.day, -1), NEVER)
+        is_case = (every.day <= diagnosed[person]) & (diagnosed[person] < following)
+        if spec.protocol == "paper":
+            rows = is_case | ((diagnosed[person] == NEVER) & (following == NEVER))
+            person, index, is_case = person[rows], index[rows], is_case[rows]
+    else:
+        person = np.arange(len(diagnosed))
+        is_case = np.zeros(len(person), bool)
+        index = np.full(len(person), day_number(spec.index_date) if spec.index_date else 0)
+        if not spec.index_date:
+            long_enough = np.flatnonzero(periods.start + before <= periods.end)
+            whose, first = np.unique(periods.person[long_enough], return_index=True)
+            index[whose] = periods.start[long_enough[first]] + before
+    # Where periods overlap, the one that lasts longest counts.
+    ends = np.append(-1, np.maximum.accumulate(person_days(periods.person, periods.end)))
+    begun = person_days(periods.person, periods.start).searchsorted(
+        person_days(person, index - before), "right"
+    )
+    return _Chances(person, index, is_case, ends[begun] - person_days(person, np.zeros_like(person)))
+
+
+def _exclusions(
+    database: Database,
+    recipe: Recipe,
+    spec: OmopSpec,
+    chances: _Chances,
+    diagnosed: Ints,
+    age: Floats,
+    visits: Visits,
+) -> Iterator[tuple[str, Mask]]:
+    people, markers = database.people, database.markers
+    person, index = chances.person, chances.index
+    is_paper = spec.protocol == "paper"
+    counts_from = index + spec.gap_days
+    # The visit that is predicted must itself be seen; a horizon allows for those who are lost.
+    present = index if spec.target == "horizon" else counts_from
+    yield (
+        f"Not alive and observed at an index date, with {spec.days_observed_before} days before it",
+        (chances.observed_until < present) | (people.died[person] < present),
+    )
+    yield "No year of birth, or no sex", np.isnan(age + people.sex[person])
+    yield f"Not aged {spec.ages[0]} to {spec.ages[1]}", (age < spec.ages[0]) | (age > spec.ages[1])
+    yield "Had the outcome before the index date", diagnosed[person] < index
+    if "dementia" in recipe.excludes and not is_paper:
+        known = np.minimum(
+            people.dementia_from, database.first_day(markers.dementia + markers.dementia_drugs)
+        )
+        yield "Had another dementia, or a dementia drug, before the index date", known[person] < index
+    if spec.selection == "relevant":
+        lacks = database.first_day(markers.entry)[person] >= index
+        if is_paper:
+            yield "Cases with no earlier MCI-type code (controls need none)", lacks & chances.is_case
+        else:
+            yield "No MCI-type code before the index date", lacks
+    yield (
+        f"Fewer than {spec.fewest_visits} visits in the look-back of {spec.look_back_days} days",
+        visits.count(person, index - 1) < spec.fewest_visits,
+    )
+    if spec.gap_days:
+        yield f"Had the outcome within the gap of {spec.gap_days} days", diagnosed[person] < counts_from
+
+
+def _follow(chances: _Chances, diagnosed: Ints, died: Ints, horizon_years: float) -> tuple[Mask, FollowUp]:
+    """A diagnosis outside observation counts for nothing: those without one were not being watched either."""
+    diagnosed, died, until = diagnosed[chances.person], died[chances.person], chances.observed_until
+    has_outcome = diagnosed <= until
+    has_died = ~has_outcome & (died <= until + DEATH_AFTER_OBSERVATION_DAYS)
+    # A day is over before the next begins, so whoever is seen through the last day has been followed to it.
+    years = (np.select([has_outcome, has_died], [diagnosed, died], until) + 1 - chances.index) / DAYS_PER_YEAR
+    # The horizon is a whole number of days, so that one calendar year of data can give a one-year risk.
+    horizon_years = int(horizon_years * DAYS_PER_YEAR) / DAYS_PER_YEAR
+    return has_outcome & (years <= horizon_years), FollowUp(years, ~has_outcome & ~has_died, horizon_years)
+
+
+def _match(age: Floats, is_case: Mask, per_case: int, least_share: float, seed: int) -> Floats:
+    """Each row's weight: 1 for a case, 0 for a control not drawn, and else all those that it stands for."""
+    group = np.unique(age, return_inverse=True)[1]
+    cases, controls = np.bincount(group, is_case), np.bincount(group, ~is_case)
+    even_share = per_case * cases.sum() * controls / controls.sum()
+    drawn = np.minimum(controls, np.maximum(per_case * cases, np.ceil(least_share * even_share)))
+    order = np.lexsort((np.random.default_rng(seed).random(len(age)), is_case, group))
+    place = order.argsort() - group[order].searchsorted(group)
+    return np.where(is_case, 1, (place < drawn[group]) * (controls / drawn.clip(1))[group])
+
+
+def _bags(windows: Windows, database: Database) -> tuple[list[Code], dict[int, list[int]], sparse.csr_array]:
+    """Drugs are read as their ingredients, so that a change of strength or brand is no new code."""
+    records = windows.records
+    ingredients = database.vocabulary.ingredients_of_drugs()
+    stands_for = {
+        concept: [concept] for concept in np.unique(records.concept).tolist() if concept
+    } | ingredients
+    rows, concept = Lookup(stands_for).find(records.concept)
+    concepts, column = np.unique(concept, return_inverse=True)
+    # A concept that is filed in several tables belongs to the commonest.
+    filed = np.bincount(column * len(DOMAINS) + records.domain[rows], minlength=len(concepts) * len(DOMAINS))
+    names = dict(database.vocabulary.rows(concepts.tolist()).select("concept", "name").iter_rows())
+    codes = [
+        Code(concept, DOMAINS[domain], names.get(concept))
+        for concept, domain in zip(concepts.tolist(), filed.reshape(-1, len(DOMAINS)).argmax(1), strict=True)
+    ]
+    columns = {code.concept_id: position for position, code in enumerate(codes)}
+    reads = {
+        concept: [columns[part] for part in parts if part in columns] for concept, parts in stands_for.items()
+    }
+    shape = len(windows.days_before), len(codes)
+    bags = sparse.csr_array((np.ones(len(rows), np.float32), (windows.visit[rows], column)), shape)
+    bags.data[:] = 1
+    return codes, reads, bags

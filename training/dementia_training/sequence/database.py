@@ -1,0 +1,210 @@
+"""Reads an OMOP database, once, into the columns from which cohorts are drawn."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from dementia_risk.model.codebook import Markers
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.visits import DOMAINS, NEVER, UNDATED, Domain, Ints, Records
+from dementia_risk.records.code_sets import code_sets
+from dementia_risk.records.dates import birthday
+from dementia_risk.records.omop_records import numbered, records_of
+from dementia_risk.records.omop_tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, read
+from dementia_risk.records.omop_timeline import person_timeline
+from dementia_risk.records.omop_vocabulary import Vocabulary, concepts_of
+from dementia_training.errors import CohortError
+from dementia_training.input_rules import vocabulary as shared_inputs
+from dementia_training.sequence.spec import OmopSpec
+from dementia_training.sequence.vocabulary import SiteVocabulary
+
+_SETS = ("dementia", "dementia_drugs", "memory_complaint")
+_SYNTHETIC = re.compile(r"synpuf|synthea|synthetic|simulat|eunomia", re.IGNORECASE)
+
+
+class People(NamedTuple):
+    born: Floats  # as YYYYMMDD; NaN if unknown
+    sex: Floats
+    died: Ints
+    # The first day with a diagnosis or drug that the service would take as known dementia.
+    dementia_from: Ints
+
+    def age(self, person: Ints, day: Ints) -> Floats:
+        date = pl.Series(day).cast(pl.Date).dt
+        today = date.year() * 10_000 + date.month().cast(pl.Int32) * 100 + date.day()
+        return (today.to_numpy() - self.born[person]) // 10_000
+
+
+class Periods(NamedTuple):
+    """Observation periods, in order of person and start."""
+
+    person: Ints
+    start: Ints
+    end: Ints
+
+
+@dataclass(frozen=True)
+class Database:
+    people: People
+    periods: Periods
+    records: Records
+    # Those of the recipe's domains that have any record.
+    domains: tuple[Domain, ...]
+    vocabulary: SiteVocabulary
+    markers: Markers
+    is_synthetic: bool
+    notes: list[str]
+
+    def first_day(self, concepts: tuple[int, ...]) -> Ints:
+        """By person; NEVER for someone with none of the concepts."""
+        rows = np.isin(self.records.concept, concepts)
+        return _earliest(len(self.people.born), self.records.person[rows], self.records.day[rows])
+
+
+def _earliest(people: int, person: Ints, day: Ints) -> Ints:
+    first = np.full(people, NEVER)
+    np.minimum.at(first, person, day)
+    return first
+
+
+def read_database(source: OmopSource, spec: OmopSpec) -> Database:
+    if not source.has("observation_period"):
+        raise CohortError(
+            "The OMOP data has no observation_period table, without which a healthy person cannot be told "
+            "from one who left. Export it too."
+        )
+    # Diagnoses and drugs decide who is studied, whether or not they are inputs.
+    domains = {"condition", "drug", "observation", *spec.domains}
+    tables = [table for table in COLUMNS if EVENT_TABLES.get(table, "condition") in domains]
+    cdm = Partitioned(source, (*tables, "observation_period"))
+    people, periods, records = [], [], []
+    signs, before = None, 0
+    for part in cdm.parts():
+        signs = signs or _Signs(source, cdm.concepts, spec)
+        people.append(_people(part, signs.dementia_from(part)))
+        seen = numbered(part, part["observation_period"].drop_nulls()).sort("person", "date")
+        periods.append(seen.select(pl.col("person") + before, "date", "end").to_numpy().T)
+        own = records_of(part)
+        records.append(own._replace(person=own.person + before))
+        before += len(part["person"])
+    assert signs is not None
+    joined = Records(*map(np.concatenate, zip(*records, strict=True)))
+    has_records = np.bincount(joined.domain, minlength=len(DOMAINS)) > 0
+    found = tuple(
+        domain for domain, has in zip(DOMAINS, has_records, strict=True) if has and domain in spec.domains
+    )
+    if not found:
+        raise CohortError(f"The OMOP data has no records of {', '.join(spec.domains)}. Check `domains`.")
+    return Database(
+        people=People(*map(np.concatenate, zip(*people, strict=True))),
+        periods=Periods(*np.hstack(periods)),
+        records=joined,
+        domains=found,
+        vocabulary=signs.vocabulary,
+        markers=signs.markers(),
+        is_synthetic=_is_synthetic(source),
+        notes=list(_notes(cdm, signs.vocabulary, spec, found)),
+    )
+
+
+def _people(part: Part, dementia_from: Ints) -> People:
+    timelines = [person_timeline(*row) for row in part["person"].iter_rows()]
+    born = [float(birthday(each.birth).replace("-", "")) if each.birth else np.nan for each in timelines]
+    sex = [shared_inputs()["sex"].encode(each.sex) if each.sex else np.nan for each in timelines]
+    died = _first_dates(part, [part["death"]] if "death" in part else [])
+    return People(np.array(born), np.array(sex), died, dementia_from)
+
+
+def _first_dates(part: Part, tables: list[pl.DataFrame]) -> Ints:
+    none = pl.DataFrame(schema={"person": pl.Int64, "date": pl.Date})
+    rows = numbered(part, pl.concat([none, *(table.select(none.columns) for table in tables)]))
+    return _earliest(
+        len(part["person"]), rows["person"].to_numpy(), rows["date"].fill_null(UNDATED).to_numpy()
+    )
+
+
+class _Signs:
+    """Finds dementia, its drugs and memory complaints as the service does, and by the recipe's lists."""
+
+    def __init__(self, source: OmopSource, used: set[int], spec: OmopSpec) -> None:
+        self._spec = spec
+        self._found: dict[str, set[int]] = defaultdict(set)
+        for name in _SETS:
+            self._found[name].update(map(int, code_sets().sets[name].codes["omop"].split()))
+        self._found["dementia"].update(spec.dementia_concepts or ())
+        self._found["dementia_drugs"].update(spec.dementia_drug_concepts or ())
+        listed = {*spec.outcome_concepts, *spec.entry_concepts, *(spec.drug_classes or ())}
+        self.vocabulary = SiteVocabulary(source, used, listed.union(*self._found.values()))
+        self._meaning = Vocabulary(
+            concepts_of(self.vocabulary.rows([*used, *self.vocabulary.ingredients]))
+        ).meaning
+        for ingredient in self.vocabulary.ingredients:
+            self._note("drug", ingredient)
+
+    def _note(self, domain: str, concept: int, source_concept: int = 0, source: str = "") -> bool:
+        """Whether such a row shows dementia. A source value speaks for a whole concept only of a drug."""
+        sets = self._meaning(domain, concept, source_concept, source, False).sets
+        of_concept = sets if domain == "drug" else self._meaning(domain, concept, 0, "", False).sets
+        for name in of_concept if concept else ():
+            self._found[name].add(concept)
+        return "dementia" in sets or "dementia_drugs" in sets
+
+    def dementia_from(self, part: Part) -> Ints:
+        shown = []
+        for table, rows in part.items():
+            if (domain := EVENT_TABLES.get(table)) in ("condition", "drug", "observation"):
+                keys = rows.select("concept", pl.col("^source(_concept)?$")).unique()
+                keys = keys.select(name for name in ("concept", "source_concept", "source") if name in keys)
+                shows = pl.Series(
+                    [self._note(str(domain), *key) for key in keys.iter_rows()], dtype=pl.Boolean
+                )
+                shown.append(rows.join(keys.filter(shows), on=keys.columns, how="semi"))
+        return _first_dates(part, shown)
+
+    def markers(self) -> Markers:
+        spec, below = self._spec, self.vocabulary.with_descendants
+        outcome, entry = (
+            below(listed) if spec.descendants else listed
+            for listed in (spec.outcome_concepts, spec.entry_concepts)
+        )
+        dementia, drugs, complaints = (below(self._found[name]) for name in _SETS)
+        return Markers(
+            outcome=tuple(sorted(outcome)),
+            dementia=tuple(sorted(dementia)),
+            dementia_drugs=tuple(sorted(drugs)),
+            impairment=tuple(sorted(complaints)),
+            entry=tuple(sorted(entry)),
+        )
+
+
+def _is_synthetic(source: OmopSource) -> bool:
+    batches = read(source, "cdm_source") if source.has("cdm_source") else ()
+    return any(_SYNTHETIC.search(" ".join(row)) for batch in batches for row in batch.iter_rows())
+
+
+def _notes(
+    cdm: Partitioned, vocabulary: SiteVocabulary, spec: OmopSpec, found: tuple[Domain, ...]
+) -> Iterator[str]:
+    if not vocabulary.has_lineage:
+        yield (
+            "The data has no concept_ancestor rows for these concepts, so each listed concept stood for itself "
+            "alone, and drugs were not grouped by ingredient."
+        )
+    if absent := [domain for domain in spec.domains if domain not in found]:
+        yield f"The data has no {' or '.join(absent)} records, so the model reads none."
+    if not cdm.rows["visit_occurrence"]:
+        yield "The data has no visits, so each day with a record counted as one."
+    if spec.target == "horizon" and not cdm.rows["death"]:
+        yield "The data has no deaths, so those who died count as lost to follow-up, which overstates risk."
+    if cdm.orphans:
+        yield f"Rows whose person_id is not in the person table were left out: {cdm.orphans:,}."
+    if spec.days_observed_before < spec.look_back_days:
+        yield (
+            f"People entered after {spec.days_observed_before} days of observation, so some had shorter records "
+            f"than the {spec.look_back_days} days that the model reads."
+        )

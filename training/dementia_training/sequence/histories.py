@@ -1,0 +1,65 @@
+"""The visits of a cohort's rows, as learners take them."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from dementia_risk.model.graph import Floats
+from dementia_risk.model.visits import Ints, spread
+from dementia_training.export.builder import GraphBuilder
+from dementia_training.learners.regression import log_loss
+
+
+@dataclass(frozen=True)
+class Histories:
+    # [rows, 2]: completed years and sex, less those of the reference person.
+    age_and_sex: Floats
+    # By row: where its visits start, and one more entry for the end.
+    bounds: Ints
+    days_before: Ints
+    # [visits, codes]: 1 where the visit has the code.
+    bags: sparse.csr_array
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.bounds)
+
+    def take(self, rows: Ints) -> "Histories":
+        _, visits = spread(self.bounds[rows], self.bounds[rows + 1])
+        bounds = np.append(0, self.lengths[rows].cumsum())
+        return Histories(self.age_and_sex[rows], bounds, self.days_before[visits], self.bags[visits])
+
+    def keep(self, codes: Ints) -> "Histories":
+        return replace(self, bags=self.bags[:, codes])
+
+    def counts(self, within_days: float = np.inf) -> sparse.csr_array:
+        """[rows, codes]: the visits with each code."""
+        visits = len(self.days_before)
+        is_within = (self.days_before < within_days).astype(np.float32)
+        return sparse.csr_array((is_within, np.arange(visits), self.bounds), (len(self), visits)) @ self.bags
+
+
+class Labelled(NamedTuple):
+    """Rows whose outcome is known. The weights have a mean of 1."""
+
+    histories: Histories
+    outcome: Floats
+    weight: Floats
+
+    def loss(self, log_odds: Floats) -> float:
+        return float(np.average(log_loss(log_odds, self.outcome), weights=self.weight))
+
+
+class Scorer(Protocol):
+    def score(self, histories: Histories) -> Floats:
+        """On the scale of log-odds."""
+
+    def build(self, graph: GraphBuilder, age_and_sex: str) -> str:
+        """Add the float64 scores of one patient: as given; as of the reference age; as of the reference sex;
+        and without each code of `LEFT_OUT`. `age_and_sex` is a tensor of two values.
+        """

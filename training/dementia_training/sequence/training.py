@@ -1,0 +1,185 @@
+"""One run of `train` on OMOP tables."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from msgspec import structs
+
+from dementia_risk.model.inputs import Input
+from dementia_risk.records.populations import open_omop
+from dementia_training import report
+from dementia_training.cohort.reading import _check_outcomes
+from dementia_training.errors import RecipeError
+from dementia_training.evidence import evidence
+from dementia_training.export.folder import describe, seal
+from dementia_training.gates import failed_gates
+from dementia_training.input_rules import fitted_rule
+from dementia_training.recipe import InputSpec, Recipe
+from dementia_training.report import Run
+from dementia_training.runs import check_size, conclude, evaluated, with_bands
+from dementia_training.sequence import tables
+from dementia_training.sequence.cohort import PAPER_PREVALENCE, SequenceCohort, draw_cohort
+from dementia_training.sequence.database import Database, read_database
+from dementia_training.sequence.export import EXPLANATION, build_graph, check_served, codebook_of
+from dementia_training.sequence.fitting import (
+    AGE_AND_SEX,
+    CHOSEN,
+    TUNING_SHARE,
+    Fit,
+    Validated,
+    contenders_of,
+    validate,
+)
+from dementia_training.splits import design_for
+
+PAPER_CAUTION = (
+    "The paper's protocol: controls are taken at their last visit and never get the diagnosis, only cases need "
+    f"an MCI-type code, and the prevalence is set at {PAPER_PREVALENCE:.0%}. A model can learn those rules, "
+    "so its figures under this protocol overstate what a clinic would see."
+)
+_FOR_TABLES = (
+    "inputs",
+    "modalities",
+    "where",
+    "probes",
+    "person",
+    "weight",
+    "prevalence",
+    "select",
+    "resample",
+    "subgroups",
+    "age_rates",
+)
+
+
+def train_on_omop(recipe: Recipe, data: str | Path, *, study: bool = False) -> tuple[Run, bytes | None]:
+    recipe = checked(recipe, study=study)
+    spec, seed = recipe.omop, recipe.validation.seed
+    assert spec
+    with open_omop(data) as source:
+        database = read_database(source, spec)
+    if database.is_synthetic:
+        recipe = structs.replace(recipe, data=structs.replace(recipe.data, simulated=True))
+    drawn = draw_cohort(database, recipe, spec)
+    cohort = drawn.cohort
+    check_size(cohort)
+    _check_outcomes(cohort, recipe)
+    design = design_for(cohort, recipe.validation)
+    validated = validate(drawn, recipe, design, fit_final=True)
+    fit = validated.final
+    assert fit
+    further = [tables.by_model(validated, seed), *tables.by_minimum_visits(drawn, design, validated, seed)]
+    if study or recipe.validation.learning_curve:
+        further.append(tables.by_training_size(drawn, recipe, design, validated))
+    if spec.variants:
+        further.append(tables.by_variant(database, recipe))
+    run = replace(
+        evaluated(cohort, recipe, design, validated.predictions[CHOSEN]),
+        cautions=[*cohort.notes, *[PAPER_CAUTION] * spec.follows_paper],
+        baselines={AGE_AND_SEX: validated.predictions[AGE_AND_SEX]},
+        development=_development(drawn, recipe, validated, fit),
+        tables=further,
+    )
+    assert run.evaluation
+    export = partial(_export, run, database, drawn, recipe, fit, design.description)
+    return conclude(run, recipe, failed_gates(cohort, run.evaluation), None if study else export)
+
+
+def checked(recipe: Recipe, *, study: bool) -> Recipe:
+    """With the defaults that differ for OMOP filled in."""
+    spec = recipe.omop
+    assert spec
+    contenders_of(recipe)
+    if spec.follows_paper and not study:
+        raise RecipeError(
+            "`protocol: paper` lets a model learn how cases were selected, so it runs only with --study. "
+            "Remove it to export a model."
+        )
+    stray = [key for key in _FOR_TABLES if getattr(recipe, key)]
+    stray += ["`column`, `time` or `status` under outcome"] * bool(recipe.outcome.columns)
+    stray += ["a continuous outcome"] * (recipe.outcome.kind != "risk")
+    stray += [f"validation by `{recipe.validation.method}`"] * (
+        recipe.validation.method not in ("k-fold", "hold-out")
+    )
+    stray += ["`signs_of_impairment` under excludes"] * ("signs_of_impairment" in recipe.excludes)
+    if stray:
+        raise RecipeError(f"A recipe with `omop` does not take {', '.join(stray)}. See docs/sequences.md.")
+    if (spec.target == "horizon") != bool(recipe.outcome.horizon_years):
+        raise RecipeError(
+            "Give either `horizon_years` under `outcome`, or `target: next_visit` under `omop`."
+        )
+    population = recipe.population
+    if population.excludes is None:
+        population = structs.replace(population, excludes=("dementia",))
+    # A network takes too long to train for the usual five repeats.
+    validation = structs.replace(recipe.validation, repeats=recipe.validation.repeats or 1)
+    return with_bands(structs.replace(recipe, population=population, validation=validation))
+
+
+def _development(drawn: SequenceCohort, recipe: Recipe, validated: Validated, fit: Fit) -> report.Development:
+    assert recipe.omop
+    kept = Counter(drawn.codes[code].domain for code in fit.inputs)
+    chosen = Counter(validated.chosen)
+    return report.Development(
+        parameters=len(fit.inputs) + len(drawn.reference),
+        candidates=[report.Candidate(name, chosen[name], name == fit.chosen) for name in fit.models],
+        steps=[
+            "Inputs end the day before the index date. Dementia drugs are never among them.",
+            f"Codes of fewer than {recipe.omop.fewest_people_per_code} people in a training fold were dropped. "
+            f"The final model's codes: {', '.join(f'{count:,} {domain}' for domain, count in kept.items())}.",
+            f"In each training fold, {TUNING_SHARE:.0%} of the people were set aside to stop the training, fit "
+            "the calibrator, and choose the simplest model within one standard error of the best. The main "
+            "figures are for each fold's own choice.",
+        ],
+    )
+
+
+def _export(
+    run: Run,
+    database: Database,
+    drawn: SequenceCohort,
+    recipe: Recipe,
+    fit: Fit,
+    design: str,
+    allowed: list[str],
+) -> tuple[Run, bytes]:
+    assert recipe.omop and run.predictions and run.evaluation
+    codebook = codebook_of(database, drawn, fit, recipe.omop)
+    serialized, baseline = build_graph(*fit.models[fit.chosen], drawn.reference, codebook)
+    data = "synthetic people" if recipe.data.simulated else "people"
+    summary = f"Internal validation only: {design}, on {run.evaluation.people:,} {data}."
+    limits = [
+        *drawn.cohort.notes,
+        f"Give it the whole coded record of the last {drawn.rules.look_back_days} days, coded as at the site "
+        "that trained it. It cannot tell a record that is partial from one that is quiet.",
+        "It reads that a measurement was made, and not its value.",
+        *["The vocabulary gave no code map, so it cannot read FHIR."] * (not codebook.code_map),
+    ]
+    manifest = describe(
+        recipe,
+        _inputs(drawn, recipe.omop.ages),
+        input_kind="sequence",
+        sequence=drawn.rules,
+        method=fit.chosen,
+        baseline=baseline,
+        explanation=EXPLANATION,
+        cautions=(*recipe.cautions, *allowed),
+        limits=(*recipe.limits, *limits),
+        **evidence(run.predictions, run.evaluation, recipe.bands, summary),
+    )
+    check_served(manifest, serialized, database, drawn, fit)
+    return replace(run, manifest=seal(manifest, serialized), cautions=[*run.cautions, *allowed]), serialized
+
+
+def _inputs(drawn: SequenceCohort, ages: tuple[int, int]) -> list[Input]:
+    cohort = drawn.cohort
+    weight = cohort.weights(cohort.rows).population
+    age, sex = (
+        fitted_rule(rule, InputSpec(), values, weight, cohort.person)
+        for rule, values in zip(cohort.inputs, cohort.values.T, strict=True)
+    )
+    low, high = np.clip(age.supported or ages, *ages).tolist()
+    return [structs.replace(age, supported=(low, high)), sex]
