@@ -1,0 +1,47 @@
+// Signed bars that add up from the baseline to the patient's number.
+
+import { h } from "../dom.js";
+import * as words from "../words.js";
+
+const MOST_BARS = 9;
+
+export function contributionBars(model, result, origins) {
+  const rules = new Map(model.inputs.map((rule) => [rule.name, rule]));
+  const parts = result.contributions.map(({ input, value, ...part }) => ({
+    label: rules.get(input).label,
+    value: words.valueText(rules.get(input), value),
+    origin: origins.get(input)?.note,
+    size: words.numberOf(part),
+  }));
+  const [moving, still] = [parts.filter(({ size }) => size !== 0), parts.filter(({ size }) => size === 0)];
+  const rest = moving.length > MOST_BARS + 1 ? moving.splice(MOST_BARS) : [];
+  const restSize = rest.reduce((sum, { size }) => sum + size, 0);
+  if (rest.length) moving.push({ label: `${rest.length} smaller inputs`, size: restSize });
+
+  const [least, most] = [Math.min, Math.max].map((pick) => pick(0, ...moving.map(({ size }) => size)));
+  const share = (size) => words.percent(size / (most - least));
+  const bar = ({ label, value, origin, size }) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, label, value && [": ", h("b", value)], origin && h("span.origin", origin)),
+      h("td.track", { "--zero": share(-least) }, h(size > 0 ? "i.up" : "i.down", { "--size": share(Math.abs(size)) })),
+      h("td.points", words.signedPoints(model, size)),
+    );
+  const total = (label, of) =>
+    h("tr.total", h("th", { scope: "row", colspan: 2 }, label), h("td.points", words.points(model, words.numberOf(of))));
+  const inline = (title, own) =>
+    own.length > 0 &&
+    own.length <= 2 * MOST_BARS &&
+    h("p.note", `${title}: `, own.map(({ label, value, origin }) => `${words.lower(label)} (${[value, origin].filter(Boolean).join(", ")})`).join("; "), ".");
+  const unit = words.isRisk(model) ? "Percentage points" : words.capital(model.outcome.unit ?? "units of the outcome");
+  return [
+    h(
+      "table.contributions",
+      h("caption", `${unit}. These are associations, not causes.`),
+      h("tbody", total("Baseline", result.baseline), moving.map(bar), total("This patient", result)),
+    ),
+    h("p.note", `Baseline: ${words.lower(model.baseline.description).replace(/^A /, "a ")}`),
+    inline("Smaller", rest),
+    inline("Same as the baseline", still),
+  ];
+}

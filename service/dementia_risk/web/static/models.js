@@ -1,0 +1,80 @@
+// The models view: for each question, its models side by side.
+
+import { groupBy } from "./catalogue.js";
+import { bullets, byId, facts, fill, h } from "./dom.js";
+import { calibrationPlot } from "./figures/calibration.js";
+import { reportLink } from "./report.js";
+import * as words from "./words.js";
+
+const MOST_NAMES = 30;
+const METRICS = {
+  auc: "AUC",
+  calibration_slope: "Calibration slope",
+  observed_expected: "Observed / expected",
+  brier: "Brier score",
+  r_squared: "R²",
+  mean_absolute_error: "Mean absolute error",
+  interval_coverage: "Interval coverage",
+};
+
+const ROWS = {
+  "Who it is for": (model) => model.population.description,
+  Predicts: ({ outcome, population_risk: average }) =>
+    `${outcome.description}.${average == null ? "" : ` The average is ${words.inHundred(average)}.`}`,
+  Inputs: inputs,
+  Performance: performance,
+  Evidence: ({ validation, data }) => [
+    h("p", validation.summary, validation.events != null && ` ${words.count(validation.events)} had the outcome.`),
+    data.simulated && h("p.flag", "Trained on simulated data"),
+  ],
+  Calibration: (model) =>
+    model.calibration ? calibrationPlot(model.calibration) : h("p.muted", words.isRisk(model) ? "No calibration curve." : "Not a risk."),
+  Bands: ({ bands }) => (bands ? [band("Raised", bands.raised), band("High", bands.high)] : h("p.muted", "None.")),
+  Limits: (model) => {
+    const limits = [...model.cautions, ...model.limits];
+    return limits.length ? h("details", h("summary", words.plural(limits.length, "limit")), bullets("limits", limits)) : "None are stated.";
+  },
+  Source: (model) => [h("p.note", model.data.source), h("p", reportLink(model))],
+};
+
+export function showModels(models) {
+  const heading = (model) =>
+    h("th", { scope: "col" }, model.title, h("span.note", `${words.VALIDATION[model.validation.level]} · ${model.id} ${model.version}`));
+  const card = ([question, own]) =>
+    h(
+      "section.card.comparison",
+      { "aria-label": question, tabindex: 0 },
+      h("h2", question),
+      h(
+        "table",
+        { "--models": own.length },
+        h("thead", h("tr", h("td"), own.map(heading))),
+        h("tbody", Object.entries(ROWS).map(([name, cell]) => h("tr", h("th", { scope: "row" }, name), own.map((model) => h("td", cell(model)))))),
+      ),
+    );
+  fill(byId("catalogue"), [...groupBy(models, (model) => model.question)].map(card));
+}
+
+function inputs(model) {
+  const kind = (rule) => (!rule.optional ? "Needs" : rule.role === "predictor" ? "Uses if known" : "Checks if known");
+  return [...groupBy(model.inputs.toSorted((a, b) => a.optional - b.optional), kind)].map(([name, rules]) => {
+    const labels = rules.slice(0, MOST_NAMES).map((rule) => words.lower(rule.label));
+    if (rules.length > MOST_NAMES) labels.push(`${words.count(rules.length - MOST_NAMES)} more`);
+    return h("p", h("b", name), ` ${words.listed(labels)}.`);
+  });
+}
+
+function performance({ validation: { metrics } }) {
+  const pairs = Object.entries(METRICS)
+    .filter(([name]) => name in metrics)
+    .map(([name, label]) => {
+      const [value, low, high] = ["value", "low", "high"].map((part) => metrics[name][part]?.toFixed(name === "brier" ? 3 : 2));
+      return [label, [h("b", value), low && ` (${low} to ${high})`]];
+    });
+  return pairs.length ? facts(pairs) : h("p.muted", "No figures are available.");
+}
+
+function band(name, threshold) {
+  const finds = threshold.sensitivity == null ? "" : ` Finds ${words.percent(threshold.sensitivity, 0)} of cases.`;
+  return h("p", h("b", `${name} from ${words.threshold(threshold)}.`), ` ${threshold.reason}${finds}`);
+}

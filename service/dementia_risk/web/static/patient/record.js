@@ -1,0 +1,31 @@
+// Where each value came from, and the list of them that takes the form's place on paper.
+
+import { h } from "../dom.js";
+import { dateText, valueText } from "../words.js";
+import { readingsOf } from "./chart.js";
+
+/** By input, `{value, note}` as this result's model had it. */
+export function originsOf({ entered, listed }, result) {
+  const typed = [...entered].map(([name, value]) => [name, { value, note: listed.get(name) === value ? "list" : "entered" }]);
+  return new Map([...readingsOf(result), ...typed]);
+}
+
+export function printedRecord(patient, results) {
+  const origins = new Map([...(patient.readings ?? []), ...originsOf(patient, {})]);
+  const items = [...patient.form.fields.values()].flatMap(({ rule }) => {
+    const origin = origins.get(rule.name);
+    if (!origin) return [];
+    const value = origin.value !== undefined && h("b", valueText(rule, origin.value));
+    return h("li", `${rule.label}: `, value, origin.note !== "entered" && ` (${origin.note})`);
+  });
+  const now = new Date();
+  const today = dateText(`${now.getFullYear()}-${now.getMonth() + 1}-${now.getDate()}`);
+  const asOf = results[0].as_of ? ` from the chart as of ${dateText(results[0].as_of)}` : "";
+  const versions = results.filter(({ status }) => status === "scored").map(({ model }) => `${model.id} ${model.version}`);
+  return h(
+    "div.card.record",
+    h("h2", "What was known"),
+    h("ul", items),
+    h("p", `Assessed on ${today}${asOf}. Inputs not listed were unknown.`, versions.length > 0 && ` Models: ${versions.join(", ")}.`),
+  );
+}

@@ -1,0 +1,141 @@
+// The patient view's state: what was entered, the chart, and the one assessment that matches them.
+
+import { assess } from "../api.js";
+import { byId, fill, h, problem, progress, takeFiles } from "../dom.js";
+import { Latest } from "../latest.js";
+import { identity, readChartFile, sharedReadings } from "./chart.js";
+import { Form } from "./form.js";
+import { adviceNotice, announcement, resultCards, toCorrect, welcome } from "./results.js";
+
+const UNREADABLE = "unreadable";
+
+export class PatientView {
+  #latest = new Latest();
+  #results = byId("results");
+
+  constructor(models) {
+    this.models = models;
+    this.form = new Form(byId("fields"), models, (name, value) => {
+      if (value === undefined) this.entered.delete(name);
+      else this.entered.set(name, value);
+      this.#update();
+    });
+    takeFiles(byId("open-chart"), byId("chart-file"), (file) =>
+      this.openChart("Reading the chart…", () => readChartFile(file)),
+    );
+    byId("inputs").onsubmit = (event) => event.preventDefault();
+    byId("as-of").onchange = byId("complete").onchange = () => this.#readAgain();
+    byId("new-patient").onclick = () => this.#clear();
+    byId("print").onclick = () => print();
+    byId("skip").onclick = () => this.#results.focus();
+    this.#clear();
+  }
+
+  openChart(waiting, read) {
+    this.#clear();
+    this.#show(progress(waiting));
+    // Entries made now would belong to nobody.
+    byId("inputs").inert = true;
+    this.#latest.run(
+      read,
+      (chart) => {
+        this.#begin(identity(chart), chart);
+        this.#update();
+      },
+      (error) => {
+        this.#clear();
+        this.#show(problem("The chart could not be read", error.message), welcome(this));
+      },
+    );
+  }
+
+  openRow({ result, model, fileName }) {
+    const entered = new Map(Object.entries(result.inputs).filter(([, value]) => value !== null));
+    const errors = result.status === "invalid" ? result.errors : [];
+    // A cell that could not be read is not an unanswered one: it stays an error until it is corrected.
+    for (const { input } of errors) if (this.form.fields.has(input)) entered.set(input, UNREADABLE);
+    this.#begin({ name: `Patient ${result.id ?? "without an id"}`, facts: [`From ${fileName}`] }, null, entered);
+    this.listed = new Map(entered);
+    this.chosen = model.id;
+    if (entered.size === 0 && errors.length > 0) this.#show(problem("This row could not be read", errors[0].message));
+    else this.#update();
+    this.#results.focus({ preventScroll: true });
+  }
+
+  /** Assesses the patient as entered, or as a what-if changes them. */
+  assess(changes, options) {
+    return assess(Object.fromEntries([...this.entered, ...changes]), this.chart, options);
+  }
+
+  #clear() {
+    this.#begin({ name: "New patient", facts: ["Nothing you enter is stored."] }, null);
+    this.#update();
+  }
+
+  #begin({ name, facts }, chart, entered = new Map()) {
+    this.#latest.cancel();
+    Object.assign(this, { chart, entered, listed: new Map(), readings: null, chosen: null });
+    byId("patient-name").textContent = name;
+    byId("patient-facts").textContent = facts.filter(Boolean).join(" · ");
+    byId("patient-name").closest(".view-head").classList.toggle("anonymous", !chart && entered.size === 0);
+    byId("chart-options").hidden = !chart || Boolean(chart.isLive);
+    byId("complete").checked = false;
+    byId("as-of").value = "";
+    byId("inputs").inert = false;
+    this.form.set(entered, null);
+    this.form.showErrors([]);
+    fill(this.#results);
+  }
+
+  #readAgain() {
+    Object.assign(this.chart, { asOf: byId("as-of").value, complete: byId("complete").checked });
+    this.readings = null;
+    this.#update();
+  }
+
+  #update() {
+    if (!this.chart && this.entered.size === 0) {
+      this.#latest.cancel();
+      this.form.showErrors([]);
+      return this.#show(welcome(this));
+    }
+    // The style sheet blanks a busy result at once, and keeps its place so that the page does not jump.
+    this.#results.ariaBusy = "true";
+    this.#latest.run(
+      (signal) => this.#assess(signal),
+      (assessment) => this.#showAssessment(assessment),
+      (error) => this.#showFailure(error),
+    );
+  }
+
+  async #assess(signal) {
+    if (this.chart && !this.readings) {
+      // The chart alone, so that the form can show what an entry overrides.
+      const plain = await assess({}, this.chart, { signal });
+      this.readings = sharedReadings(plain.results);
+      this.form.set(this.entered, this.readings);
+      if (!this.chart.asOf && document.activeElement !== byId("as-of")) byId("as-of").value = plain.results[0].as_of;
+      if (this.entered.size === 0) return plain;
+    }
+    return this.assess([], { signal });
+  }
+
+  #showAssessment(assessment) {
+    this.form.showErrors(assessment.results.flatMap(({ status, errors }) => (status === "invalid" ? errors : [])));
+    this.#show(resultCards(this, assessment));
+    byId("announcement").textContent = announcement(this.models, assessment);
+  }
+
+  #showFailure({ message, errors = [], advice = [] }) {
+    const inFields = errors.filter(({ input }) => this.form.fields.has(input));
+    const again = h("button.link", { onclick: () => this.#update() }, "Try again");
+    this.form.showErrors(inFields);
+    this.#show(adviceNotice(advice), inFields.length ? toCorrect(this, inFields) : problem("No result", message, " ", again));
+    byId("announcement").textContent = [...advice, "No result.", message].join(" ");
+  }
+
+  #show(...cards) {
+    fill(this.#results, cards).ariaBusy = "false";
+    byId("announcement").textContent = "";
+  }
+}

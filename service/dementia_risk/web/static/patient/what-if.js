@@ -1,0 +1,73 @@
+// Tries other values on one model. The patient's own inputs, result and printout stay as they are.
+
+import { bandBadge } from "../bands.js";
+import { predictorsOf } from "../catalogue.js";
+import { bullets, fill, h } from "../dom.js";
+import { Latest } from "../latest.js";
+import * as words from "../words.js";
+import { Field } from "./field.js";
+
+export function whatIf(patient, model, actual) {
+  const rules = predictorsOf(model);
+  const changes = new Map();
+  const latest = new Latest();
+  const fields = h("div");
+  const outcome = h("div.what-if-outcome", { role: "status" });
+  const menu = h(
+    "select",
+    { "aria-label": "Input to change", onchange: () => (add.disabled = menu.selectedIndex === 0) },
+    h("option", "Choose an input"),
+    rules.map((rule) => h("option", rule.label)),
+  );
+  const add = h("button", { disabled: true, onclick: addField }, "Change it");
+
+  function addField() {
+    const rule = rules[menu.selectedIndex - 1];
+    const field = new Field(rule, (value) => {
+      if (value === undefined) changes.delete(rule.name);
+      else changes.set(rule.name, value);
+      update();
+    });
+    const { value } = actual.contributions.find(({ input }) => input === rule.name);
+    field.set(undefined, value === null ? undefined : { value, note: "as now" });
+    menu.selectedOptions[0].disabled = add.disabled = true;
+    menu.selectedIndex = 0;
+    fields.append(field.element);
+    field.focus();
+  }
+
+  function update() {
+    latest.cancel();
+    fill(outcome);
+    if (changes.size === 0) return;
+    latest.run(
+      (signal) => patient.assess(changes, { signal, model: model.id }),
+      ({ results: [result] }) => fill(outcome, result.errors ? refusal(model, result) : comparison(model, actual, result)),
+      (error) => fill(outcome, refusal(model, error.errors?.length ? error : { errors: [error], advice: [] })),
+    );
+  }
+
+  const caveat = "An association, not a treatment effect: this is the estimate for a different person, not what a change would achieve.";
+  return h(
+    "div.card.what-if",
+    h("div.card-head", h("div", h("h2", "What if"), h("p.muted", caveat)), h("div.actions", menu, add)),
+    h("div.pair", fields, outcome),
+  );
+}
+
+function comparison(model, actual, changed) {
+  const side = (name, result) =>
+    h("div", h("span.muted", name), h("p", h("b", words.amount(model, words.numberOf(result))), " ", bandBadge(model, result)));
+  const difference = words.signedPoints(model, words.numberOf(changed) - words.numberOf(actual));
+  const unit = words.isRisk(model) ? "percentage points" : model.outcome.unit;
+  return [
+    h("div.sides", side("This patient", actual), side("With these changes", changed)),
+    h("p.muted", `Difference: ${words.withUnit(difference, unit)}.`),
+    bullets("cautions", [...changed.advice, ...changed.warnings.filter((text) => !actual.warnings.includes(text))]),
+  ];
+}
+
+function refusal(model, { errors, advice }) {
+  const reasons = errors.map(({ message }) => words.withLabels(model, message));
+  return [h("p", h("b", "No estimate with these changes.")), bullets("cautions", [...reasons, ...advice])];
+}

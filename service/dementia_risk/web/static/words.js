@@ -1,0 +1,72 @@
+// How numbers, values and the service's messages are put to a clinician.
+
+export const count = (number) => number.toLocaleString("en");
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const figure = (number) => String(Number(number.toPrecision(4))).replace("-", "−");
+export const percent = (share, digits = 1) => `${(share * 100).toFixed(digits)}%`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
+
+/** For the middle of a sentence; "MMSE" and "MoCA" keep their capitals. */
+export const lower = (text) => text.replace(/^\p{Lu}(?=\p{Ll}+(\s|$))/u, (letter) => letter.toLowerCase());
+
+/** People out of 100. It never rounds to none or all. */
+export function people(risk) {
+  if (risk < 0.0005) return "under 0.1";
+  return risk >= 0.995 ? "over 99" : (risk * 100).toFixed(risk < 0.0095 ? 1 : 0);
+}
+
+export const inHundred = (risk) => `${people(risk)} in 100`;
+
+export const bounds = ({ low, high }) => (low == null ? "" : ` (95% interval ${people(low)} to ${people(high)})`);
+
+export const withUnit = (text, unit) => (unit ? `${text} ${unit}` : text);
+
+export const isRisk = (model) => model.outcome.kind === "risk";
+
+/** A result's number, or undefined for a refusal. */
+export const numberOf = (result) => result.probability ?? result.estimate;
+
+export const amount = (model, number) => (isRisk(model) ? inHundred(number) : withUnit(figure(number), model.outcome.unit));
+
+export const horizon = ({ horizon_years: years }) => (years == null ? "now" : `within ${plural(years, "year")}`);
+
+/** A number on the scale of contributions: percentage points for a risk. */
+export const points = (model, number) => (isRisk(model) ? (number * 100).toFixed(1) : figure(number));
+
+export function signedPoints(model, number) {
+  const size = points(model, Math.abs(number));
+  return Number(size) === 0 ? size : `${number < 0 ? "−" : "+"}${size}`;
+}
+
+export function valueText(rule, value) {
+  if (value == null) return "not given";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return typeof value === "number" ? withUnit(String(Number(value.toPrecision(6))), rule.unit) : value;
+}
+
+const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+/** FHIR dates may lack the day or the month, and no time zone may move them. */
+export function dateText(date) {
+  const [year, month, day] = date.slice(0, 10).split("-");
+  return [day && Number(day), MONTHS[month - 1], year].filter(Boolean).join(" ");
+}
+
+export const labelOf = (model, name) => model.inputs.find((rule) => rule.name === name)?.label ?? name;
+
+/** The service names inputs as integrators send them. */
+export function withLabels(model, message) {
+  return message
+    .replace(/^\S+?(?=:? )/, (name) => labelOf(model, name))
+    .replace(/(?<=supports )\S+/, (name) => lower(labelOf(model, name)))
+    .replace("true or false", "yes or no");
+}
+
+export const VALIDATION = {
+  internal: "Internally validated",
+  external: "Externally validated",
+  published: "Published score",
+};
+
+export const threshold = ({ risk }) => `${figure(risk * 100)}%`;

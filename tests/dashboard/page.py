@@ -1,0 +1,79 @@
+"""Drives the dashboard in Chromium as a clinician would."""
+
+import contextlib
+import json
+import shutil
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+DESKTOP = {"width": 1440, "height": 900}
+TABLET = {"width": 820, "height": 1180}
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
+        )
+        yield browser
+        browser.close()
+
+
+class Dashboard:
+    def __init__(self, page, url):
+        self.page = page
+        self.url = url
+        self.form = page.locator("#inputs")
+        self.results = page.locator("#results")
+        self.risk = page.locator(".risk")
+        self.rows = page.locator(".worklist tbody tr")
+
+    def open(self, path="/"):
+        self.page.goto(self.url + path)
+        self.page.locator("#views").wait_for()
+        return self
+
+    def go_to(self, view):
+        self.page.get_by_role("link", name=view, exact=True).click()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+
+    def field(self, label, within=None):
+        return (within or self.form).get_by_label(label, exact=True)
+
+    def enter(self, answers, within=None):
+        """`answers` are by label, in the words on screen."""
+        for label, answer in answers.items():
+            control = self.field(label, within)
+            tag = control.evaluate("(c) => (c.closest('details')?.setAttribute('open', ''), c.tagName)")
+            if tag == "INPUT":
+                control.fill(str(answer))
+            elif tag == "SELECT":
+                control.select_option(label=answer)
+            else:
+                control.get_by_label(answer, exact=True).check()
+        return self.settled()
+
+    def settled(self):
+        expect(self.results).to_have_attribute("aria-busy", "false")
+        return self
+
+    def open_chart(self, bundle, name="chart.json"):
+        content = bundle if isinstance(bundle, bytes) else json.dumps(bundle).encode()
+        self._choose("#chart-file", name, content)
+        expect(self.results.locator(".waiting")).to_have_count(0)
+        return self.settled()
+
+    def open_list(self, content, model, name="list.csv"):
+        self.go_to("Screening")
+        self.page.get_by_label("Model", exact=True).select_option(model)
+        self._choose("#list-file", name, content if isinstance(content, bytes) else content.encode())
+        self.page.locator(".worklist, #list .failure").wait_for()
+        return self
+
+    def _choose(self, selector, name, content):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        self.page.locator(selector).set_input_files(file)
