@@ -26,6 +26,7 @@ from dementia_training.export.heads import RiskHead
 from dementia_training.export.parity import check_parity
 from dementia_training.gates import EMBEDS_ROWS, failed_gates
 from dementia_training.modalities import with_modalities
+from dementia_training.modalities import with_modalities
 from dementia_training.pipeline import Pipeline
 from dementia_training.published import build_published
 from dementia_training.recipe import Recipe
@@ -90,6 +91,7 @@ def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Ru
             predict=pipeline.predict,
         ),
     )
+    run = with_modalities(run, cohort, recipe, design, pipeline)
     run = with_modalities(run, cohort, recipe, design, pipeline)
     assert run.evaluation
     export = partial(_export, run, cohort, recipe, pipeline, design.description)

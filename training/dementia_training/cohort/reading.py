@@ -129,6 +129,10 @@ def _check_outcomes(cohort: Cohort, recipe: Recipe) -> None:
             f"learned nor checked. See that `event` ({recipe.outcome.event}) and any `horizon_years` under "
             f"`outcome` fit the table. {describe_flow(cohort.flow)}"
         )
+    check_follow_up(cohort)
+
+
+def check_follow_up(cohort: Cohort) -> None:
     if follow_up := cohort.follow_up:
         weights = cohort.weights(cohort.rows)
         if not (follow_up.years >= follow_up.horizon_years).any() or (
