@@ -175,6 +175,13 @@ def test_a_default_that_a_steeper_head_magnifies_is_withdrawn(people):
     assert not optional["deprivation_fifth"]
 
 
+def test_a_recalibrated_model_claims_no_horizon_that_the_recipe_does_not_state():
+    write_recipe("plain", "sex: {column: gender, map: {F: female, M: male}}, bmi: {column: body_mass}")
+    run("recalibrate thin --data cohort.csv --recipe plain.yaml -o out")
+    outcome = dementia_risk.load("out").manifest.outcome
+    assert (outcome.description, outcome.horizon_years) == ("Dementia within 5 years", None)
+
+
 def test_compare_uses_the_people_that_every_model_takes(people):
     write_recipe("young", "age: {supported: [60, 74]}")
     write_recipe("same", "age: {}")
@@ -186,6 +193,18 @@ def test_compare_uses_the_people_that_every_model_takes(people):
     assert same["figures"] == young["figures"]
     assert young["tied_with_leader"]
     assert (noise["name"], noise["better_than_chance"], noise["gain"]) == ("noise", False, None)
+
+
+def test_compare_can_enter_each_learner_on_its_own():
+    Path("both.yaml").write_text(
+        f"id: both\n{OUTCOME}inputs: {{age: {{}}}}\nlearners: [logistic, tree]\nvalidation: {{repeats: 1}}"
+    )
+    run("compare both.yaml --each-learner --data cohort.csv -o out")
+    aucs = {
+        each["name"]: each["figures"]["auc"]["value"] for each in figures("out/comparison.json")["models"]
+    }
+    assert set(aucs) == {"both: logistic", "both: tree", "Age and sex"}
+    assert aucs["both: logistic"] != aucs["both: tree"]
 
 
 def test_compare_refuses_recipes_with_different_outcomes():

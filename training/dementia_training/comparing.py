@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,6 +47,7 @@ def compare(
     *,
     study: Recipe | None = None,
     baseline: str | None = None,
+    each_learner: bool = False,
 ) -> tuple[Comparison, Path]:
     """Each source is a recipe file, a model folder or a bundled id. `study` defaults to the first recipe."""
     opened = _open([*sources, *([baseline] if baseline else [])])
@@ -54,6 +56,10 @@ def compare(
         raise RecipeError("Give --recipe, which names the cohort's outcome and columns.")
     names = _names(opened)
     entries = {names[source]: _entry(names[source], each, study) for source, each in opened.items()}
+    if each_learner:
+        entries = _by_learner(entries, names[baseline] if baseline else None)
+    if len(entries) > MOST_ENTRIES:
+        raise RecipeError(f"`compare` takes up to {MOST_ENTRIES} recipes and models. Name fewer.")
 
     cohorts = _on_common_rows(entries, data)
     first = next(iter(cohorts.values()))
@@ -100,8 +106,6 @@ def compare(
 
 
 def _open(sources: Sequence[str]) -> dict[str, Recipe | Model]:
-    if len(sources) > MOST_ENTRIES:
-        raise RecipeError(f"`compare` takes up to {MOST_ENTRIES} recipes and models. Name fewer.")
     return {
         source: read_recipe(Path(source))
         if Path(source).suffix.lower() in (".yaml", ".yml") or Path(source).is_file()
@@ -134,6 +138,19 @@ def _entry(name: str, source: Recipe | Model, study: Recipe) -> Entry:
                 "compared. Make it the same in both."
             )
     return Entry(replace(source, validation=study.validation), None)
+
+
+def _by_learner(entries: dict[str, Entry], baseline: str | None) -> dict[str, Entry]:
+    """A recipe that lists several learners becomes one entry for each. The baseline stays whole."""
+    split = {}
+    for name, (recipe, model) in entries.items():
+        if model or name == baseline or len(recipe.learners or ()) < 2:
+            split[name] = entries[name]
+            continue
+        for learner in recipe.learners or ():
+            written = re.sub(r"[{}']", "", str(learner))
+            split[f"{name}: {written}"] = Entry(replace(recipe, learners=(learner,)), None)
+    return split
 
 
 def _on_common_rows(entries: dict[str, Entry], data: Path) -> dict[str, Cohort]:

@@ -1,6 +1,7 @@
 """One run of `recalibrate`: the same scorer under a new head, fitted to this site's outcomes."""
 
 import dataclasses
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from dementia_risk.model.manifest import GRAPH_FILE, Bands, Credit, Manifest
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.site import Site
 from dementia_training.cohort import Cohort, read_cohort
-from dementia_training.errors import ExportRefusedError, RecipeError
+from dementia_training.errors import RecipeError
 from dementia_training.evaluation import Predictions
 from dementia_training.evidence import evidence
 from dementia_training.export.assembly import swap_head
@@ -25,8 +26,9 @@ from dementia_training.published import LARGEST_DEFAULT_RATIO
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run, write_report
 from dementia_training.report.run import BEFORE_RECALIBRATION
+from dementia_training.runs import check_size, conclude
 from dementia_training.splits import Design, design_for
-from dementia_training.training import Trained, check_size, pass_gates, sampling_cautions
+from dementia_training.training import Trained, sampling_cautions
 from dementia_training.validating import (
     baseline_if_possible,
     behaviour_of,
@@ -35,11 +37,12 @@ from dementia_training.validating import (
     run_of,
 )
 
-INHERITED = "From the original model: "
+INHERITED = "Before recalibration: "
 
 
 def recalibrate(model: Model, recipe: Recipe, data: Path, output: Path) -> Trained:
     _check_request(model, recipe, output)
+    model, reworded = _for_recipes_outcome(model, recipe)
     cohort = read_cohort(recipe, data, model.manifest)
     check_size(cohort)
     design = design_for(cohort, recipe.validation)
@@ -52,14 +55,12 @@ def recalibrate(model: Model, recipe: Recipe, data: Path, output: Path) -> Train
         _held_out(cohort, recipe, design, score),
         design=f"Only the step from score to probability was refitted, and tested by {design.description}.",
         baselines={BEFORE_RECALIBRATION: predictions_of(model, cohort, design.tested), **baselines},
-        notes=notes,
+        notes=[*reworded, *notes],
     )
-    run = dataclasses.replace(run, recalibrated=True, manifest=None)
-    graph = None
-    try:
-        run, graph = _export(run, model, cohort, recipe, design, score)
-    except ExportRefusedError as refusal:
-        run = dataclasses.replace(run, refusals=refusal.args, behaviour=None)
+    run = dataclasses.replace(run, recalibrated=True, manifest=None, behaviour=None)
+    assert run.evaluation
+    export = functools.partial(_export, run, model, cohort, recipe, design, score)
+    run, graph = conclude(run, recipe, failed_gates(cohort, run.evaluation), export)
     folder = output if graph else report_folder(output)
     with staged(folder) as scratch:
         if run.manifest and graph:
@@ -79,6 +80,16 @@ def _check_request(model: Model, recipe: Recipe, output: Path) -> None:
         raise SettingsError(f"{output} holds the original model, which would be lost. Choose another folder.")
 
 
+def _for_recipes_outcome(model: Model, recipe: Recipe) -> tuple[Model, list[str]]:
+    """The new probabilities are of the recipe's outcome, so they claim no horizon that it does not state."""
+    outcome = recipe.outcome.for_manifest()
+    if outcome.horizon_years == model.manifest.outcome.horizon_years:
+        return model, []
+    manifest = replace(model.manifest, outcome=outcome, question=recipe.question or outcome.description)
+    note = "The recipe's outcome has no `horizon_years`, so the new version states no horizon."
+    return Model(model.folder, manifest, model.graph, Site()), [note]
+
+
 def _held_out(cohort: Cohort, recipe: Recipe, design: Design, score: Floats) -> Predictions:
     predicted = np.full((len(design.repeats), len(score)), np.nan)
     for repeat, splits in enumerate(design.repeats):
@@ -88,11 +99,10 @@ def _held_out(cohort: Cohort, recipe: Recipe, design: Design, score: Floats) -> 
 
 
 def _export(
-    run: Run, model: Model, cohort: Cohort, recipe: Recipe, design: Design, score: Floats
+    run: Run, model: Model, cohort: Cohort, recipe: Recipe, design: Design, score: Floats, allowed: list[str]
 ) -> tuple[Run, bytes]:
     assert run.predictions and run.evaluation
     original = model.manifest
-    allowed = pass_gates(failed_gates(cohort, run.evaluation), recipe)
     head = fit_head(cohort, cohort.rows, score, recipe)
     serialized = swap_head((model.folder / GRAPH_FILE).read_bytes(), head, original.baseline.score)
     graph = Graph(serialized, "risk")
@@ -174,10 +184,10 @@ def _default_ratio(graph: Graph, cohort: Cohort, at: int) -> float:
 
 
 def _kept(bands: Bands | None) -> Bands | None:
+    """The original's reasons may speak of points or rates that no longer go with these risks."""
+    reason = "The risk from which the original model gave this band."
     return bands and replace(
-        bands,
-        raised=replace(bands.raised, reason=_inherited(bands.raised.reason)),
-        high=replace(bands.high, reason=_inherited(bands.high.reason)),
+        bands, raised=replace(bands.raised, reason=reason), high=replace(bands.high, reason=reason)
     )
 
 

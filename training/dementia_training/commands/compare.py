@@ -24,15 +24,24 @@ from dementia_training.recipe import read_recipe
     "--recipe", type=RECIPE_FILE, help="Names the outcome, columns and folds.  [default: the first recipe]"
 )
 @click.option("--baseline", help="The clinical recipe or model to beat.  [default: age and sex]")
+@click.option("--each-learner", is_flag=True, help="Enter each of a recipe's listed learners on its own.")
 @output_option
 @jobs_option
 def compare(
-    entries: tuple[str, ...], data: Path, recipe: Path | None, baseline: str | None, output: Path, jobs: int
+    entries: tuple[str, ...],
+    data: Path,
+    recipe: Path | None,
+    baseline: str | None,
+    each_learner: bool,
+    output: Path,
+    jobs: int,
 ) -> None:
     """Rank ENTRIES on the same people and folds. Each is a recipe file, a model folder or a bundled id."""
     study = read_recipe(recipe) if recipe else None
     with joblib.parallel_config(n_jobs=jobs):
-        comparison, folder = comparing.compare(entries, data, output, study=study, baseline=baseline)
+        comparison, folder = comparing.compare(
+            entries, data, output, study=study, baseline=baseline, each_learner=each_learner
+        )
     click.echo(describe_flow(list(comparison.flow)))
     ranking, verdict = comparison.ranking, comparison.verdict
     table = Table(*ranking.columns, box=box.SIMPLE)

@@ -7,8 +7,8 @@ import joblib
 
 from dementia_risk.model.catalog import open_model
 from dementia_training import recalibrating
-from dementia_training.commands.train import jobs_option, output_option
-from dementia_training.commands.validate import data_option, echo_result, recipe_option
+from dementia_training.commands.train import echo_result, jobs_option, output_option
+from dementia_training.commands.validate import data_option, recipe_option
 from dementia_training.errors import ExportRefusedError
 from dementia_training.recipe import read_recipe
 
@@ -22,9 +22,8 @@ from dementia_training.recipe import read_recipe
 def recalibrate(model: str, data: Path, recipe: Path, output: Path, jobs: int) -> None:
     """Fit the probabilities of MODEL, a bundled id or a model folder, to a cohort, as a new version."""
     with joblib.parallel_config(n_jobs=jobs):
-        result = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
-    echo_result(result)
-    run = result.run
+        run, folder = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
+    echo_result(run, folder)
     if run.manifest is None:
         raise ExportRefusedError("\n".join(["Export refused.", *run.refusals]))
-    click.echo(f"Model: {run.manifest.id} {run.manifest.version} in {result.folder}")
+    click.echo(f"Model: {run.manifest.id} {run.manifest.version} in {folder}")

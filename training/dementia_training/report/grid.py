@@ -32,8 +32,8 @@ _HEADINGS = {
 }
 _KEY = (
     "Accuracy, sensitivity, specificity, precision, F1, geometric mean, area under the ROC curve, Matthews "
-    "correlation and balanced accuracy, averaged over repeats. A person is flagged above the cohort's rate of "
-    "the outcome. Acc, Prec, F1 and MCC hold only for this sample's share of cases."
+    "correlation and balanced accuracy, averaged over repeats. A person is flagged above the cohort's rate "
+    "of the outcome. Acc, Prec, F1 and MCC hold only for this sample's share of cases."
 )
 _APART = "With tests that went into the diagnosis"
 

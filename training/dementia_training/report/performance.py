@@ -86,11 +86,13 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
         Axis.spanning("Cases found (sensitivity)", 0, 1, percent=True),
         [Mark("guide", [0, 1], [0, 1], "Chance"), *_lines(evidence, Curves.roc)],
     )
+    lines = _lines(evidence, Curves.precision_recall)
+    highest = max(np.asarray(line.y).max() for line in lines)
     precision = Chart(
         "Precision and recall",
         Axis.spanning("Cases found (recall)", 0, 1, percent=True),
-        Axis.spanning("Cases among the flagged (precision)", 0, 1, percent=True),
-        [Mark("guide", [0, 1], rate, "Chance"), *_lines(evidence, Curves.precision_recall)],
+        Axis.spanning("Cases among the flagged (precision)", 0, highest, percent=True),
+        [Mark("guide", [0, 1], rate, "Chance"), *lines],
     )
     yield Charts([roc, precision])
 
