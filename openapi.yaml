@@ -1370,6 +1370,8 @@ components:
             $ref: '#/components/schemas/InputError'
         estimate:
           type: number
+        explanation:
+          type: string
         horizon_years:
           anyOf:
           - type: number
@@ -1393,6 +1395,10 @@ components:
           type: array
           items:
             type: string
+        modalities:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModalityContribution'
         model:
           $ref: '#/components/schemas/ModelReference'
         outcome:
@@ -1479,11 +1485,18 @@ components:
       - observed
     Contribution:
       title: Contribution
+      description: A sequence model adds one for each code, valued at its number of visits, and `interaction`.
       type: object
       properties:
+        dates:
+          type: array
+          items:
+            type: string
         estimate:
           type: number
         input:
+          type: string
+        label:
           type: string
         probability:
           type: number
@@ -1522,6 +1535,22 @@ components:
       required:
       - high
       - low
+    ModalityContribution:
+      title: ModalityContribution
+      description: The sum of the contributions of one modality's inputs.
+      type: object
+      properties:
+        estimate:
+          type: number
+        modality:
+          type: string
+        probability:
+          type: number
+        score:
+          type: number
+      required:
+      - modality
+      - score
     ModelReference:
       title: ModelReference
       type: object
@@ -1587,6 +1616,8 @@ components:
             $ref: '#/components/schemas/InputError'
         estimate:
           type: number
+        explanation:
+          type: string
         horizon_years:
           anyOf:
           - type: number
@@ -1597,6 +1628,10 @@ components:
           type: array
           items:
             type: string
+        modalities:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModalityContribution'
         model:
           $ref: '#/components/schemas/ModelReference'
         outcome:
@@ -1715,8 +1750,11 @@ components:
           type: string
         input_kind:
           enum:
+          - sequence
           - table
           default: table
+        sequence:
+          $ref: '#/components/schemas/SequenceRules'
         method:
           type: string
         outcome:
@@ -1788,6 +1826,48 @@ components:
       - baseline
       - validation
       - data
+      additionalProperties: false
+    SequenceRules:
+      title: SequenceRules
+      description: Which of a patient's records a model reads.
+      type: object
+      properties:
+        target:
+          enum:
+          - horizon
+          - next_visit
+        domains:
+          type: array
+          items:
+            enum:
+            - condition
+            - drug
+            - measurement
+            - observation
+            - procedure
+        look_back_days:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        fewest_visits:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        most_visits:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        fewest_known_share:
+          type: number
+          minimum: 0
+          maximum: 1
+          default: 0.5
+      required:
+      - target
+      - domains
+      - look_back_days
+      - fewest_visits
+      - most_visits
       additionalProperties: false
     Outcome:
       title: Outcome

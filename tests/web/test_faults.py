@@ -335,3 +335,11 @@ def test_tls_serves_with_a_good_key_and_never_falls_back_to_plain_http(tmp_path)
         os.kill(server.workers[0], signal.SIGKILL)
         wait_for(lambda: "SIGKILL" in server.output)
         assert server.client(verify=trust).post(SCORE, content=RECORD).status_code == 200
+
+
+def test_a_client_that_offers_http_2_as_javas_does_keeps_its_body(server):
+    offer = "Connection: Upgrade, HTTP2-Settings\r\nHTTP2-Settings: AAEAAEAA\r\nUpgrade: h2c\r\n"
+    with connect(server) as connection:
+        for _ in range(2):
+            connection.sendall(head(SCORE, len(RECORD), offer) + RECORD)
+            assert json.load(answer_on(connection))["status"] == "scored"

@@ -100,8 +100,7 @@ def test_marked_values_reach_no_log_and_no_metric():
 
 
 @pytest.fixture
-def fresh_client(monkeypatch):
-    monkeypatch.setattr(population, "SECONDS_BETWEEN_GROUPS", 0)
+def fresh_client():
     return create_app(open_models(), Settings()).test_client()
 
 

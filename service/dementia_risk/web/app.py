@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import lru_cache, partial
 from http import HTTPStatus
-from importlib import import_module, util
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_risk.model.scoring import Model
-from dementia_risk.web import charts, cors, hooks, logs, metrics, rest, status
+from dementia_risk.web import charts, cors, dashboard, hooks, logs, metrics, prefetch, rest, status
 from dementia_risk.web.auth import Gate
 from dementia_risk.web.exchange import FHIR_JSON, REFUSAL, STARTED, Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem
@@ -32,10 +31,9 @@ def create_app(
 ) -> "Service":
     """By default, the bundled models and the environment's settings. Workers share the `scratch` folder."""
     app = Service(models or open_models(), settings or Settings.from_environment(), scratch)
-    for blueprint in (status.health, status.blueprint, rest.blueprint, charts.blueprint, hooks.blueprint):
-        app.register_blueprint(blueprint)
-    if util.find_spec("dementia_risk.web.dashboard"):
-        app.register_blueprint(import_module("dementia_risk.web.dashboard").blueprint)
+    app.register_blueprint(status.health)
+    for routes in (status, rest, charts, hooks, dashboard):
+        app.register_blueprint(routes.blueprint)
     return app
 
 
@@ -50,6 +48,8 @@ class Service(Flask):
         super().__init__(__name__, static_folder=None)
         self.config["PROVIDE_AUTOMATIC_OPTIONS"] = self.url_map.merge_slashes = False
         hooks.check_settings(settings, models)
+        # This reads the code sets too, so that a faulty file stops start-up and not a patient's call.
+        self.prefetch = prefetch.templates(settings, models.values())
         self.loaded_on = date.today()
         self.models = models
         self.settings = settings

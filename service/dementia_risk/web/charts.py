@@ -7,13 +7,14 @@ import msgspec
 from flask import Blueprint
 
 from dementia_risk.errors import DataError
+from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.record_schema import unknown_name_errors
 from dementia_risk.model.result import InputError
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.assessment import Assessment, ChartResult, assess
 from dementia_risk.records.fhir_chart import read_chart
 from dementia_risk.records.risk_assessment import CANONICAL, result_bundle
-from dementia_risk.records.timeline import Timeline, parse_as_of
+from dementia_risk.records.timeline import Timeline
 from dementia_risk.web import bodies, limits, metrics
 from dementia_risk.web.envelope import field_errors, refusal, repeated_key_errors
 from dementia_risk.web.exchange import FHIR_JSON, Exchange, Reply, encode, reply
@@ -45,10 +46,10 @@ class _Outline(msgspec.Struct, rename="camel"):
 def assess_patient(exchange: Exchange) -> Reply:
     body, models, as_of, complete = _read_request(exchange)
     inputs, bundle = _inputs_and_bundle(body)
-    rules = {rule.name: rule for model in exchange.service.models.values() for rule in model.manifest.inputs}
-    errors = unknown_name_errors(inputs, rules)
-    errors += repeated_key_errors(inputs, {name: rule.allowed for name, rule in rules.items()})
-    wanted = {name: value for name, value in inputs.items() if any(name in m.positions for m in models)}
+    loaded = exchange.service.models.values()
+    errors = unknown_name_errors(inputs, {name: None for model in loaded for name in model.names})
+    errors += repeated_key_errors(inputs, loaded)
+    wanted = {name: value for name, value in inputs.items() if any(name in m.names for m in models)}
     timeline = None if bundle is None else read_chart([bundle], complete=complete)
     assessment = assess_and_count(exchange, models, timeline, as_of, wanted)
     if errors := errors + _invalid_everywhere(wanted, models, assessment):
@@ -184,7 +185,7 @@ def _invalid_everywhere(
     errors = []
     for name in given:
         verdicts = [
-            fault.get(name) for model, fault in zip(models, faults, strict=True) if name in model.positions
+            fault.get(name) for model, fault in zip(models, faults, strict=True) if name in model.names
         ]
         if given[name] is not None and all(verdicts) and verdicts[0]:
             errors.append(verdicts[0])

@@ -1,4 +1,4 @@
-"""What uvicorn leaves unbounded: headers that never end, and clients that never read their answer."""
+"""What uvicorn leaves undone, chiefly limits on headers that never end and answers that are never read."""
 
 import asyncio
 
@@ -10,6 +10,8 @@ from dementia_risk.web.adapter import HAS_ARRIVED, SLOW_UPLOAD_FACTOR
 _HEADERS_TOO_LARGE = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
 )
+# Java's HttpClient and `curl --http2` send this. uvicorn declines it, and in doing so loses the body.
+_HTTP_2_OFFER = b"\r\nUpgrade: h2c"
 
 
 class Connection(HttpToolsProtocol):
@@ -30,6 +32,9 @@ class Connection(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         cycle = self.cycle
         buffered = len(cycle.body) if cycle else 0
+        if not (cycle and cycle.more_body) and _HTTP_2_OFFER in data:
+            headers, blank_line, rest = data.partition(b"\r\n\r\n")
+            data = headers.replace(_HTTP_2_OFFER, b"") + blank_line + rest
         super().data_received(data)
         if self.cycle is not cycle or (cycle and len(cycle.body) > buffered):
             self._header_bytes = 0

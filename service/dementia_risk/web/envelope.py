@@ -1,6 +1,6 @@
 """Scores records of the form `{"id"?, "inputs"}`. A fault in that wrapping makes its record invalid."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NotRequired, cast
 
 from dementia_risk.model.inputs import Value
@@ -52,8 +52,7 @@ def _is_id(value: Any) -> bool:
 def _wrapping_errors(model: Model, record: Any) -> list[InputError]:
     if not isinstance(record, dict):
         return []  # the core says that `inputs` is missing
-    allowed = {rule.name: rule.allowed for rule in model.manifest.inputs}
-    return field_errors(record, _FIELDS) + repeated_key_errors(record.get("inputs"), allowed)
+    return field_errors(record, _FIELDS) + repeated_key_errors(record.get("inputs"), [model])
 
 
 def field_errors(members: dict[str, Any], fields: frozenset[str]) -> list[InputError]:
@@ -62,12 +61,15 @@ def field_errors(members: dict[str, Any], fields: frozenset[str]) -> list[InputE
     errors = [
         InputError(input=name, message=f"{name} is not a field here. {remedy}") for name in _echoed(unknown)
     ]
-    return errors + repeated_key_errors(members, {})
+    return errors + repeated_key_errors(members, [])
 
 
-def repeated_key_errors(members: Any, allowed: Mapping[str, str]) -> list[InputError]:
+def repeated_key_errors(members: Any, models: Iterable[Model]) -> list[InputError]:
+    if not isinstance(members, RepeatedKeys):
+        return []
+    allowed = {rule.name: rule.allowed for model in models for rule in model.manifest.inputs}
     errors: list[InputError] = []
-    for name in _echoed(members.repeated) if isinstance(members, RepeatedKeys) else []:
+    for name in _echoed(members.repeated):
         form = f", as {allowed[name]}" if name in allowed else ""
         errors.append({"input": name, "message": f"{name} is given more than once. Give it once{form}."})
     return errors

@@ -7,9 +7,9 @@ import msgspec
 from flask import Blueprint
 
 from dementia_risk.errors import DataError, SettingsError
+from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.fhir_chart import read_chart
-from dementia_risk.records.timeline import parse_as_of
 from dementia_risk.web import bodies, cards, limits, metrics, prefetch
 from dementia_risk.web.charts import assess_and_count
 from dementia_risk.web.exchange import Exchange, Reply, encode, reply
@@ -69,8 +69,6 @@ def check_settings(settings: Settings, models: Mapping[str, Model]) -> None:
         parse_as_of(None)
     except DataError as error:
         raise SettingsError(f"{PREFIX}AS_OF: {error}") from error
-    # This reads the code sets too, so that a site's faulty file stops start-up and not a patient's call.
-    prefetch.check_templates(settings, models.values())
 
 
 @blueprint.get("")
@@ -80,7 +78,7 @@ def discovery(exchange: Exchange) -> Reply:
         "hook": "patient-view",
         "title": "Dementia risk",
         "description": "Shows one card when a chart holds signs of impairment or a raised risk of dementia.",
-        "prefetch": prefetch.templates(exchange.service.settings, exchange.service.models.values()),
+        "prefetch": exchange.service.prefetch,
     }
     return reply(encode({"services": [service]}))
 
@@ -119,8 +117,7 @@ def _decode(body: bytes, kind: type[T]) -> T:
 
 def _searches(exchange: Exchange, call: HookCall) -> dict[str, prefetch.Search]:
     settings = exchange.service.settings
-    templates = prefetch.templates(settings, exchange.service.models.values())
-    searches = prefetch.from_prefetch(templates, call.prefetch or {}, call.context.patient_id)
+    searches = prefetch.from_prefetch(exchange.service.prefetch, call.prefetch or {}, call.context.patient_id)
     if call.fhir_server and settings.fhir_servers and any(search.gap for search in searches.values()):
         exchange.move_to("fetch")
         from dementia_risk.web.fetching import Fetcher

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -75,9 +75,8 @@ def count_status(model: Model, status: str, records: int) -> None:
 def tally(model: Model) -> Tally:
     if (known := _tallies.get(model)) is not None:
         return known
-    labels = (model.manifest.id, model.manifest.version)
-    fresh = Tally(model.manifest, lambda name, label, n: _series(POPULATION, *labels, name, label).inc(n))
-    return _tallies.setdefault(model, fresh)
+    counter = partial(POPULATION.labels, model.manifest.id, model.manifest.version)
+    return _tallies.setdefault(model, Tally(model.manifest, counter))
 
 
 def announce(models: Iterable[Model]) -> None:

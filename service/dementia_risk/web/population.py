@@ -4,10 +4,11 @@ Nothing is released for fewer than `SMALLEST_GROUP` records, so two scrapes neve
 """
 
 import threading
-import time
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
+
+from prometheus_client import Counter
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.histograms import bin_counts, bin_labels
@@ -15,8 +16,6 @@ from dementia_risk.model.inputs import Histogram, Input
 from dementia_risk.model.manifest import Manifest
 
 SMALLEST_GROUP = 20
-# Under load, larger groups cost less. A quiet service still releases each twentieth record.
-SECONDS_BETWEEN_GROUPS = 1.0
 # A model of thousands of genes would otherwise swamp Prometheus.
 MOST_INPUTS = 50
 RISK = "(risk)"
@@ -27,7 +26,7 @@ class Binning(NamedTuple):
 
     name: str
     histogram: Histogram
-    codes: Mapping[str, int]  # a category's values, as the graph takes them
+    codes: Mapping[Any, int]  # a category's values, as the graph takes them
     labels: list[str]
 
 
@@ -43,38 +42,40 @@ def _binning(rule: Input | None, histogram: Histogram) -> Binning:
 
 
 class Tally:
-    def __init__(self, manifest: Manifest, release: Callable[[str, str, int], None]) -> None:
-        self._release = release
-        self._counts = [(binning, [0] * len(binning.labels)) for binning in binnings(manifest)]
+    def __init__(self, manifest: Manifest, counter: Callable[[str, str], Counter]) -> None:
         self._held = 0
-        self._released_at = 0.0
         self._lock = threading.Lock()
+        # For each binning, the counts held back and the series that they go to.
+        self._bins = [
+            (binning, [0] * len(binning.labels), [counter(binning.name, label) for label in binning.labels])
+            for binning in binnings(manifest)
+        ]
 
     def add(self, inputs: list[Mapping[str, Any]], risks: list[float | None]) -> None:
         """Scored records only: their values have passed the checks."""
+        records = [{**given, RISK: risk} for given, risk in zip(inputs, risks, strict=True)]
         with self._lock:
-            for (name, histogram, codes, _), counts in self._counts:
+            for (name, histogram, codes, _), counts, _ in self._bins:
                 edges = histogram.edges
-                values: Iterable[Any] = risks if name == RISK else [given.get(name) for given in inputs]
-                for value in values:
+                for given in records:
+                    value = given.get(name)
                     counts[-1 if value is None else bisect_right(edges, codes.get(value, value))] += 1
             self._hold(len(risks))
 
     def add_columns(self, encoded: Mapping[str, Floats], risks: Floats) -> None:
         with self._lock:
-            for binning, counts in self._counts:
+            for binning, counts, _ in self._bins:
                 column = risks if binning.name == RISK else encoded[binning.name]
                 counts[:] = (bin_counts(binning.histogram, column) + counts).tolist()
             self._hold(len(risks))
 
     def _hold(self, records: int) -> None:
         self._held += records
-        is_due = records >= SMALLEST_GROUP or time.monotonic() > self._released_at + SECONDS_BETWEEN_GROUPS
-        if self._held < SMALLEST_GROUP or not is_due:
+        if self._held < SMALLEST_GROUP:
             return
-        for binning, counts in self._counts:
-            for label, count in zip(binning.labels, counts, strict=True):
-                self._release(binning.name, label, count)
-            counts[:] = [0] * len(counts)
         self._held = 0
-        self._released_at = time.monotonic()
+        for _, counts, series in self._bins:
+            for position, count in enumerate(counts):
+                if count:
+                    series[position].inc(count)
+                    counts[position] = 0

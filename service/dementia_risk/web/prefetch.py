@@ -35,16 +35,13 @@ def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
         "encounters": f"Encounter?{patient}",
         "referrals": f"ServiceRequest?{patient}",
     }
-    return {key: template for key, template in (defaults | settings.prefetch).items() if template}
-
-
-def check_templates(settings: Settings, models: Iterable[Model]) -> None:
-    chosen = templates(settings, models)
+    chosen = {key: template for key, template in (defaults | settings.prefetch).items() if template}
     for key, template in chosen.items():
         if not re.match(r"[A-Za-z]+[/?]", template) or re.findall(r"{{.*?}}", template) != [PATIENT_TOKEN]:
             raise SettingsError(f"{PREFIX}PREFETCH: write {key} like Condition?patient={PATIENT_TOKEN}.")
     if lacking := REQUIRED_TYPES - set(map(resource_type, chosen.values())):
         raise SettingsError(f"{PREFIX}PREFETCH must keep a template for {', '.join(sorted(lacking))}.")
+    return chosen
 
 
 def resource_type(template: str) -> str:

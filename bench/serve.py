@@ -1,0 +1,182 @@
+"""Explained records over HTTP: `dementia-risk serve` beside its peers, on simulated patients.
+
+Run from the repository root: python -m bench.serve. Every server has two workers, the same fitted models and
+the same records, and its answers are checked against ours. Ours has its default settings, with logs and
+metrics on. Rounds are interleaved, and a figure is their median. The peers are installed into their own
+environment on the first run.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import socket
+import statistics
+import subprocess
+import tempfile
+import time
+import venv
+from collections import defaultdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+import numpy as np
+
+from bench.screening import INPUTS, LEARNERS, OURS, fit, simulate
+from bench.serve_load import cpu_seconds, load, total_mb
+from tests.web.patients import SCORE, THIN
+from tests.web.server import serve, wait_for
+
+ROOT = Path(__file__).resolve().parents[1]
+PEERS = {
+    "stock": "FastAPI + scikit-learn + shap",
+    "kserve": "KServe + shap",
+    "tuned": "Hand-tuned FastAPI + onnxruntime + shap",
+}
+CONNECTIONS = 8
+RECORDS = [{"inputs": inputs} for inputs in simulate(1000, seed=2).select(INPUTS).to_dicts()]
+BATCH = json.dumps({"records": RECORDS})
+
+client = httpx.Client(trust_env=False, timeout=120, headers={"Content-Type": "application/json"})
+
+
+class Running(NamedTuple):
+    name: str
+    url: str
+    pid: int
+
+    def score_url(self, learner):
+        return f"{self.url}/v1/models/{learner}" + (":predict" if self.name == PEERS["kserve"] else "/score")
+
+
+def peers_python(folder):
+    python = folder / "bin" / "python"
+    if not (folder / "ready").exists():
+        venv.create(folder, with_pip=True)
+        same = [f"{name}=={version(name)}" for name in ("numpy", "scikit-learn", "onnxruntime", "skl2onnx")]
+        others = ["shap", "fastapi", "uvicorn[standard]", "orjson", "kserve"]
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *same, *others], check=True)
+        (folder / "ready").touch()
+    return python
+
+
+@contextlib.contextmanager
+def peer(python, factory, folder):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [python, "-m", "uvicorn", "--factory", f"bench.serve_peers:{factory}", "--host", "127.0.0.1"]
+    command += [
+        "--port",
+        str(port),
+        "--workers",
+        "2",
+        "--no-access-log",
+        "--timeout-worker-healthcheck",
+        "120",
+    ]
+    env = os.environ | {"PEER_MODELS": str(folder), "OMP_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
+    log = folder / f"{factory}.log"
+    with log.open("w") as output, subprocess.Popen(command, cwd=ROOT, env=env, stderr=output) as process:
+        try:
+            wait_for(
+                lambda: log.read_text().count("startup complete") == 2 or "Traceback" in log.read_text(), 180
+            )
+            assert "Traceback" not in log.read_text(), log.read_text()
+            yield Running(PEERS[factory], f"http://127.0.0.1:{port}", process.pid)
+        finally:
+            process.terminate()
+
+
+def check_answers(ours, other, learner):
+    mine, theirs = (
+        [client.post(server.score_url(learner), json=record).json() for record in RECORDS[:20]]
+        for server in (ours, other)
+    )
+    np.testing.assert_allclose(
+        *([result["probability"] for result in side] for side in (mine, theirs)), atol=1e-4
+    )
+    # For trees the peers run in their fastest mode, whose background differs a little from ours.
+    pairs = [
+        (part["score"], their["contributions"][part["input"]])
+        for my, their in zip(mine, theirs, strict=True)
+        for part in my["contributions"]
+    ]
+    assert np.corrcoef(np.transpose(pairs))[0, 1] > 0.98, f"{other.name} explains another model"
+
+
+def one_record(server, learner, seconds):
+    requests = load(server.score_url(learner), RECORDS[0], seconds, CONNECTIONS).requests
+    time.sleep(0.1)
+    return requests + CONNECTIONS  # those in flight at the end are worked on too
+
+
+def thousand_records(server, learner, seconds):
+    deadline, requests = time.monotonic() + seconds / 2, 0
+    while time.monotonic() < deadline:
+        answer = client.post(f"{server.url}/v1/models/{learner}/batch", content=BATCH)
+        assert answer.content.count(b'"contributions"') == len(RECORDS)
+        requests += 1
+    return requests * len(RECORDS)
+
+
+def compare(servers, rounds, seconds):
+    batchers = [server for server in servers if server.name in (OURS, PEERS["tuned"])]
+    works = [("One record", one_record, servers), ("1,000 records", thousand_records, batchers)]
+    costs = defaultdict(lambda: defaultdict(list))
+    for _ in range(rounds):
+        for title, work, entrants in works:
+            for learner in LEARNERS:
+                for server in entrants:
+                    before = cpu_seconds(server.pid)
+                    records = work(server, learner, seconds)
+                    costs[title, server.name][learner].append((cpu_seconds(server.pid) - before) / records)
+    print(
+        f"| CPU µs per record (times ours) | Server | {' | '.join(LEARNERS)} |\n| --- | --- |{' ---: |' * 3}"
+    )
+    for (title, name), own in costs.items():
+        pairs = [
+            (statistics.median(own[each]), statistics.median(costs[title, OURS][each])) for each in LEARNERS
+        ]
+        print(f"| {title} | {name} | {' | '.join(f'{1e6 * a:.0f} ({a / b:.1f})' for a, b in pairs)} |")
+
+
+def bundled_models():
+    started = time.perf_counter()
+    with serve(workers=2) as server:
+        client.get(f"{server.url}/readyz").raise_for_status()
+        ready = time.perf_counter() - started
+        wait_for(lambda: len(server.workers) == 2)
+        load(server.url + SCORE, {"inputs": THIN}, 1, 64)
+        busy = load(server.url + SCORE, {"inputs": THIN}, 4, 64)
+        megabytes = total_mb(server.process.pid)
+    print("| Bundled models, two workers | |\n| --- | ---: |")
+    print(f"| Ready after | {ready:.2f} s |\n| Memory under load (Pss) | {megabytes:.0f} MB |")
+    print(f"| Requests a second, 64 connections | {busy.requests / 4:,.0f} |")
+    print(f"| Median latency | {busy.median_ms:.1f} ms |")
+    print(f"| p99, times the median | {busy.p99_ms / busy.median_ms:.1f} |\n")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=int, default=1)
+    parser.add_argument("--peers", type=Path, default=ROOT / ".venv-serve-peers")
+    options = parser.parse_args()
+    python = peers_python(options.peers)
+    bundled_models()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
+        for learner in LEARNERS:
+            fit(learner, folder := Path(scratch))
+        server = stack.enter_context(serve(models=folder, workers=2))
+        ours = Running(OURS, server.url, server.process.pid)
+        others = [stack.enter_context(peer(python, factory, folder)) for factory in PEERS]
+        for other in others:
+            for learner in LEARNERS:
+                check_answers(ours, other, learner)
+        compare([ours, *others], options.rounds, options.seconds)
+
+
+if __name__ == "__main__":
+    main()

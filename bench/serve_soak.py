@@ -1,0 +1,29 @@
+"""Does memory stay flat? Run from the repository root: python -m bench.serve_soak [--requests 1000000]"""
+
+import argparse
+
+from bench.serve_load import load, total_mb
+from tests.web.patients import SCORE, THIN
+from tests.web.server import serve
+
+MOST_GROWTH_MB = 5
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--requests", type=int, default=1_000_000)
+    wanted = parser.parse_args().requests
+    with serve(workers=2) as server:
+        readings, sent = [], 0
+        while sent < wanted:
+            sent += load(server.url + SCORE, {"inputs": THIN}, 5, 64).requests
+            readings.append((sent, total_mb(server.process.pid)))
+    first = readings[0][1]
+    print("| Requests | Memory MB (Pss) | Times the first |\n| ---: | ---: | ---: |")
+    for sent, megabytes in (readings[0], readings[len(readings) // 2], readings[-1]):
+        print(f"| {sent:,} | {megabytes:.1f} | {megabytes / first:.3f} |")
+    assert readings[-1][1] - first < MOST_GROWTH_MB, "memory grew"
+
+
+if __name__ == "__main__":
+    main()
