@@ -128,7 +128,9 @@ def test_each_graph_matches_its_model_with_each_code_left_out(fitted, name):
         bag = random.random((visits, len(codebook.codes))) < density
         days, codes = np.sort(random.integers(0, 730, visits))[::-1].copy(), np.flatnonzero(bag.any(0))
         person = np.array([[88, 1 - drawn.reference[1]]])
-        outputs = graph.run_history(person + [0.9, 0], History(days, *map(np.array, bag.nonzero())), codes)
+        outputs = graph.run_history(
+            person + np.array([0.9, 0]), History(days, *map(np.array, bag.nonzero())), codes
+        )
 
         bags = [bag] * 3 + [bag & (np.arange(bag.shape[1]) != code) for code in codes]
         people = np.tile(person - drawn.reference, (len(bags), 1))

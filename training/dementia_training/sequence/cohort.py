@@ -66,10 +66,10 @@ class SequenceCohort:
 
 
 class _Chances(NamedTuple):
-    """The days on which someone might enter. An outcome counts from `index` plus the gap."""
+    """The days on which someone might enter. An outcome counts from `index_day` plus the gap."""
 
     person: Ints
-    index: Ints
+    index_day: Ints
     is_case: Mask
     observed_until: Ints
 
@@ -79,7 +79,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
     visits = Visits(database.records, rules, np.array(database.markers.dementia_drugs))
     diagnosed = database.first_day(database.markers.outcome)
     chances = _chances(database, spec, diagnosed)
-    age = database.people.age(chances.person, chances.index - 1)
+    age = database.people.age(chances.person, chances.index_day - 1)
 
     kept = np.ones(len(age), bool)
     flow = [Step("People in the database", len(diagnosed))]
@@ -95,8 +95,8 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         outcome, follow_up = _follow(chances, diagnosed, database.people.died, horizon_years)
     if not (outcome & kept).any() or not (~outcome & kept).any():
         raise CohortError(
-            f"The cohort has no {'controls' if (outcome & kept).any() else 'cases'}. Check `outcome_concepts` "
-            f"and the entry criteria under `omop`. {describe_flow(flow)}"
+            f"The cohort has no {'controls' if (outcome & kept).any() else 'cases'}. Check "
+            f"`outcome_concepts` and the entry criteria under `omop`. {describe_flow(flow)}"
         )
 
     weight = np.ones(len(age))
@@ -112,7 +112,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
     ages = np.array(list(AGE_GROUPS.values()))[
         np.searchsorted(list(AGE_GROUPS)[1:], values[:, 0], side="right")
     ]
-    person, as_of = chances.person[kept], chances.index[kept] - 1
+    person, as_of = chances.person[kept], chances.index_day[kept] - 1
     cohort = Cohort(
         kind="risk",
         inputs=inputs,
@@ -174,7 +174,7 @@ def _exclusions(
     visits: Visits,
 ) -> Iterator[tuple[str, Mask]]:
     people, markers = database.people, database.markers
-    person, index = chances.person, chances.index
+    person, index = chances.person, chances.index_day
     is_paper = spec.protocol == "paper"
     counts_from = index + spec.gap_days
     # The visit that is predicted must itself be seen; a horizon allows for those who are lost.
@@ -211,7 +211,9 @@ def _follow(chances: _Chances, diagnosed: Ints, died: Ints, horizon_years: float
     has_outcome = diagnosed <= until
     has_died = ~has_outcome & (died <= until + DEATH_AFTER_OBSERVATION_DAYS)
     # A day is over before the next begins, so whoever is seen through the last day has been followed to it.
-    years = (np.select([has_outcome, has_died], [diagnosed, died], until) + 1 - chances.index) / DAYS_PER_YEAR
+    years = (
+        np.select([has_outcome, has_died], [diagnosed, died], until) + 1 - chances.index_day
+    ) / DAYS_PER_YEAR
     # The horizon is a whole number of days, so that one calendar year of data can give a one-year risk.
     horizon_years = int(horizon_years * DAYS_PER_YEAR) / DAYS_PER_YEAR
     return has_outcome & (years <= horizon_years), FollowUp(years, ~has_outcome & ~has_died, horizon_years)

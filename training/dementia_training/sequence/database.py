@@ -192,8 +192,8 @@ def _notes(
 ) -> Iterator[str]:
     if not vocabulary.has_lineage:
         yield (
-            "The data has no concept_ancestor rows for these concepts, so each listed concept stood for itself "
-            "alone, and drugs were not grouped by ingredient."
+            "The data has no concept_ancestor rows for these concepts, so each listed concept stood for "
+            "itself alone, and drugs were not grouped by ingredient."
         )
     if absent := [domain for domain in spec.domains if domain not in found]:
         yield f"The data has no {' or '.join(absent)} records, so the model reads none."
@@ -205,6 +205,6 @@ def _notes(
         yield f"Rows whose person_id is not in the person table were left out: {cdm.orphans:,}."
     if spec.days_observed_before < spec.look_back_days:
         yield (
-            f"People entered after {spec.days_observed_before} days of observation, so some had shorter records "
-            f"than the {spec.look_back_days} days that the model reads."
+            f"People entered after {spec.days_observed_before} days of observation, so some had shorter "
+            f"records than the {spec.look_back_days} days that the model reads."
         )

@@ -54,7 +54,7 @@ def contenders_of(recipe: Recipe) -> Contenders:
     for name, settings in listed.items():
         if name not in _LEARNERS or not isinstance(settings, dict | None if name == "lstm" else type(None)):
             raise RecipeError(
-                f"learners: with `omop`, write lasso, boosting, lstm or `lstm: {{hidden: 50}}`; {name} is not so."
+                f"learners: with `omop`, write lasso, boosting, lstm or `lstm: {{hidden: 50}}`. Check {name}."
             )
     if "lstm" in listed and not find_spec("torch"):
         raise RecipeError(
@@ -89,7 +89,7 @@ def fit_models(drawn: SequenceCohort, rows: Rows, recipe: Recipe, seed: int) -> 
     inputs = common[drawn.is_allowed[common]]
     if not len(inputs):
         raise CohortError(
-            f"No code was recorded for {recipe.omop.fewest_people_per_code} of the people in a training fold. "
+            f"No code was recorded for {recipe.omop.fewest_people_per_code} people of a training fold. "
             "Use a larger cohort, or change `fewest_people_per_code` or `drug_classes`."
         )
     held_out = thinned(cohort, rows, TUNING_SHARE, seed)

@@ -99,7 +99,7 @@ class Member:
         bags = op("Gemm", time, weights["time.weight"], weights["time.bias"], transB=1)
         bags = op("ScatterND", bags, visits, op("Gather", embeddings, rows), reduction="add")
 
-        # Only this domain's codes need a run of their own; the rest share the first, which leaves out nothing.
+        # Only this domain's codes need a run of their own; the rest share the first, with nothing out.
         wanted = op("Concat", [0], op("Gather", row_of_code, LEFT_OUT), axis=0)
         removed, _, run_of = graph.op_with_outputs(3, "Unique", wanted)
         is_removed = op("Cast", op("Equal", op("Unsqueeze", rows, [1]), removed), to=TensorProto.FLOAT)

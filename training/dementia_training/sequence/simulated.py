@@ -2,8 +2,8 @@
 
     python -m dementia_training.sequence.simulated FOLDER [PEOPLE]
 
-Most people have two planted conditions at neighbouring visits before 2018. Alzheimer's is likely only if FIRST
-came before SECOND, which counts cannot show. Every other code is noise.
+Most people have two planted conditions at neighbouring visits before 2018. Alzheimer's is likely only if
+FIRST came before SECOND, which counts cannot show. Every other code is noise.
 """
 
 import datetime

@@ -90,7 +90,7 @@ class OmopSpec(Stored, frozen=True, kw_only=True):
 
     @property
     def follows_paper(self) -> bool:
-        return any(each.protocol == "paper" for each in (self, *self.variants))
+        return any(each.protocol == "paper" for each in (self, *self.varied()))
 
     def varied(self) -> list["OmopSpec"]:
         return [

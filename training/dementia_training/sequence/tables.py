@@ -41,7 +41,7 @@ def _sizes(predictions: Predictions) -> str:
 
 
 def by_model(validated: Validated, seed: int) -> Table:
-    note = "All on the same folds. A model with no skill has an AUPRC equal to the prevalence, and an AUC of 0.5."
+    note = "All on the same folds. With no skill, the AUPRC equals the prevalence and the AUC is 0.5."
     return Table("By model and domain", _COLUMNS, _rows(validated.predictions, seed), note)
 
 

@@ -36,9 +36,9 @@ from dementia_training.sequence.fitting import (
 from dementia_training.splits import design_for
 
 PAPER_CAUTION = (
-    "The paper's protocol: controls are taken at their last visit and never get the diagnosis, only cases need "
-    f"an MCI-type code, and the prevalence is set at {PAPER_PREVALENCE:.0%}. A model can learn those rules, "
-    "so its figures under this protocol overstate what a clinic would see."
+    "The paper's protocol: controls are taken at their last visit and never get the diagnosis, only cases "
+    f"need an MCI-type code, and the prevalence is set at {PAPER_PREVALENCE:.0%}. A model can learn those "
+    "rules, so its figures under this protocol overstate what a clinic would see."
 )
 _FOR_TABLES = (
     "inputs",
@@ -128,11 +128,11 @@ def _development(drawn: SequenceCohort, recipe: Recipe, validated: Validated, fi
         candidates=[report.Candidate(name, chosen[name], name == fit.chosen) for name in fit.models],
         steps=[
             "Inputs end the day before the index date. Dementia drugs are never among them.",
-            f"Codes of fewer than {recipe.omop.fewest_people_per_code} people in a training fold were dropped. "
+            f"Codes of fewer than {recipe.omop.fewest_people_per_code} training people were dropped. "
             f"The final model's codes: {', '.join(f'{count:,} {domain}' for domain, count in kept.items())}.",
-            f"In each training fold, {TUNING_SHARE:.0%} of the people were set aside to stop the training, fit "
-            "the calibrator, and choose the simplest model within one standard error of the best. The main "
-            "figures are for each fold's own choice.",
+            f"In each training fold, {TUNING_SHARE:.0%} of the people were set aside to stop the training, "
+            "fit the calibrator, and choose the simplest model within one standard error of the best. The "
+            "main figures are for each fold's own choice.",
         ],
     )
 
