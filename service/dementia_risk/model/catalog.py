@@ -60,13 +60,6 @@ def _model_folders(parent: Path) -> list[Path]:
 
 def _open_folder(folder: Path, site: Site) -> Model:
     manifest = read_manifest(folder)
-    graph = _open_graph(folder, manifest)
-    if isinstance(graph, SequenceGraph):
-        return SequenceModel(folder, manifest, graph, site)
-    return Model(folder, manifest, graph, site)
-
-
-def _open_graph(folder: Path, manifest: Manifest) -> Graph:
     named = f"Model {manifest.id} in {folder}"
     try:
         serialized = (folder / GRAPH_FILE).read_bytes()
@@ -74,6 +67,12 @@ def _open_graph(folder: Path, manifest: Manifest) -> Graph:
         raise ModelError(f"{named}: cannot read {GRAPH_FILE} ({error.strerror}). {_RESTORE}") from error
     if hashlib.sha256(serialized).hexdigest() != manifest.graph_sha256:
         raise ModelError(f"{named}: {GRAPH_FILE} does not match the checksum in its manifest. {_RESTORE}")
+    return load_model(folder, manifest, serialized, site)
+
+
+def load_model(folder: Path, manifest: Manifest, serialized: bytes, site: Site) -> Model:
+    """From a graph that is already in memory."""
+    named = f"Model {manifest.id} in {folder}"
     try:
         graph = (SequenceGraph if manifest.sequence else Graph)(serialized, manifest.outcome.kind)
         graph.try_once()
@@ -81,4 +80,6 @@ def _open_graph(folder: Path, manifest: Manifest) -> Graph:
         raise ModelError(f"{named}: {GRAPH_FILE} does not run ({error}). {_RESTORE}") from error
     if graph.input_names != [rule.name for rule in manifest.predictors]:
         raise ModelError(f"{named}: the manifest lists other inputs than the graph takes. {_RESTORE}")
-    return graph
+    if isinstance(graph, SequenceGraph):
+        return SequenceModel(folder, manifest, graph, site)
+    return Model(folder, manifest, graph, site)

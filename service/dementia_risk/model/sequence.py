@@ -197,5 +197,12 @@ class SequenceModel(Model):
         return [*sorted(told, key=lambda part: -abs(part["score"])), parts[-1]]
 
 
+def refuse_sequence_models(models: Iterable[Model]) -> None:
+    """Call before reading a table of inputs."""
+    for model in models:
+        if model.manifest.sequence:
+            raise DataError(f"{model.manifest.id}: {NOT_FOR_TABLES}")
+
+
 def _about_events(message: str) -> list[InputError]:
     return [{"input": EVENTS, "message": message}]
