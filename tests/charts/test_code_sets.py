@@ -47,6 +47,8 @@ def test_diagnosis_codes(system, code, expected):
     [
         ("Dementia without behavioural disturbance", "dementia"),
         ("Non-insulin-dependent diabetes mellitus", "diabetes"),
+        ("Alzheimer's dementia, high fall risk", "dementia"),
+        ("Alzheimer's disease screening", ""),
         ("History of stroke", "stroke_or_tia"),
         ("Suspected dementia", "memory_complaint"),
         ("Subjective memory complaints", "memory_complaint"),

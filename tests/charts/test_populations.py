@@ -122,7 +122,7 @@ def test_damaged_omop_is_refused_with_its_cause(table, old, new, cause, tmp_path
 @pytest.mark.parametrize("lost", ["concept.csv", "drug_exposure.csv"])
 def test_without_the_table_or_its_vocabulary_no_drug_is_taken_as_absent(lost, tmp_path):
     simulated.write_omop(tmp_path, PEOPLE.values())
-    (tmp_path / lost).unlink()
+    (tmp_path / lost).write_text("")
     assert False not in {each["aspirin"] for each in read(tmp_path).values()}
 
 

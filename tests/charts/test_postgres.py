@@ -6,8 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import polars as pl
 import pytest
+from click.testing import CliRunner
 
+from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
 from dementia_risk.records.populations import open_population
 from tests.charts import simulated
@@ -75,6 +78,14 @@ def test_a_database_gives_the_same_results_as_its_files(server, tmp_path):
     from_database = everything(url(server, "cdm,vocabulary"))
     assert from_database == everything(tmp_path)
     assert sum(each["status"] == "scored" for each in from_database.values()) > 100
+
+    output = tmp_path / "scored.parquet"
+    run = CliRunner().invoke(
+        score, ["thin", url(server, "cdm,vocabulary"), "-o", str(output), "--as-of", str(AS_OF)]
+    )
+    assert run.exit_code == 0 and PASSWORD not in run.output
+    expected = {key: each.get("probability") for key, each in from_database.items()}
+    assert dict(pl.read_parquet(output).select("id", "probability").rows()) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,8 @@ _DENIED_BEFORE = re.compile(
     rf"\b({_OTHERS}|{_PRECAUTIONS}|fhx?|no|not|never|without|denie[sd]|negative|absence|fear|test\w*)\b"
 )
 _DENIED_AFTER = re.compile(
-    rf"\b({_PRECAUTIONS}|ruled out|excluded|absent|negative|not (found|present)|family history)\b"
-    rf"|(\bin (the )?|[(-] ?)({_OTHERS})\b|[:-] *no$"
+    rf"[\w' ]{{0,12}}[ (-]+({_PRECAUTIONS}|absent|negative|(in (the )?)?({_OTHERS}))\b"
+    r"|.*(\b(ruled out|excluded|not found|not present|family history)\b|[:-] *no$)"
 )
 _SUSPECTED = re.compile(r"\b(suspect\w*|suspicion|possible|query|rule out|r/o|concern\w*|evaluation)\b|\?")
 
@@ -136,7 +136,7 @@ def is_name(code: str) -> bool:
 def _is_denied(hit: re.Match[str]) -> bool:
     """True of "Family history of dementia" and "Dementia screening", not of "Dementia without agitation"."""
     return bool(
-        _DENIED_BEFORE.search(hit.string, 0, hit.start()) or _DENIED_AFTER.search(hit.string, hit.end())
+        _DENIED_BEFORE.search(hit.string, 0, hit.start()) or _DENIED_AFTER.match(hit.string, hit.end())
     )
 
 

@@ -6,8 +6,6 @@ import re
 from datetime import UTC, date, datetime
 from functools import lru_cache
 
-from dementia_risk.model.as_of import parse_as_of  # noqa: F401
-
 # Sorts after every date: the end of what is still going on.
 ONGOING = "9999-12-31"
 

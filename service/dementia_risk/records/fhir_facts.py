@@ -67,13 +67,6 @@ class FactReader:
         self.unmapped: Counter[str] = Counter()
         self._sets = code_sets()
         self._matches: dict[tuple[Domain, Concept], tuple[Sets, str | None]] = {}
-        self._readers: dict[str, Callable[[Any, str | None, Facts], None]] = {
-            **{kind: self._medication_use for kind, domain in DOMAINS.items() if domain == "drug"},
-            **dict.fromkeys(("ServiceRequest", "Procedure"), self._service),
-            "Observation": self._observation,
-            "Condition": self._condition,
-            "Encounter": self._encounter,
-        }
 
     def clear(self) -> None:
         """Forget the patients, but not what was learned of codes."""
@@ -82,12 +75,12 @@ class FactReader:
     def add(self, resource: fhir.Resource | fhir.Unread, url: str | None = None) -> None:
         """`url` is the resource's address within its Bundle."""
         kind = type(resource).__name__
-        if read := self._readers.get(kind):
+        if read := _READERS.get(kind):
             record: Any = resource
             facts = self.subjects[target(record.subject, "Patient")]
             facts.types.add(kind)
             if record.status not in _NEVER_HAPPENED:
-                read(record, url, facts)
+                read(self, record, url, facts)
         elif isinstance(resource, fhir.Patient):
             self.patients.append((resource, url))
         elif isinstance(resource, fhir.Medication):
@@ -257,6 +250,15 @@ class FactReader:
             is_mapped = bool(sets or names)
         is_counted = codes and not is_mapped and domain != "service"
         return sets if is_mapped or names else None, "|".join(codes[0])[:200] if is_counted else None
+
+
+_READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
+    **{kind: FactReader._medication_use for kind, domain in DOMAINS.items() if domain == "drug"},
+    **dict.fromkeys(("ServiceRequest", "Procedure"), FactReader._service),
+    "Observation": FactReader._observation,
+    "Condition": FactReader._condition,
+    "Encounter": FactReader._encounter,
+}
 
 
 def union(several: Iterable[Sets]) -> Sets:

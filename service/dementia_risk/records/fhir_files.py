@@ -1,7 +1,6 @@
 """Timelines from FHIR on disk: Bundles, one file at a time, or a Bulk FHIR export, joined by reference."""
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +21,7 @@ from dementia_risk.records.fhir_chart import (
 )
 from dementia_risk.records.fhir_facts import DOMAINS, Drug, FactReader, Facts, keys_of
 from dementia_risk.records.spool import Shelf, spool
+from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import Source
 from dementia_risk.records.timeline import Timeline
 
@@ -38,12 +38,9 @@ _unpack_patient = msgspec.msgpack.Decoder(tuple[fhir.Patient | None, list[str]])
 
 @contextmanager
 def opened(file: Path) -> Iterator[IO[bytes]]:
-    try:
-        with Source(file).open() as stream:
-            yield stream
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged or cut short"
-        raise DataError(f"{file.name} cannot be read: {cause}. Check it, or copy it again.") from error
+    source = Source(file)
+    with worded_errors(source), source.open() as stream:
+        yield stream
 
 
 def _within_limit(text: bytes, file: Path) -> bytes:

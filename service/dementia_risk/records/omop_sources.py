@@ -36,7 +36,8 @@ class OmopFiles:
     def __init__(self, files: Iterable[Path]) -> None:
         self._files: dict[str, list[Path]] = defaultdict(list)
         for file in files:
-            if table := table_of(file):
+            # A failed export leaves a file of no bytes, which must not read as "nobody has anything".
+            if (table := table_of(file)) and not (file.is_file() and file.stat().st_size == 0):
                 self._files[table].append(file)
 
     def has(self, table: str) -> bool:
@@ -52,7 +53,7 @@ class OmopFiles:
                 yield from _plain(file, first, _column_names(file, table))
             elif has_header and b"\t" in first and b'"' not in first and table.startswith("concept"):
                 yield from _plain(file, first, None)
-            elif first or file.stat().st_size > len(b"\r\n"):
+            else:
                 yield from _ordinary(file, columns)
 
 

@@ -8,6 +8,7 @@ from typing import Protocol
 import polars as pl
 
 from dementia_risk.errors import DataError
+from dementia_risk.model.cells import MISSING_WORDS
 from dementia_risk.records.spool import spool
 
 
@@ -110,10 +111,8 @@ COLUMNS = {
 }
 
 ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
-_ERAS = ERAS
 _REQUIRED = ("person", "concept", "date", "year", "sex_concept")
 _TEXTS = ("source", "value_source", "value_text", "unit_source", "moment", "name", "system", "code", "kind")
-_NULLS = ["", "NA", "NULL", "null", "NaN", "nan", "None", "\\N"]
 
 PEOPLE_PER_PART = 4_000
 _ROWS_IN_MEMORY = 500_000
@@ -147,8 +146,7 @@ def typed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
 
 def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
     if field in _TEXTS:
-        text = cells.cast(pl.String).str.strip_chars()
-        return text.set(text.is_in(_NULLS), None).fill_null("")
+        return _text(cells).fill_null("")
     is_date = field in ("date", "end")
     kind = pl.Date if is_date else pl.Float64 if field == "value" else pl.Int64
     if cells.dtype.is_float() and field == "person" and (cells.abs() >= 2**53).any():
@@ -159,8 +157,7 @@ def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
     else:
         values = cells.cast(kind, strict=False)
     if values.null_count() > cells.null_count():
-        text = cells.cast(pl.String).str.strip_chars()
-        text = text.set(text.is_in(_NULLS), None)
+        text = _text(cells)
         if is_date:
             text = text.str.replace(r"^(\d{4})[/.]?(\d\d)[/.]?(\d\d)", "$1-$2-$3")
             values = text.str.extract(r"^(\d{4}-\d\d-\d\d)").str.to_date("%Y-%m-%d", strict=False)
@@ -176,7 +173,14 @@ def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
             )
     if is_date and (values.dt.year() < 1000).any():
         raise DataError(f"{named} has a date without a four-digit year. Export dates as YYYY-MM-DD.")
+    if field == "value":
+        return values.fill_nan(None)
     return values.fill_null(0) if field.endswith("concept") else values
+
+
+def _text(cells: pl.Series) -> pl.Series:
+    text = cells.cast(pl.String).str.strip_chars()
+    return text.set(text.str.to_lowercase().is_in(list(MISSING_WORDS)), None)
 
 
 class Partitioned:

@@ -58,7 +58,7 @@ def reader_of(rule: Input, sets: CodeSets) -> Reader:
 def _age(timeline: Timeline, day: str) -> Reading:
     birth = timeline.birth
     if not birth:
-        return NOT_RECORDED
+        return Reading(note="The chart has no valid birth date.")
     note = None if len(birth) == len(day) else "The birth date is partial, and was taken at its middle."
     return Reading(completed_years(birth, day), timeline.reference, birth, note)
 
@@ -135,7 +135,7 @@ class _LatestReader(NamedTuple):
             ceiling = None
             if isinstance(value, float) and event.comparator in (None, "<", "<="):
                 ceiling = math.nextafter(value, -math.inf) if event.comparator == "<" else value
-            why = "is only a bound" if event.comparator else "has no date"
+            why = "is only a bound" if event.comparator else "has no valid date"
             return Reading(note=f"The latest value {why}.", ceiling=ceiling)
         note = None
         if self.is_integer and isinstance(value, float):

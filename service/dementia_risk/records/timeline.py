@@ -4,8 +4,6 @@ from typing import Literal
 
 import msgspec
 
-from dementia_risk.model.as_of import parse_as_of  # noqa: F401
-
 Domain = Literal["condition", "drug", "observation", "service", "answer"]
 
 # The first and last day of a stay in hospital.
