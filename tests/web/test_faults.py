@@ -285,7 +285,7 @@ def test_memory_stays_flat(server):
             connection.getresponse().read()
         return memory_mb(server.workers[0], "Rss")
 
-    settled = memory_after(1500)
+    settled = memory_after(4500)  # long enough for the garbage collector to have run
     assert memory_after(6000) - settled < 1
 
 

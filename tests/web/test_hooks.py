@@ -3,11 +3,13 @@ import re
 import time
 
 import pytest
+from hypothesis import HealthCheck, given, settings
 from markdown_it import MarkdownIt
 
 from dementia_risk.errors import SettingsError
 from dementia_risk.web import cards, limits
 from tests.web.fhir_server import fhir_server
+from tests.web.fuzz import damaged
 from tests.web.patients import HOOK, bundle, chart, condition, days_ago, hook_call, observation
 from tests.web.server import sample
 from tests.web.strict import assert_card
@@ -35,16 +37,16 @@ def test_discovery_offers_templates_that_a_site_can_change(client, client_with):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    "faulty",
     [
         {"prefetch": {"conditions": ""}},
         {"prefetch": {"conditions": "Condition?code=1"}},
         {"card_models": ("thn",)},
     ],
 )
-def test_settings_that_could_never_give_a_right_card_stop_start_up(client_with, settings):
+def test_settings_that_could_never_give_a_right_card_stop_start_up(client_with, faulty):
     with pytest.raises(SettingsError):
-        client_with(**settings)
+        client_with(**faulty)
 
 
 def test_a_raised_risk_gets_one_card_with_the_number_its_reasons_and_options(client):
@@ -273,3 +275,18 @@ def test_a_prefetch_about_someone_else_is_never_scored(client):
     call["context"]["patientId"] = "p2"
     assert client.post(HOOK, json=call).status_code == 422
     assert client.post(HOOK, data=json.dumps(call).replace("patient-view", "order-sign")).status_code == 400
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(damaged(hook_call(chart(LOW_MMSE, referral(400)))))
+def test_no_damage_to_a_call_breaks_the_hook(client, call):
+    assert client.post(HOOK, data=json.dumps(call)).status_code in (200, 400, 412, 422)
+
+
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(damaged(bundle(chart()[2:], "searchset", total=3, link=[{"relation": "next", "url": "Condition"}])))
+def test_no_damage_to_a_page_breaks_the_fetching(client_with, ehr, page):
+    call = hook_call(chart(), fhirServer=ehr.url)
+    call["prefetch"]["conditions"] = page
+    answer = client_with(fhir_servers=(ehr.url,)).post(HOOK, data=json.dumps(call))
+    assert answer.status_code in (200, 400, 412, 422)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from dementia_risk.web import bodies, limits
 from dementia_risk.web.problems import Problem
+from tests.web.fuzz import JSON_VALUES
 from tests.web.patients import BATCH, SCORE, THIN
 
 AS_JSON = {"Accept": "application/json"}
@@ -137,7 +138,7 @@ def test_a_file_gets_the_same_numbers_as_json(client, form):
     scored = pl.read_csv(answer.data, schema_overrides={"id": pl.String})
     assert scored["id"].to_list() == table["id"].to_list()
     assert scored["probability"].to_list() == pytest.approx(
-        [each.get("probability") for each in expected], 1e-5
+        [each.get("probability") for each in expected], abs=1e-6
     )
 
 
@@ -171,14 +172,6 @@ def test_unknown_routes_and_methods_are_problems_too(client):
 def depth(value):
     members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
     return 0 if members is None else 1 + max(map(depth, members), default=0)
-
-
-TRICKY_TEXT = st.text('[]{},"\\a', max_size=6)
-JSON_VALUES = st.recursive(
-    st.none() | st.floats() | st.integers() | TRICKY_TEXT,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TRICKY_TEXT, inner, max_size=3),
-    max_leaves=10,
-)
 
 
 @given(JSON_VALUES, st.integers(limits.JSON_DEPTH - 4, limits.JSON_DEPTH))

@@ -118,7 +118,7 @@ class Tokens:
             if self._ehrs and exchange.route.startswith("/cds-services"):
                 return self._ehr(token, exchange)
             return self._oauth_client(token, exchange)
-        except (jwt.PyJWTError, TypeError, ValueError, OverflowError) as error:
+        except (jwt.PyJWTError, TypeError, ValueError, OverflowError, RecursionError) as error:
             # The caller gets a bare 401; the operator can see which check it failed.
             exchange.fault = {"type": type(error).__name__}
             return None
