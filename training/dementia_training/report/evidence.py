@@ -25,7 +25,9 @@ class Evidence:
         source = evaluation or (manifest and manifest.validation)
         self.metrics = source.metrics if source else {}
         self.people, self.events = (source.people, source.events) if source else (None, None)
-        self.calibration = evaluation.calibration if evaluation else manifest and manifest.calibration
+        self.calibration = (
+            evaluation.calibration if evaluation else manifest.calibration if manifest else None
+        )
         self.thresholds = [threshold.risk for threshold in evaluation.thresholds] if evaluation else []
 
         self.curves = Curves(predictions) if predictions and self.is_risk else None
