@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -32,7 +33,9 @@ def read_as_text(path):
         return pl.read_parquet(path)
     if path.endswith(".jsonl"):
         return pl.read_ndjson(path, infer_schema_length=None)
-    return pl.read_csv(path, separator="\t" if ".tsv" in path else ",", infer_schema=False)
+    content = Path(path).read_bytes()
+    content = gzip.decompress(content) if path.endswith(".gz") else content
+    return pl.read_csv(content, separator="\t" if ".tsv" in path else ",", infer_schema=False)
 
 
 @pytest.mark.parametrize("ending", ["csv", "tsv", "csv.gz", "parquet", "xlsx", "jsonl"])
@@ -139,6 +142,8 @@ def test_columns_and_codes_are_mapped_by_option_and_by_file(clinic):
     ("arguments", "cause"),
     [
         ("thin absent.csv -o out.csv", "No such file"),
+        ("thin /dev/null -o out.csv", "a folder or a pipe"),
+        ("thin clinic.csv -o out.xlsx.gz", "compressed already"),
         ("thin header.csv -o out.csv", "no rows"),
         ("thin other.csv -o out.csv", "no column for any input"),
         ("thin,thin clinic.csv -o out.csv", "Two of the models"),

@@ -37,6 +37,6 @@ def continuous_model(tmp_path_factory):
     run = CliRunner().invoke(main, ["train", *map(str, arguments)], catch_exceptions=False)
     assert run.exit_code == 0, run.output
     manifest = json.loads((folder / "recall/manifest.json").read_text())
-    manifest["inputs"][-1]["modality"] = "clinical"
+    manifest["inputs"] = [rule | {"modality": "clinical"} for rule in manifest["inputs"]]
     (folder / "recall/manifest.json").write_text(json.dumps(manifest))
     return folder / "recall"

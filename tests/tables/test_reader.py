@@ -148,6 +148,7 @@ def test_an_upload_may_unpack_only_so_far(pack, monkeypatch):
     ("content", "cause"),
     [
         (b"", "is empty"),
+        (b"id,age\n\n", "no rows"),
         (b",,\n\n", "is empty"),
         (gzip.compress(as_text().encode())[:-20], "cut short"),
         (b"PAR1 and no more", "cut short"),

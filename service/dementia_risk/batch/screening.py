@@ -49,6 +49,8 @@ def output_format(output: Path) -> tuple[str, bool]:
             f"The name {output.name} does not say which format to write. End it in "
             f".{', .'.join(WRITERS)}, or .{RISK_ASSESSMENTS} for FHIR RiskAssessments."
         )
+    if name.endswith((".parquet.gz", ".xlsx.gz")):
+        raise DataError(f"A .{ending} file is compressed already. Drop .gz from {output.name}.")
     return ending, name.endswith(".gz")
 
 

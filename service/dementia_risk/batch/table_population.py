@@ -23,7 +23,7 @@ from dementia_risk.model.table_columns import (
 )
 from dementia_risk.model.table_scoring import results_of, score_checked
 from dementia_risk.records.tables import File, open_table
-from dementia_risk.records.tables.table import PROBLEM
+from dementia_risk.records.tables.table import NO_ROWS, PROBLEM
 
 MOST_NAMES_LISTED = 20
 
@@ -66,7 +66,7 @@ class TablePopulation:
             batch for batch in table.batches([self.id_header] if self.id_header else []) if batch.height
         )
         if (first := next(batches, None)) is None:
-            raise DataError("The table has a header but no rows. Check that the export finished.")
+            raise DataError(NO_ROWS)
         self._batches = chain([first], batches)
         self.columns = {
             model.manifest.id: find_columns(model.manifest.inputs, first, mapped) for model in models

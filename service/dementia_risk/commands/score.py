@@ -19,6 +19,7 @@ from dementia_risk.model.table_scoring import RESULTS_PER_CHUNK
 from dementia_risk.records.populations import ChartPopulation, open_population
 
 _FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)
+_SCORED_ROWS_PER_BATCH = 50_000
 _PATIENTS_PER_LOG_LINE = 500_000
 
 
@@ -65,7 +66,10 @@ def score(
     """
     ending, _ = output_format(output)
     models = _open_models(model_names)
-    _protect([Path(source), *filter(None, [map_file])], [output, *filter(None, [summary])])
+    _protect(
+        [*[Path(source)] * ("://" not in source), *filter(None, [map_file])],
+        [output, *filter(None, [summary])],
+    )
     mapped = column_map(map_file, [*pairs, *([f"id={id_header}"] if id_header else [])])
     population: ChartPopulation | TablePopulation
     batches: Iterable[Batch]
@@ -79,8 +83,8 @@ def score(
         raise click.UsageError("--as-of is for FHIR and OMOP. A table's inputs are scored as they stand.")
     else:
         population = TablePopulation(source, models, mapped, sheet)
-        batches = (
-            population.batches(RESULTS_PER_CHUNK) if ending == RISK_ASSESSMENTS else population.batches()
+        batches = population.batches(
+            RESULTS_PER_CHUNK if ending == RISK_ASSESSMENTS else _SCORED_ROWS_PER_BATCH // len(models)
         )
     tallies = [Tally(model, compare=summary is not None) for model in models]
     with ExitStack() as stack:

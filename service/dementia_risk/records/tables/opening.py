@@ -1,6 +1,7 @@
 """Tells a table's format from its content, and words whatever goes wrong in reading it."""
 
 import os
+import stat
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.records.tables.delimited import open_delimited
 from dementia_risk.records.tables.json_lines import open_json
 from dementia_risk.records.tables.source import Source
-from dementia_risk.records.tables.table import PROBLEM, Table, rows_per_batch
+from dementia_risk.records.tables.table import NO_ROWS, PROBLEM, Table, rows_per_batch
 from dementia_risk.records.tables.workbook import open_workbook
 
 MOST_UPLOAD_BYTES = 256 * 2**20
@@ -35,7 +36,9 @@ def read_table(
             row = sum(map(len, frames)) + malformed[0] + 1
             raise DataError(f"{_source(file).name}, row {row} of the data: {batch[PROBLEM][malformed[0]]}")
         frames.append(batch.drop(PROBLEM, strict=False))
-    return pl.concat(frames) if frames else pl.DataFrame(schema=dict.fromkeys(table.headers, pl.String))
+    if not any(map(len, frames)):
+        raise DataError(NO_ROWS)
+    return pl.concat(frames)
 
 
 def open_table(file: File, wanted: Collection[str] = (), *, sheet: str | None = None) -> Table:
@@ -56,6 +59,9 @@ def _source(file: File) -> Source:
 
 
 def _open_format(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
+    # A pipe can be read only once, and would lose its first rows to the search for its format.
+    if isinstance(source.content, Path) and not stat.S_ISREG(source.content.stat().st_mode):
+        raise DataError(f"{source.name} is a folder or a pipe. Give the path of a saved table.")
     with source.open() as stream:
         start = stream.read(4)
         while source.most_bytes is not None and stream.read(2**20):
@@ -92,6 +98,3 @@ def worded_errors(source: Source) -> Iterator[None]:
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.") from None
-
-
-_worded_errors = worded_errors

@@ -7,6 +7,7 @@ import polars as pl
 
 # A batch has this further column if a row in it is malformed: the cause, or null for a sound row.
 PROBLEM = "\0problem"
+NO_ROWS = "The table has a header but no rows. Check that the export finished."
 CELLS_PER_BATCH = 500_000
 
 
