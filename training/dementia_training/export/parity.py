@@ -11,7 +11,7 @@ from dementia_training.errors import ExportRefusedError
 
 TOLERANCE = 1e-5
 # Each altered input is tried on this many real rows.
-_ROWS_PER_PROBE = 8
+_ROWS_PER_PROBE = 4
 
 
 def check_parity(

@@ -26,7 +26,7 @@ class Features:
 
     @classmethod
     def fit(cls, sample: Sample) -> "Features":
-        has_gaps = np.isnan(sample.values).any(axis=0)
+        has_gaps = np.isnan(sample.values).sum(axis=0) > 0
         columns: list[tuple[int, bool, float]] = []
         for position, rule in enumerate(sample.inputs):
             if rule.values:

@@ -2,16 +2,17 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 import msgspec
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.stored import Stored
 from dementia_training.export.builder import GraphBuilder
+from dementia_training.export.conversion import embed_regressor
 from dementia_training.learners.base import Learner, Sample, Scorer, Settings
 from dementia_training.learners.columns import OnColumns
 from dementia_training.learners.common import Positive, read_settings
@@ -29,19 +30,24 @@ class NetworkSettings(Stored, frozen=True):
 class Network:
     estimator: MLPClassifier
 
+    @cached_property
+    def _log_odds(self) -> MLPRegressor:
+        """The same layers in a regressor, which stops short of the classifier's last squashing."""
+        regressor = MLPRegressor(self.estimator.hidden_layer_sizes)
+        for learned in ("coefs_", "intercepts_", "n_layers_", "n_outputs_", "n_features_in_"):
+            setattr(regressor, learned, getattr(self.estimator, learned))
+        regressor.out_activation_ = "identity"
+        return regressor
+
     @property
     def numbers_per_row(self) -> int:
         return len(self.estimator.intercepts_[0])
 
     def score(self, columns: Floats) -> Floats:
-        (inner, outer), (inner_bias, outer_bias) = self.estimator.coefs_, self.estimator.intercepts_
-        return np.maximum(columns @ inner + inner_bias, 0) @ outer[:, 0] + outer_bias
+        return self._log_odds.predict(columns)
 
     def build(self, graph: GraphBuilder, columns: str) -> str:
-        (inner, outer), (inner_bias, outer_bias) = self.estimator.coefs_, self.estimator.intercepts_
-        return graph.op(
-            "Gemm", graph.op("Relu", graph.op("Gemm", columns, inner, inner_bias)), outer, outer_bias
-        )
+        return embed_regressor(graph, self._log_odds, columns, self.estimator.n_features_in_)
 
 
 def _fit(sample: Sample, settings: Settings) -> Scorer:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from threadpoolctl import threadpool_limits
 
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_training.report import methods, performance
@@ -28,7 +29,9 @@ KEY_FIGURES = {
 def write_report(run: Run, folder: Path) -> Verdict:
     """The same run gives the same bytes."""
     evidence = Evidence(run)
-    page = _page(evidence)
+    # Threads would change how sums round, and on such small jobs they only wait for each other.
+    with threadpool_limits(1):
+        page = _page(evidence)
     write_files(folder, page, VALIDATION_FILE, _figures(evidence, page.verdict))
     return page.verdict
 
