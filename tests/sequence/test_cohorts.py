@@ -10,7 +10,7 @@ from dementia_risk.errors import DementiaRiskError
 from dementia_risk.records.omop_tables import FIELDS
 from dementia_training.sequence import simulated
 from dementia_training.sequence.simulated import ALZHEIMERS, DONEPEZIL_TABLET, FAMILIAL_ALZHEIMERS, MCI
-from dementia_training.sequence.training import checked
+from dementia_training.training import train
 from tests.sequence.support import day, drawn_from, recipe
 
 COLD, OTHER_DEMENTIA = simulated.CONDITIONS, 4182210
@@ -217,6 +217,6 @@ def test_data_that_cannot_give_a_cohort_says_why(database):
         (recipe(learners=[{"lstm": {"layers": 2}}]), "layers|sequence"),
     ],
 )
-def test_a_recipe_that_cannot_be_honoured_is_refused(stated, message):
+def test_a_recipe_that_cannot_be_honoured_is_refused(stated, message, tmp_path):
     with pytest.raises(DementiaRiskError, match=message):
-        checked(stated, study=False)
+        train(stated, tmp_path, tmp_path)

@@ -15,8 +15,8 @@ from dementia_training.sequence import export, simulated
 from dementia_training.sequence.cohort import draw_cohort
 from dementia_training.sequence.database import read_database
 from dementia_training.sequence.fitting import fit_models
+from dementia_training.sequence.recipes import checked
 from dementia_training.sequence.simulated import FIRST, SECOND, simulate, write_tables
-from dementia_training.sequence.training import checked
 from dementia_training.training import train
 from tests.documentation import ROOT
 from tests.sequence.support import SMALL_LSTM, Frames, drawn_from, patient, recipe, timeline_of

@@ -13,7 +13,7 @@ from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import GRAPH_FILE, Bands, Credit, Manifest
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.site import Site
-from dementia_training.cohort import Cohort, read_cohort
+from dementia_training.cohort import Cohort
 from dementia_training.errors import RecipeError
 from dementia_training.evaluation import Predictions
 from dementia_training.evidence import evidence
@@ -30,23 +30,24 @@ from dementia_training.runs import check_size, conclude
 from dementia_training.splits import Design, design_for
 from dementia_training.training import Trained, sampling_cautions
 from dementia_training.validating import (
+    apply_model,
     baseline_if_possible,
     behaviour_of,
     check_same_outcome,
-    predictions_of,
+    predictions_from,
     run_of,
 )
 
 INHERITED = "Before recalibration: "
 
 
-def recalibrate(model: Model, recipe: Recipe, data: Path, output: Path) -> Trained:
+def recalibrate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
     _check_request(model, recipe, output)
     model, reworded = _for_recipes_outcome(model, recipe)
-    cohort = read_cohort(recipe, data, model.manifest)
+    cohort, outputs, recipe = apply_model(model, recipe, data)
     check_size(cohort)
     design = design_for(cohort, recipe.validation)
-    score = model.graph.run(cohort.values).score
+    score = outputs.score
     baselines, notes = baseline_if_possible(cohort, recipe, design)
     run = run_of(
         model,
@@ -54,7 +55,7 @@ def recalibrate(model: Model, recipe: Recipe, data: Path, output: Path) -> Train
         recipe,
         _held_out(cohort, recipe, design, score),
         design=f"Only the step from score to probability was refitted, and tested by {design.description}.",
-        baselines={BEFORE_RECALIBRATION: predictions_of(model, cohort, design.tested), **baselines},
+        baselines={BEFORE_RECALIBRATION: predictions_from(outputs, cohort, design.tested), **baselines},
         notes=[*reworded, *notes],
     )
     run = dataclasses.replace(run, recalibrated=True, manifest=None, behaviour=None)
@@ -110,7 +111,7 @@ def _export(
     inputs, notes = _site_inputs(original, cohort, recipe, graph)
     label = original.version.partition("+")[0].removesuffix("-recalibrated")
     summary = f"Recalibrated at this site: {design.description}, on {run.evaluation.people:,} people."
-    unnamed = Recipe(outcome=recipe.outcome)
+    unnamed = Recipe(outcome=recipe.outcome, omop=recipe.omop)
     manifest = replace(
         original,
         id=original.id if recipe.id == unnamed.id else recipe.id,

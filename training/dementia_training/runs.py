@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from msgspec import structs
 
+from dementia_risk.errors import DataError
 from dementia_training.cohort import Cohort
 from dementia_training.errors import CohortError, ExportRefusedError
 from dementia_training.evaluation import Predictions, evaluate
@@ -17,6 +19,16 @@ from dementia_training.splits import Design
 
 # From what must be said of the gates that were allowed, to the finished run and its graph.
 Export = Callable[[list[str]], tuple[Run, bytes]]
+
+
+def table_path(data: str | Path) -> Path:
+    if not Path(data).exists():
+        # A URL may hold a password, and so is not repeated.
+        named = "The URL" if "://" in str(data) else data
+        raise DataError(
+            f"{named} does not exist as a file. Give a table; a database needs `omop` in the recipe."
+        )
+    return Path(data)
 
 
 def check_size(cohort: Cohort) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
-from dementia_risk.errors import DataError
 from dementia_risk.model.graph import INPUT, Graph
 from dementia_risk.model.manifest import Baseline, Manifest
 from dementia_training import report
@@ -26,12 +25,11 @@ from dementia_training.export.heads import RiskHead
 from dementia_training.export.parity import check_parity
 from dementia_training.gates import EMBEDS_ROWS, failed_gates
 from dementia_training.modalities import with_modalities
-from dementia_training.modalities import with_modalities
 from dementia_training.pipeline import Pipeline
 from dementia_training.published import build_published
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run
-from dementia_training.runs import check_size, conclude, evaluated, pass_gates, with_bands
+from dementia_training.runs import check_size, conclude, evaluated, pass_gates, table_path, with_bands
 from dementia_training.splits import design_for
 
 
@@ -56,13 +54,9 @@ def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool 
 
         with threadpool_limits(1):
             run, graph = train_on_omop(recipe, data, study=study)
-    elif not Path(data).exists():
-        # A URL may hold a password, and so is not repeated.
-        named = "The URL" if "://" in str(data) else data
-        raise DataError(f"{named} is no file. Give a table, or add `omop` to the recipe to read a database.")
     else:
         with threadpool_limits(1):
-            run, graph = train_on(read_cohort(recipe, Path(data)), recipe, study=study)
+            run, graph = train_on(read_cohort(recipe, table_path(data)), recipe, study=study)
     folder = output if graph else report_folder(output)
     with staged(folder) as scratch:
         if run.manifest and graph:

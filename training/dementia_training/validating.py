@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from dementia_risk.model.graph import Outputs
 from dementia_risk.model.manifest import Manifest, Outcome
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import SequenceModel
 from dementia_training.cohort import Cohort, Rows, read_cohort
 from dementia_training.cross_validation import demographic_baseline
 from dementia_training.errors import CohortError, RecipeError
@@ -16,19 +18,21 @@ from dementia_training.evidence import thresholds_of
 from dementia_training.export.folder import report_folder, staged
 from dementia_training.recipe import Recipe, ValidationSpec, is_pattern
 from dementia_training.report import Behaviour, Run, write_report
+from dementia_training.runs import table_path
+from dementia_training.sequence.applying import apply_on_omop
 from dementia_training.splits import Design, design_for
 from dementia_training.training import Trained
 
 
-def validate(model: Model, recipe: Recipe, data: Path, output: Path) -> Trained:
+def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
     check_same_outcome(model.manifest, recipe)
-    cohort = read_cohort(recipe, data, model.manifest)
+    cohort, outputs, recipe = apply_model(model, recipe, data)
     folds = design_for(cohort, ValidationSpec(seed=recipe.validation.seed))
     baselines, notes = baseline_if_possible(cohort, recipe, folds)
     design = "The model was applied unchanged to everyone in the cohort who is eligible for it."
     if baselines:
         design += f" The baseline was fitted to this cohort, and tested by {folds.description}."
-    predictions, earlier = predictions_of(model, cohort, cohort.rows), model.manifest.validation
+    predictions, earlier = predictions_from(outputs, cohort, cohort.rows), model.manifest.validation
     counts = cohort.count_people(cohort.rows), cohort.count_people(cohort.outcome == 1)
     if earlier.people == counts[0] and earlier.events in (None, counts[1]):
         notes.append(
@@ -62,10 +66,28 @@ def check_same_outcome(manifest: Manifest, recipe: Recipe) -> None:
         )
 
 
+def apply_model(model: Model, recipe: Recipe, data: str | Path) -> tuple[Cohort, Outputs, Recipe]:
+    """Those who are eligible for the model, its outputs for them, and the recipe as the data amends it."""
+    if isinstance(model, SequenceModel) != bool(recipe.omop):
+        needs = (
+            "is for a table, so the recipe must not have"
+            if recipe.omop
+            else "reads OMOP, so the recipe needs"
+        )
+        raise RecipeError(f"{model.manifest.id} {needs} `omop`.")
+    if isinstance(model, SequenceModel):
+        return apply_on_omop(model, recipe, data)
+    cohort = read_cohort(recipe, table_path(data), model.manifest)
+    return cohort, model.graph.run(cohort.values), recipe
+
+
 def predictions_of(model: Model, cohort: Cohort, rows: Rows) -> Predictions:
-    outputs = model.graph.run(cohort.values[rows])
-    interval = None if outputs.interval is None else outputs.interval[None]
-    return cohort.predictions(rows, outputs.value[None], interval)
+    return predictions_from(model.graph.run(cohort.values), cohort, rows)
+
+
+def predictions_from(outputs: Outputs, cohort: Cohort, rows: Rows) -> Predictions:
+    interval = None if outputs.interval is None else outputs.interval[None, rows]
+    return cohort.predictions(rows, outputs.value[None, rows], interval)
 
 
 def baseline_if_possible(
@@ -108,7 +130,9 @@ def run_of(
     )
 
 
-def behaviour_of(model: Model, cohort: Cohort) -> Behaviour:
+def behaviour_of(model: Model, cohort: Cohort) -> Behaviour | None:
+    if model.manifest.sequence:
+        return None
     return Behaviour(
         inputs=cohort.inputs,
         values=cohort.values,

@@ -85,6 +85,11 @@ class SequenceModel(Model):
             known_share,
         )
 
+    def accepts(self, read: Read) -> bool:
+        """Whether the events, age and sex aside, would be scored."""
+        has_dementia = _DEMENTIA in read.markers and "dementia" in self.manifest.population.excludes
+        return not (has_dementia or self._ineligibility(read) or self._shortfalls(read))
+
     def _score(self, inputs: Mapping[str, Any]) -> Result:
         if not isinstance(inputs, Mapping):
             return self._check(inputs, [])

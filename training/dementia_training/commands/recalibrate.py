@@ -7,19 +7,19 @@ import joblib
 
 from dementia_risk.model.catalog import open_model
 from dementia_training import recalibrating
-from dementia_training.commands.train import echo_result, jobs_option, output_option
-from dementia_training.commands.validate import data_option, recipe_option
+from dementia_training.commands.train import echo_result, jobs_option, output_option, source_option
+from dementia_training.commands.validate import recipe_option
 from dementia_training.errors import ExportRefusedError
 from dementia_training.recipe import read_recipe
 
 
 @click.command()
 @click.argument("model")
-@data_option
+@source_option(required=True)
 @recipe_option
 @output_option
 @jobs_option
-def recalibrate(model: str, data: Path, recipe: Path, output: Path, jobs: int) -> None:
+def recalibrate(model: str, data: str, recipe: Path, output: Path, jobs: int) -> None:
     """Fit the probabilities of MODEL, a bundled id or a model folder, to a cohort, as a new version."""
     with joblib.parallel_config(n_jobs=jobs):
         run, folder = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)

@@ -1,5 +1,6 @@
 """`dementia-risk train`"""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -16,6 +17,12 @@ from dementia_training.report.verdict import verdict
 
 _HEADLINES = ("auc", "brier", "calibration_slope", "pearson", "concordance", "interval_coverage")
 
+source_option = partial(
+    click.option,
+    "--data",
+    metavar="PATH",
+    help="The cohort's table; or OMOP tables as a folder, a zip or a postgresql:// URL.",
+)
 output_option = click.option(
     "-o",
     "--output",
@@ -34,11 +41,7 @@ jobs_option = click.option(
 
 @click.command()
 @click.argument("recipe", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option(
-    "--data",
-    metavar="PATH",
-    help="The cohort's table; or OMOP tables as a folder, a zip or a postgresql:// URL.",
-)
+@source_option()
 @output_option
 @click.option("--study", is_flag=True, help="Evaluate without the export gates, and write no graph.")
 @jobs_option

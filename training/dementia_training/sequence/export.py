@@ -21,6 +21,7 @@ from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.heads import Head
 from dementia_training.export.parity import check_parity
 from dementia_training.learners.base import Explained
+from dementia_training.sequence.applying import reads_of
 from dementia_training.sequence.cohort import SequenceCohort
 from dementia_training.sequence.database import Database
 from dementia_training.sequence.fitting import Fit
@@ -88,18 +89,13 @@ class _Served:
     """The service's answers from the database's own records. A row is age, sex and a row of the cohort."""
 
     def __init__(self, model: SequenceModel, database: Database, drawn: SequenceCohort, rows: Ints) -> None:
-        records = database.records
-        records = records.take(np.isin(records.person, drawn.person[rows]))
         self._graph = model.graph
-        self._histories = {}
-        for row in rows.tolist():
-            own = records.take(records.person == drawn.person[row])
-            self._histories[row] = model.read(own._replace(person=own.person * 0), drawn.as_of[row]).history
+        self._reads = dict(zip(rows.tolist(), reads_of(model, database, drawn, rows), strict=True))
 
     def run(self, rows: Floats) -> Outputs:
         runs = []
         for row in rows:
-            history = self._histories[int(row[2])]
+            history = self._reads[int(row[2])].history
             outputs = self._graph.run_history(row[None, :2], history, np.unique(history.codes))
             sums = (
                 parts.sum(1, keepdims=True) for parts in (outputs.score_contributions, outputs.contributions)

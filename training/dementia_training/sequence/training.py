@@ -11,15 +11,14 @@ from msgspec import structs
 from dementia_risk.model.inputs import Input
 from dementia_risk.records.populations import open_omop
 from dementia_training import report
-from dementia_training.cohort.reading import _check_outcomes
-from dementia_training.errors import RecipeError
+from dementia_training.cohort.reading import check_follow_up
 from dementia_training.evidence import evidence
 from dementia_training.export.folder import describe, seal
 from dementia_training.gates import failed_gates
 from dementia_training.input_rules import fitted_rule
 from dementia_training.recipe import InputSpec, Recipe
 from dementia_training.report import Run
-from dementia_training.runs import check_size, conclude, evaluated, with_bands
+from dementia_training.runs import check_size, conclude, evaluated
 from dementia_training.sequence import tables
 from dementia_training.sequence.cohort import PAPER_PREVALENCE, SequenceCohort, draw_cohort
 from dementia_training.sequence.database import Database, read_database
@@ -33,6 +32,7 @@ from dementia_training.sequence.fitting import (
     contenders_of,
     validate,
 )
+from dementia_training.sequence.recipes import checked, credited
 from dementia_training.splits import design_for
 
 PAPER_CAUTION = (
@@ -40,33 +40,20 @@ PAPER_CAUTION = (
     f"need an MCI-type code, and the prevalence is set at {PAPER_PREVALENCE:.0%}. A model can learn those "
     "rules, so its figures under this protocol overstate what a clinic would see."
 )
-_FOR_TABLES = (
-    "inputs",
-    "modalities",
-    "where",
-    "probes",
-    "person",
-    "weight",
-    "prevalence",
-    "select",
-    "resample",
-    "subgroups",
-    "age_rates",
-)
 
 
 def train_on_omop(recipe: Recipe, data: str | Path, *, study: bool = False) -> tuple[Run, bytes | None]:
     recipe = checked(recipe, study=study)
+    contenders_of(recipe)  # refuses before the long read
     spec, seed = recipe.omop, recipe.validation.seed
     assert spec
     with open_omop(data) as source:
         database = read_database(source, spec)
-    if database.is_synthetic:
-        recipe = structs.replace(recipe, data=structs.replace(recipe.data, simulated=True))
+    recipe = credited(recipe, database)
     drawn = draw_cohort(database, recipe, spec)
     cohort = drawn.cohort
     check_size(cohort)
-    _check_outcomes(cohort, recipe)
+    check_follow_up(cohort)
     design = design_for(cohort, recipe.validation)
     validated = validate(drawn, recipe, design, fit_final=True)
     fit = validated.final
@@ -86,37 +73,6 @@ def train_on_omop(recipe: Recipe, data: str | Path, *, study: bool = False) -> t
     assert run.evaluation
     export = partial(_export, run, database, drawn, recipe, fit, design.description)
     return conclude(run, recipe, failed_gates(cohort, run.evaluation), None if study else export)
-
-
-def checked(recipe: Recipe, *, study: bool) -> Recipe:
-    """With the defaults that differ for OMOP filled in."""
-    spec = recipe.omop
-    assert spec
-    contenders_of(recipe)
-    if spec.follows_paper and not study:
-        raise RecipeError(
-            "`protocol: paper` lets a model learn how cases were selected, so it runs only with --study. "
-            "Remove it to export a model."
-        )
-    stray = [key for key in _FOR_TABLES if getattr(recipe, key)]
-    stray += ["`column`, `time` or `status` under outcome"] * bool(recipe.outcome.columns)
-    stray += ["a continuous outcome"] * (recipe.outcome.kind != "risk")
-    stray += [f"validation by `{recipe.validation.method}`"] * (
-        recipe.validation.method not in ("k-fold", "hold-out")
-    )
-    stray += ["`signs_of_impairment` under excludes"] * ("signs_of_impairment" in recipe.excludes)
-    if stray:
-        raise RecipeError(f"A recipe with `omop` does not take {', '.join(stray)}. See docs/sequences.md.")
-    if (spec.target == "horizon") != bool(recipe.outcome.horizon_years):
-        raise RecipeError(
-            "Give either `horizon_years` under `outcome`, or `target: next_visit` under `omop`."
-        )
-    population = recipe.population
-    if population.excludes is None:
-        population = structs.replace(population, excludes=("dementia",))
-    # A network takes too long to train for the usual five repeats.
-    validation = structs.replace(recipe.validation, repeats=recipe.validation.repeats or 1)
-    return with_bands(structs.replace(recipe, population=population, validation=validation))
 
 
 def _development(drawn: SequenceCohort, recipe: Recipe, validated: Validated, fit: Fit) -> report.Development:
