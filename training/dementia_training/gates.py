@@ -10,9 +10,7 @@ from dementia_training.cohort import Cohort
 from dementia_training.evaluation import Evaluation, auc
 from dementia_training.evaluation.continuous import correlation
 from dementia_training.recipe import Allowances
-
-# No honest predictor of dementia comes near this, as an AUC or as a correlation.
-LIKELY_LEAK = 0.98
+from dementia_training.report.verdict import LIKELY_LEAK
 
 
 class Gate(NamedTuple):

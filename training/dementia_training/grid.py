@@ -21,8 +21,8 @@ from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.export.folder import report_folder, staged
 from dementia_training.recipe import Recipe
 from dementia_training.report.grid import Cell, Grid, write_grid
+from dementia_training.runs import check_size
 from dementia_training.splits import Design, design_for
-from dementia_training.training import check_size
 
 # They make 31 combinations.
 MOST_MODALITIES = 5

@@ -103,7 +103,9 @@ def _with_shared_meaning(rule: Input, spec: InputSpec, given: Floats) -> Input:
     unstated = [key for key in ("label", "unit", "help", "valid", "chart") if getattr(spec, key) is UNSET]
     inherited = {key: getattr(shared, key) for key in unstated}
     # Transformed ages, such as z-scores, have no birthdays.
-    return replace(rule, completed_years=shared.completed_years and given.max(initial=0) > 18, **inherited)
+    return replace(
+        rule, completed_years=shared.completed_years and bool(given.max(initial=0) > 18), **inherited
+    )
 
 
 def _supported(rule: Input, given: Floats) -> Range | None:

@@ -1,6 +1,6 @@
 """Chooses a few inputs out of many, from training rows alone.
 
-Every method sees the weighted, standardised columns, and keeps an input whole if it keeps any of its columns.
+The methods here see weighted, standardised columns, and keep an input whole if they keep any of its columns.
 """
 
 import warnings
@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path
 
 from dementia_risk.model.graph import Floats
+from dementia_training import differential
 from dementia_training.errors import RecipeError
 from dementia_training.learners.base import Sample
 from dementia_training.learners.features import Features
@@ -49,12 +50,20 @@ class _Candidates:
         return 1 / np.sum(self.root_share**4)
 
 
-def select(sample: Sample, method: str, keep: int) -> Indices:
+def select(
+    sample: Sample,
+    method: str,
+    keep: int,
+    adjusted_p: float | None = None,
+    log_fold_change: float | None = None,
+) -> Indices:
     """The positions, in order, of at least one input and at most `keep`."""
-    if method not in METHODS:
-        raise RecipeError(f"select: {method} is no method of selection. Use {', '.join(METHODS)}.")
+    if method not in (known := [*METHODS, *differential.METHODS]):
+        raise RecipeError(f"select: {method} is no method of selection. Use {', '.join(known)}.")
     if keep < 1:
         raise RecipeError("select: keep must be at least 1.")
+    if method in differential.METHODS:
+        return differential.select_differential(sample, method, keep, adjusted_p, log_fold_change)
     candidates = _Candidates.of(sample)
     ranked = list(METHODS[method](candidates, keep)) or list(_univariate(candidates, 1))[:1]
     return np.sort(np.array(list(dict.fromkeys(ranked))[:keep], np.intp))

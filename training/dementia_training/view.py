@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.inputs import Input
-from dementia_training import differential
 from dementia_training.adjustment import LinearAdjustment, SiteAdjustment
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.imputation import Imputation
 from dementia_training.learners.base import Explained, Sample
 from dementia_training.recipe import Recipe
-from dementia_training.recipe_inputs import InputSpec, Selection
+from dementia_training.recipe_inputs import InputSpec
 from dementia_training.selection import select
 
 
@@ -118,16 +117,20 @@ def fit_view(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Vie
             adjustments=[*view.adjustments, adjustment],
         )
 
-    if len(kept := _selected(sample, recipe)) < view.width:
+    # Selection sees means in the gaps. Neighbours are sought only among the inputs that a patient will give.
+    filled = sample
+    for chosen in _imputed(sample, recipe).values():
+        filled = replace(filled, values=Imputation.fit(filled, chosen, by_neighbours=False)(filled.values))
+    if len(kept := _selected(filled, recipe)) < view.width:
         specs = [specs[at] for at in kept]
         view, sample = _only(view, kept, specs), _narrowed(sample, kept)
+    for name, chosen in _imputed(sample, recipe).items():
+        imputation = Imputation.fit(
+            sample, chosen, by_neighbours=recipe.modalities[name].impute == "neighbours"
+        )
+        view = replace(view, imputations=[*view.imputations, imputation])
+        sample = replace(sample, values=imputation(sample.values))
 
-    for name, modality in recipe.modalities.items():
-        chosen = np.array([rule.modality == name and rule.is_numeric for rule in sample.inputs])
-        if (modality.impute or modality.genotypes) and chosen.any():
-            imputation = Imputation.fit(sample, chosen, by_neighbours=modality.impute == "neighbours")
-            view = replace(view, imputations=[*view.imputations, imputation])
-            sample = replace(sample, values=imputation(sample.values))
     signs = {"increasing": 1, "decreasing": -1}
     monotone = {
         rule.name: signs[spec.monotone]
@@ -157,6 +160,16 @@ def _candidates(
     return View(np.array(columns), inputs, caps, is_logged, notes=notes), specs, is_usable
 
 
+def _imputed(sample: Sample, recipe: Recipe) -> dict[str, NDArray[np.bool_]]:
+    """The inputs whose gaps are filled, by modality. Elsewhere a learner deals with gaps itself."""
+    names = [name for name, modality in recipe.modalities.items() if modality.impute or modality.genotypes]
+    chosen = {
+        name: np.array([rule.modality == name and rule.is_numeric for rule in sample.inputs])
+        for name in names
+    }
+    return {name: own for name, own in chosen.items() if own.any()}
+
+
 def _selected(sample: Sample, recipe: Recipe) -> Rows:
     """A modality with its own `select` is chosen from alone. The recipe's applies to all the rest at once."""
     own = {name: modality.select for name, modality in recipe.modalities.items() if modality.select}
@@ -166,14 +179,8 @@ def _selected(sample: Sample, recipe: Recipe) -> Rows:
     kept = []
     for name, members in pools.items():
         pool, selection = np.array(members), own.get(name, recipe.select)
-        kept.append(pool[_select(_narrowed(sample, pool), selection)] if selection else pool)
+        kept.append(pool[select(_narrowed(sample, pool), **structs.asdict(selection))] if selection else pool)
     return np.sort(np.concatenate(kept))
-
-
-def _select(sample: Sample, selection: Selection) -> Rows:
-    if selection.method in differential.METHODS:
-        return differential.select_differential(sample, *structs.astuple(selection))
-    return select(sample, selection.method, selection.keep)
 
 
 def _narrowed(sample: Sample, kept: Rows) -> Sample:

@@ -97,7 +97,7 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
             f"The inputs of {', '.join(flattering)} went into the diagnosis, so they flatter the result."
         )
     if model is None:
-        _fit_rules(cohort, declared, {name: values[kept] for name, (_, values) in read.items()})
+        _fit_rules(cohort, recipe, declared, {name: values[kept] for name, (_, values) in read.items()})
     return cohort
 
 
@@ -145,14 +145,17 @@ def check_follow_up(cohort: Cohort) -> None:
             )
 
 
-def _fit_rules(cohort: Cohort, declared: list[Declared], values: dict[str, np.ndarray]) -> None:
+def _fit_rules(
+    cohort: Cohort, recipe: Recipe, declared: list[Declared], values: dict[str, np.ndarray]
+) -> None:
     weight = cohort.weights(cohort.rows).population
     cohort.inputs.clear()
     required = []
     for rule, spec in declared:
         fitted = fitted_rule(rule, spec, values.get(rule.name, weight * np.nan), weight, cohort.person)
         (cohort.inputs if rule.role == "predictor" else cohort.eligibility_inputs).append(fitted)
-        required += [rule.name] * (spec.optional is True and not fitted.optional and rule.name in values)
+        is_stated = recipe.spec_of(rule.name, rule.modality).optional is True
+        required += [rule.name] * (is_stated and not fitted.optional and rule.name in values)
     if required:
         listed = ", ".join(required[:5]) + " and others" * (len(required) > 5)
         cohort.notes.append(

@@ -14,6 +14,7 @@ from dementia_training import comparing
 from dementia_training.cohort.reading import describe_flow
 from dementia_training.commands.train import jobs_option, output_option
 from dementia_training.commands.validate import RECIPE_FILE, data_option
+from dementia_training.grid import compare_modalities, has_grid
 from dementia_training.recipe import read_recipe
 
 
@@ -36,19 +37,32 @@ def compare(
     output: Path,
     jobs: int,
 ) -> None:
-    """Rank ENTRIES on the same people and folds. Each is a recipe file, a model folder or a bundled id."""
+    """Rank ENTRIES on the same people and folds. Each is a recipe file, a model folder or a bundled id.
+
+    One recipe with `stages` or several `modalities` is compared with itself, in each of their combinations.
+    """
     study = read_recipe(recipe) if recipe else None
+    is_alone = len(entries) == 1 and not (study or baseline or each_learner) and Path(entries[0]).is_file()
     with joblib.parallel_config(n_jobs=jobs):
-        comparison, folder = comparing.compare(
-            entries, data, output, study=study, baseline=baseline, each_learner=each_learner
-        )
-    click.echo(describe_flow(list(comparison.flow)))
-    ranking, verdict = comparison.ranking, comparison.verdict
-    table = Table(*ranking.columns, box=box.SIMPLE)
-    for row in ranking.rows:
-        table.add_row(*map(str, row))
+        if is_alone and has_grid(own := read_recipe(Path(entries[0]))):
+            grid, folder = compare_modalities(own, data, output)
+            tables, verdict = (
+                [*grid.tables(in_diagnosis=False), *grid.tables(in_diagnosis=True)],
+                grid.verdict,
+            )
+        else:
+            comparison, folder = comparing.compare(
+                entries, data, output, study=study, baseline=baseline, each_learner=each_learner
+            )
+            click.echo(describe_flow(list(comparison.flow)))
+            tables, verdict = [comparison.ranking], comparison.verdict
     # Wide enough that a log or pipe gets whole rows.
-    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
+    console = Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+    for title, columns, rows, _ in tables:
+        table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE)
+        for row in rows:
+            table.add_row(*map(str, row))
+        console.print(table)
     for finding in verdict.findings:
         click.echo(f"{finding.topic}: {finding.text}")
     click.echo(f"Verdict: {verdict.headline}")

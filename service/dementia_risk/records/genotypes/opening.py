@@ -8,7 +8,7 @@ from pathlib import Path
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.consumer import read_consumer
 from dementia_risk.records.genotypes.genotypes import Genotypes
-from dementia_risk.records.tables.opening import _worded_errors as worded_errors
+from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import Source
 
 # A testing company's file has some 20 MB.

@@ -9,7 +9,7 @@ import polars as pl
 
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.genotypes import tidy_chromosome, tidy_rsid
-from dementia_risk.records.tables.opening import _worded_errors as worded_errors
+from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import Source
 
 BELLENGUEZ = Path(__file__).with_name("bellenguez.tsv")

@@ -8,7 +8,7 @@ import polars as pl
 
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import MISSING_WORDS
-from dementia_risk.records.tables.opening import _worded_errors as worded_errors
+from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import Source
 
 
