@@ -10,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dementia_risk.errors import DataError
+from dementia_risk.model.cells import encode_column
+from dementia_risk.model.inputs import Input
 from dementia_risk.records.tables import delimited, open_table, opening, read_table
 from dementia_risk.records.tables.source import TableTooLarge
 from dementia_risk.records.tables.table import PROBLEM
@@ -170,3 +172,15 @@ def test_a_real_wide_table_is_the_same_as_text_and_as_a_workbook(shared):
     for name in ("Alzheimer.csv.gz", "Alzheimer.xlsx"):
         frame = read_table(folder / name).select(expected.columns).cast(pl.Float64)
         np.testing.assert_allclose(frame.to_numpy(), expected.to_numpy(), rtol=1e-14)
+
+
+@settings(max_examples=300)
+@given(st.text("019.+-e_ xdinfa", max_size=5))
+def test_numbers_parsed_straight_away_mean_what_their_text_means(cell):
+    rule = Input(name="x", label="X", type="number")
+    content = f"id,x\na,1.5\nb,{cell}\n".encode()
+    quick, plain = (
+        encode_column(pl.concat(open_table(content, ["x"], numbers=numbers).batches([]))["x"], rule)
+        for numbers in (["x"], [])
+    )
+    np.testing.assert_equal(tuple(quick), tuple(plain))

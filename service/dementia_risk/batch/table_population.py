@@ -60,7 +60,8 @@ class TablePopulation:
     ) -> None:
         rules = [rule for model in models for rule in model.manifest.inputs]
         check_mapped_names(rules, mapped)
-        table = open_table(file, wanted_headers(rules, mapped), sheet=sheet)
+        numbers = [rule.name for rule in rules if rule.is_numeric]
+        table = open_table(file, wanted_headers(rules, mapped), sheet=sheet, numbers=numbers)
         self.id_header = find_id(table.headers, mapped)
         batches = (
             batch for batch in table.batches([self.id_header] if self.id_header else []) if batch.height

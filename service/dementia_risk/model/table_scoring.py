@@ -158,7 +158,10 @@ def _figures(model: Model, encoded: Floats) -> pl.DataFrame:
     ]
     columns = {
         **dict(zip(_RISK_FIGURES if model.is_risk else _ESTIMATE_FIGURES, figures, strict=True)),
-        **{f"contribution_{name}": part for name, part in zip(names, outputs.contributions.T, strict=True)},
+        **{
+            f"contribution_{name}": part
+            for name, part in zip(names, outputs.contributions.T.copy(), strict=True)
+        },
         **{
             f"modality_{name}": outputs.contributions[:, own].sum(1) for name, own in model.modalities.items()
         },

@@ -19,7 +19,8 @@ def with_decimal_points(
     for batch in batches:
         if respellings is None and batch.height:
             respellings = _respellings(
-                batch.head(_ROWS_SAMPLED).drop(*verbatim, PROBLEM, strict=False), commas_usual
+                batch.head(_ROWS_SAMPLED).select(pl.col(pl.String)).drop(*verbatim, PROBLEM, strict=False),
+                commas_usual,
             )
         yield batch.with_columns(respellings) if respellings else batch
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from dementia_risk.errors import DataError
+from dementia_risk.model.headers import header_key
 from dementia_risk.records.tables.decimals import with_decimal_points
 from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
 from dementia_risk.records.tables.source import Source
@@ -35,7 +36,7 @@ class _Layout(NamedTuple):
     lines_before_data: int
 
 
-def open_delimited(source: Source, encoding: str, wanted: Collection[str]) -> Table:
+def open_delimited(source: Source, encoding: str, wanted: Collection[str], numbers: Collection[str]) -> Table:
     with source.open_text(encoding) as text:
         head = text.read(_HEAD_CHARACTERS) + "".join(source.read_line(text) for _ in range(5))
     if not head.strip(SEPARATORS + " \n"):
@@ -44,7 +45,10 @@ def open_delimited(source: Source, encoding: str, wanted: Collection[str]) -> Ta
     layout = max((_layout(lines, separator, wanted) for separator in SEPARATORS), key=lambda it: it.merit)
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
-        blocks = _blocks(source, encoding, layout)
+        # Between semicolons, 1.234 may be a thousand and more.
+        keys = set(map(header_key, numbers)) if layout.separator == "," else ()
+        plain = [header for header in layout.headers if header_key(header) in keys and header not in verbatim]
+        blocks = _blocks(source, encoding, layout, plain)
         return with_decimal_points(blocks, verbatim, commas_usual=layout.separator == ";")
 
     return Table(layout.headers, batches)
@@ -65,13 +69,17 @@ def _layout(lines: list[str], separator: str, wanted: Collection[str]) -> _Layou
     return _Layout(merit, separator, name_columns(header), sum(row.lines for row in rows[: position + 1]))
 
 
-def _blocks(source: Source, encoding: str, layout: _Layout) -> Iterator[pl.DataFrame]:
+def _blocks(source: Source, encoding: str, layout: _Layout, numbers: list[str]) -> Iterator[pl.DataFrame]:
+    """Parsing numbers straight away is quicker, and is kept up for as long as all of them are plain."""
     with source.open_text(encoding) as text:
         read_line = partial(source.read_line, text)
         for _ in range(layout.lines_before_data):
             read_line()
         while block := text.read(_block_characters(len(layout.headers))) + read_line():
-            frame = _read_sound(block, layout)
+            frame = _read_sound(block, layout, numbers)
+            if frame is None and numbers:
+                numbers = []
+                frame = _read_sound(block, layout, numbers)
             yield from (
                 _read_flawed(block, layout, read_line) if frame is None else [without_empty_rows(frame)]
             )
@@ -82,7 +90,7 @@ def _block_characters(width: int) -> int:
     return max(min(100_000 * width, 2**21), 2_000 * width)
 
 
-def _read_sound(block: str, layout: _Layout) -> pl.DataFrame | None:
+def _read_sound(block: str, layout: _Layout, numbers: list[str]) -> pl.DataFrame | None:
     """None unless every line is a row, with the header's number of cells and its quotes in order."""
     separator = layout.separator
     has_quotes = '"' in block
@@ -92,7 +100,7 @@ def _read_sound(block: str, layout: _Layout) -> pl.DataFrame | None:
     if len(layout.headers) > _NARROW and block.count("\n") * len(layout.headers) > len(block):
         return None
     try:
-        schema = dict.fromkeys(layout.headers, pl.String)
+        schema = {**dict.fromkeys(layout.headers, pl.String), **dict.fromkeys(numbers, pl.Float64)}
         frame = pl.read_csv(block.encode(), has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
@@ -102,7 +110,9 @@ def _read_sound(block: str, layout: _Layout) -> pl.DataFrame | None:
     if frame[:, -1].null_count():
         separators = block.count(separator)
         if has_quotes:
-            separators -= int(pl.concat(frame.get_columns()).str.count_matches(separator, literal=True).sum())
+            separators -= sum(
+                int(texts.str.count_matches(separator, literal=True).sum()) for texts in frame.drop(numbers)
+            )
         if separators != frame.height * (frame.width - 1):
             return None
     return frame

@@ -46,7 +46,7 @@ def without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
         return frame
     is_empty = pl.repeat(True, frame.height, eager=True)
     for column in frame.iter_columns():
-        is_empty &= column.str.strip_chars().fill_null("") == ""
+        is_empty &= column.cast(pl.String).str.strip_chars().fill_null("") == ""
         if not is_empty.any():
             return frame
     return frame.filter(~is_empty)

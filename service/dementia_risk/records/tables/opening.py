@@ -41,11 +41,16 @@ def read_table(
     return pl.concat(frames)
 
 
-def open_table(file: File, wanted: Collection[str] = (), *, sheet: str | None = None) -> Table:
-    """A table on disk, or the bytes of an upload, to be read in batches."""
+def open_table(
+    file: File, wanted: Collection[str] = (), *, sheet: str | None = None, numbers: Collection[str] = ()
+) -> Table:
+    """A table on disk, or the bytes of an upload, to be read in batches.
+
+    A column named in `numbers` may come as floats in some batches, and as text in others.
+    """
     source = _source(file)
     with worded_errors(source):
-        table = _open_format(source, wanted, sheet)
+        table = _open_format(source, wanted, sheet, numbers)
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
         with worded_errors(source):
@@ -58,7 +63,9 @@ def _source(file: File) -> Source:
     return Source(file, MOST_UPLOAD_BYTES) if isinstance(file, bytes) else Source(Path(file))
 
 
-def _open_format(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
+def _open_format(
+    source: Source, wanted: Collection[str], sheet: str | None, numbers: Collection[str]
+) -> Table:
     # A pipe can be read only once, and would lose its first rows to the search for its format.
     if isinstance(source.content, Path) and not stat.S_ISREG(source.content.stat().st_mode):
         raise DataError(f"{source.name} is a folder or a pipe. Give the path of a saved table.")
@@ -75,7 +82,7 @@ def _open_format(source: Source, wanted: Collection[str], sheet: str | None) -> 
         opening = "".join(text.read(1_000).split())
     if opening.startswith(("{", "[{")):
         return open_json(source, encoding, is_array=opening[0] == "[")
-    return open_delimited(source, encoding, wanted)
+    return open_delimited(source, encoding, wanted, numbers)
 
 
 def _open_parquet(source: Source) -> Table:
