@@ -4,19 +4,22 @@ import contextlib
 import json
 import shutil
 
-from playwright.sync_api import expect, sync_playwright
+import pytest
+
+playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright, from the dev extra")
+expect = playwright.expect
+expect.set_options(timeout=20_000)
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 DESKTOP = {"width": 1440, "height": 900}
+WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 TABLET = {"width": 820, "height": 1180}
 
 
 @contextlib.contextmanager
 def chromium():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
-        )
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
         yield browser
         browser.close()
 
@@ -77,3 +80,21 @@ class Dashboard:
     def _choose(self, selector, name, content):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
         self.page.locator(selector).set_input_files(file)
+
+    def stored(self):
+        """All that the browser would still hold once the page is closed."""
+        return self.page.evaluate(
+            """async () => [
+                ...Object.values(localStorage), ...Object.values(sessionStorage), document.cookie,
+                ...await indexedDB.databases(), ...await caches.keys(), location.search,
+            ].filter(Boolean)"""
+        )
+
+    def accessibility_faults(self):
+        """What axe finds against WCAG 2.2 AA, and a page that scrolls sideways."""
+        from axe_playwright_python.sync_playwright import Axe
+
+        options = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"]}
+        violations = Axe().run(self.page, options=options).response["violations"]
+        faults = [(rule["id"], node["html"][:120]) for rule in violations for node in rule["nodes"]]
+        return faults + ["scrolls sideways"] * self.page.evaluate("document.body.scrollWidth > innerWidth")

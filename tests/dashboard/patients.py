@@ -3,6 +3,7 @@
 import random
 
 AS_OF = "2026-06-01"
+MARKUP = "<img src=x onerror=alert(1)>"
 
 # The same patient as tests.web.patients.THIN, by label.
 THIN_ANSWERS = {

@@ -42,7 +42,7 @@ def page_settings() -> Response:
     settings = service.settings
     searches = [
         {"query": query, "required": prefetch.resource_type(query) in prefetch.REQUIRED_TYPES}
-        for query in prefetch.templates(settings, service.models.values()).values()
+        for query in service.prefetch.values()
     ]
     smart = {
         "client_id": settings.smart_client_id,

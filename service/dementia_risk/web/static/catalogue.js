@@ -50,4 +50,8 @@ function merged(uses) {
   };
 }
 
+/** A sequence model also takes a chart's coded events, under this name, which no field or column can give. */
+export const EVENTS = "events";
+export const readsVisits = (model) => model.input_kind === "sequence";
+
 export const predictorsOf = (model) => model.inputs.filter((rule) => rule.role === "predictor");

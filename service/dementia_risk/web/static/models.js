@@ -1,6 +1,6 @@
 // The models view: for each question, its models side by side.
 
-import { groupBy } from "./catalogue.js";
+import { groupBy, readsVisits } from "./catalogue.js";
 import { bullets, byId, facts, fill, h } from "./dom.js";
 import { calibrationPlot } from "./figures/calibration.js";
 import { reportLink } from "./report.js";
@@ -21,7 +21,7 @@ const ROWS = {
   "Who it is for": (model) => model.population.description,
   Predicts: ({ outcome, population_risk: average }) =>
     `${outcome.description}.${average == null ? "" : ` The average is ${words.inHundred(average)}.`}`,
-  Inputs: inputs,
+  Inputs: (model) => [readsVisits(model) && h("p", h("b", "Reads:"), " the coded visits in a chart."), inputs(model)],
   Performance: performance,
   Evidence: ({ validation, data }) => [
     h("p", validation.summary, validation.events != null && ` ${words.count(validation.events)} had the outcome.`),
@@ -34,12 +34,13 @@ const ROWS = {
     const limits = [...model.cautions, ...model.limits];
     return limits.length ? h("details", h("summary", words.plural(limits.length, "limit")), bullets("limits", limits)) : "None are stated.";
   },
+  Version: (model) => `${model.id} ${model.version}`,
   Source: (model) => [h("p.note", model.data.source), h("p", reportLink(model))],
 };
 
 export function showModels(models) {
   const heading = (model) =>
-    h("th", { scope: "col" }, model.title, h("span.note", `${words.VALIDATION[model.validation.level]} · ${model.id} ${model.version}`));
+    h("th", { scope: "col" }, model.title, h("span.note", words.VALIDATION[model.validation.level]));
   const card = ([question, own]) =>
     h(
       "section.card.comparison",
@@ -56,11 +57,11 @@ export function showModels(models) {
 }
 
 function inputs(model) {
-  const kind = (rule) => (!rule.optional ? "Needs" : rule.role === "predictor" ? "Uses if known" : "Checks if known");
+  const kind = (rule) => (!rule.optional ? "Needs:" : rule.role === "predictor" ? "Optional:" : "Also checks:");
   return [...groupBy(model.inputs.toSorted((a, b) => a.optional - b.optional), kind)].map(([name, rules]) => {
     const labels = rules.slice(0, MOST_NAMES).map((rule) => words.lower(rule.label));
     if (rules.length > MOST_NAMES) labels.push(`${words.count(rules.length - MOST_NAMES)} more`);
-    return h("p", h("b", name), ` ${words.listed(labels)}.`);
+    return h("p", h("b", name), ` ${labels.join(", ")}.`);
   });
 }
 

@@ -29,6 +29,14 @@ export const numberOf = (result) => result.probability ?? result.estimate;
 
 export const amount = (model, number) => (isRisk(model) ? inHundred(number) : withUnit(figure(number), model.outcome.unit));
 
+/** A result's number to a finer step than `amount`, for comparing one with another. */
+export const precisely = (model, result) => (isRisk(model) ? percent(result.probability) : amount(model, result.estimate));
+
+export function interval(model, { interval: { low, high } }) {
+  const coverage = model.outcome.interval_coverage;
+  return `${coverage ? `${percent(coverage, 0)} ` : ""}interval ${figure(low)} to ${amount(model, high)}`;
+}
+
 export const horizon = ({ horizon_years: years }) => (years == null ? "now" : `within ${plural(years, "year")}`);
 
 /** A number on the scale of contributions: percentage points for a risk. */

@@ -4,7 +4,7 @@ import { h, svg } from "../dom.js";
 import { bounds, figure, inHundred } from "../words.js";
 import { scale, ticks } from "./axes.js";
 
-const [WIDTH, HEIGHT] = [340, 236];
+const [WIDTH, HEIGHT] = [300, 216];
 const [LEFT, RIGHT, TOP, BOTTOM] = [42, WIDTH - 12, 20, HEIGHT - 38];
 
 export const isBeyondCurve = ({ stepped, predicted }, risk) => !stepped && (risk < predicted[0] || risk > predicted.at(-1));

@@ -7,12 +7,7 @@ const MOST_BARS = 9;
 
 export function contributionBars(model, result, origins) {
   const rules = new Map(model.inputs.map((rule) => [rule.name, rule]));
-  const parts = result.contributions.map(({ input, value, ...part }) => ({
-    label: rules.get(input).label,
-    value: words.valueText(rules.get(input), value),
-    origin: origins.get(input)?.note,
-    size: words.numberOf(part),
-  }));
+  const parts = result.contributions.map((part) => ({ ...described(rules, part, origins), size: words.numberOf(part) }));
   const [moving, still] = [parts.filter(({ size }) => size !== 0), parts.filter(({ size }) => size === 0)];
   const rest = moving.length > MOST_BARS + 1 ? moving.splice(MOST_BARS) : [];
   const restSize = rest.reduce((sum, { size }) => sum + size, 0);
@@ -41,7 +36,22 @@ export function contributionBars(model, result, origins) {
       h("tbody", total("Baseline", result.baseline), moving.map(bar), total("This patient", result)),
     ),
     h("p.note", `Baseline: ${words.lower(model.baseline.description).replace(/^A /, "a ")}`),
+    result.modalities &&
+      h("p.note", `By kind of data: ${result.modalities.map((sum) => `${sum.modality} ${words.signedPoints(model, words.numberOf(sum))}`).join("; ")}.`),
+    result.explanation && h("p.note", `Method: ${result.explanation}`),
     inline("Smaller", rest),
     inline("Same as the baseline", still),
   ];
+}
+
+function described(rules, { input, value, label, dates }, origins) {
+  const rule = rules.get(input);
+  if (rule) return { label: rule.label, value: words.valueText(rule, value), origin: origins.get(input)?.note };
+  // One of a sequence model's codes, valued at its number of visits.
+  const latest = dates?.toSorted().at(-1);
+  return {
+    label: label ?? input,
+    value: value === null ? null : words.plural(value, "visit"),
+    origin: latest && `latest ${words.dateText(latest)}`,
+  };
 }

@@ -21,6 +21,6 @@ export function iconArray(risk, band) {
       svg("path.affected", { d: places.slice(0, whole).join("") }),
       part,
     ),
-    h("figcaption", "100 people like this patient"),
+    h("figcaption", "Out of 100 people"),
   );
 }

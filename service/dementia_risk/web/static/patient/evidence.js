@@ -6,22 +6,21 @@ import { calibrationPlot, isBeyondCurve } from "../figures/calibration.js";
 import { contributionBars } from "../figures/contributions.js";
 import { reportLink } from "../report.js";
 import * as words from "../words.js";
-import { context, warningsOf } from "./headline.js";
+import { cautionsOf, context } from "./headline.js";
 import { originsOf } from "./record.js";
 import { whatIf } from "./what-if.js";
 
 export function evidenceCards(patient, { model, result }, isLeading) {
   const isRisk = words.isRisk(model);
-  const number = isRisk ? words.percent(result.probability) : words.amount(model, result.estimate);
   return [
     h(
       "div.card",
       h(
         "div.card-head",
-        h("h2", { id: "evidence-title" }, `Behind the number: ${model.title}`),
-        h("p", h("b", number), isRisk && ` ${words.horizon(result)} `, bandBadge(model, result)),
+        h("div", h("h2", "Behind the number"), h("p.muted", model.title)),
+        h("p", h("b", words.precisely(model, result)), isRisk && ` ${words.horizon(result)} `, bandBadge(model, result)),
       ),
-      !isLeading && h("div.own-context", context(model, result), bullets("cautions", warningsOf(model, result))),
+      !isLeading && h("div.own-context", context(result), bullets("cautions", cautionsOf(model, result))),
       h(
         "div.pair",
         h("div", h("h3", "What moves it"), contributionBars(model, result, originsOf(patient, result))),
@@ -34,12 +33,10 @@ export function evidenceCards(patient, { model, result }, isLeading) {
 }
 
 function trust(model, result) {
-  const { calibration: seen, interval } = result;
-  if (interval) {
-    const coverage = model.outcome.interval_coverage;
-    const who = coverage ? `${words.inHundred(coverage)} people` : "most people";
-    const range = `${words.figure(interval.low)} to ${words.amount(model, interval.high)}`;
-    return h("p.observed", `For ${who} like this one, the outcome is expected to lie from `, h("b", range), ".");
+  const seen = result.calibration;
+  if (result.interval) {
+    const range = h("b", words.interval(model, result));
+    return h("p.observed", "The outcome of people like this one is expected within the ", range, ".");
   }
   if (!seen) {
     const why = "Nothing shows how often people given this risk went on to have the outcome.";

@@ -1,7 +1,7 @@
 // One input's control, made from its rule in the manifest. The service does all the checking.
 
 import { fill, h, newId } from "../dom.js";
-import { capital, valueText, withUnit } from "../words.js";
+import { capital, valueText } from "../words.js";
 
 const MOST_BUTTONS = 2;
 // A comma before three digits could mark thousands, so that goes to the service as text, to be refused.
@@ -23,11 +23,10 @@ export class Field {
     const options = rule.type === "boolean" ? [true, false] : rule.values;
     const kind = options.length === 0 ? numberBox : options.length <= MOST_BUTTONS ? buttons : menu;
     this.control = kind({ id, rule, options, change });
-    this.control.target.setAttribute("aria-describedby", `${id}-error ${id}-source ${id}-help`);
+    this.control.target.setAttribute("aria-describedby", ["error", "range", "source", "help"].map((part) => `${id}-${part}`).join(" "));
     this.source = h("p.source", { id: `${id}-source` });
     this.error = h("p.error", { id: `${id}-error` });
     this.undo = h("button.link", { type: "button", onclick: () => (change(undefined), this.#show(), this.focus()) });
-    const range = rule.valid && withUnit(rule.valid.join(" to "), rule.unit);
     const label = kind === buttons ? h("span", { id }, rule.label) : h("label", { for: id }, rule.label);
     this.element = h(
       "div.field",
@@ -35,7 +34,7 @@ export class Field {
       h("div.name", label, this.source),
       this.control.element,
       this.error,
-      h("p.help", { id: `${id}-help` }, [rule.help, range && `Range ${range}.`].filter(Boolean).join(" ")),
+      h("p.help", { id: `${id}-help` }, rule.help),
     );
   }
 
@@ -79,9 +78,9 @@ function numberBox({ id, rule, change }) {
   const inputmode = isSigned ? "text" : rule.type === "integer" ? "numeric" : "decimal";
   const input = h("input", { id, type: "text", inputmode, autocomplete: "off", spellcheck: "false" });
   input.addEventListener("input", () => change(parse(input.value)));
-  const suffix = rule.unit ?? rule.valid?.join("–");
+  const range = [rule.valid?.join(isSigned ? " to " : "–"), rule.unit].filter(Boolean).join(" ");
   return {
-    element: h("div.number", input, h("span", { "aria-hidden": Boolean(rule.valid) }, suffix)),
+    element: h("div.number", input, h("span", { id: `${id}-range`, onclick: () => input.focus() }, range)),
     target: input,
     show(value, reading) {
       const text = (number) => valueText({}, number ?? "");

@@ -1,6 +1,6 @@
 // The form: every input of every model, in sections by the question that first needs it.
 
-import { inputGroups } from "../catalogue.js";
+import { EVENTS, inputGroups } from "../catalogue.js";
 import { fill, h } from "../dom.js";
 import { lower, withLabels } from "../words.js";
 import { Field } from "./field.js";
@@ -28,14 +28,19 @@ export class Form {
   showErrors(errors) {
     for (const [name, field] of this.fields) {
       const error = errors.find(({ input }) => input === name);
-      field.showError(error && withLabels({ inputs: [field.rule] }, error.message));
+      field.showError(error && this.worded(error));
       if (error) field.element.closest("details").open = true;
     }
+  }
+
+  worded({ input, message }) {
+    return withLabels({ inputs: [this.fields.get(input).rule] }, message);
   }
 
   /** A button that leads to the field. */
   link(name) {
     const field = this.fields.get(name);
-    return field ? h("button.chip", { onclick: () => field.focus() }, field.rule.label) : name;
+    if (!field) return h("span.muted", name === EVENTS ? "A chart with coded visits" : name);
+    return h("button.chip", { onclick: () => field.focus() }, field.rule.label);
   }
 }

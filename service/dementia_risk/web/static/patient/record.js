@@ -4,9 +4,9 @@ import { h } from "../dom.js";
 import { dateText, valueText } from "../words.js";
 import { readingsOf } from "./chart.js";
 
-/** By input, `{value, note}` as this result's model had it. */
-export function originsOf({ entered, listed }, result) {
-  const typed = [...entered].map(([name, value]) => [name, { value, note: listed.get(name) === value ? "list" : "entered" }]);
+/** By input, `{value, note}` as this result's model had it. Only beside a chart is the origin in doubt. */
+export function originsOf({ entered, chart }, result) {
+  const typed = [...entered].map(([name, value]) => [name, { value, note: chart ? "entered" : null }]);
   return new Map([...readingsOf(result), ...typed]);
 }
 
@@ -16,14 +16,14 @@ export function printedRecord(patient, results) {
     const origin = origins.get(rule.name);
     if (!origin) return [];
     const value = origin.value !== undefined && h("b", valueText(rule, origin.value));
-    return h("li", `${rule.label}: `, value, origin.note !== "entered" && ` (${origin.note})`);
+    return h("li", `${rule.label}: `, value, origin.note && ` (${origin.note})`);
   });
   const now = new Date();
   const today = dateText(`${now.getFullYear()}-${now.getMonth() + 1}-${now.getDate()}`);
   const asOf = results[0].as_of ? ` from the chart as of ${dateText(results[0].as_of)}` : "";
   const versions = results.filter(({ status }) => status === "scored").map(({ model }) => `${model.id} ${model.version}`);
   return h(
-    "div.card.record",
+    "div.card.record.printed",
     h("h2", "What was known"),
     h("ul", items),
     h("p", `Assessed on ${today}${asOf}. Inputs not listed were unknown.`, versions.length > 0 && ` Models: ${versions.join(", ")}.`),

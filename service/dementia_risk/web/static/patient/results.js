@@ -1,13 +1,13 @@
 // Lays out an assessment: advice, the leading risk, the other questions, the evidence, and what is left.
 
 import { BANDS, bandOf, higherFirst } from "../bands.js";
-import { groupBy } from "../catalogue.js";
+import { EVENTS, groupBy, readsVisits } from "../catalogue.js";
 import { bullets, fill, h } from "../dom.js";
 import { amount, numberOf } from "../words.js";
 import { evidenceCards } from "./evidence.js";
 import { headline, otherQuestions } from "./headline.js";
 import { printedRecord } from "./record.js";
-import { needs, unanswered, unscoredCard } from "./unscored.js";
+import { needs, unanswered, unscoredCards } from "./unscored.js";
 
 /** Each question with its `{model, result}` pairs; among the scored, the highest band comes first. */
 function byQuestion(models, results) {
@@ -23,32 +23,36 @@ function byQuestion(models, results) {
 
 export function resultCards(patient, { results, advice }) {
   const questions = byQuestion(patient.models, results);
-  const [first, ...later] = questions;
   const [lead, ...others] = questions.filter(({ scored }) => scored.length > 0);
   const scored = questions.flatMap((question) => question.scored);
-  const evidence = h("section.evidence.stack", { "aria-labelledby": "evidence-title" });
-  const summary = lead && h("div.summary", headline(lead, choose), otherQuestions(others, choose));
+  const isAnswered = lead === questions[0];
+  const unscored = questions.slice(isAnswered ? 0 : 1).flatMap((question) => question.unscored);
+  const evidence = h("div.evidence.stack");
+  const cards = h(
+    "div.assessment",
+    h(
+      "div.lead.stack",
+      !isAnswered && unanswered(questions[0], patient.form),
+      lead && headline(lead, scored.length > 1 ? choose : null),
+    ),
+    h("div.rail.stack", otherQuestions(others, choose), unscoredCards(unscored, patient.form)),
+    lead && evidence,
+  );
 
   function showEvidence() {
     const pair = scored.find(({ model }) => model.id === patient.chosen) ?? scored[0];
     fill(evidence, evidenceCards(patient, pair, pair === scored[0]));
-    for (const row of summary.querySelectorAll("[data-model]")) row.ariaPressed = row.dataset.model === pair.model.id;
+    for (const row of cards.querySelectorAll("[data-model]")) row.ariaPressed = row.dataset.model === pair.model.id;
   }
 
   function choose(model) {
     patient.chosen = model.id;
     showEvidence();
-    evidence.querySelector(".pair").scrollIntoView({ block: "nearest" });
+    evidence.firstChild.scrollIntoView({ block: "nearest" });
   }
 
   if (lead) showEvidence();
-  return [
-    adviceNotice(advice),
-    lead !== first && unanswered(first, patient.form),
-    lead && [summary, evidence],
-    unscoredCard((lead === first ? questions : later).flatMap(({ unscored }) => unscored), patient.form),
-    printedRecord(patient, results),
-  ];
+  return [adviceNotice(advice), cards, printedRecord(patient, results)];
 }
 
 export function adviceNotice(advice) {
@@ -56,19 +60,22 @@ export function adviceNotice(advice) {
 }
 
 export function toCorrect({ form }, errors) {
-  const links = errors.map(({ input }) => form.link(input));
-  return h("div.card.empty", h("h2", "No result until this is corrected"), h("p.chips", links));
+  const row = (error) => h("li", h("p.chips", form.link(error.input)), h("p", form.worded(error)));
+  return h("div.card", h("h2.verdict", "No result until this is corrected"), h("ul.rows", errors.map(row)));
 }
 
 export function welcome({ models, form }) {
   const [[question, own]] = groupBy(models, (model) => model.question);
-  const required = (model) => model.inputs.filter((rule) => !rule.optional).map((rule) => rule.name);
+  const required = (model) => [
+    ...model.inputs.filter((rule) => !rule.optional).map((rule) => rule.name),
+    ...(readsVisits(model) ? [EVENTS] : []),
+  ];
   return h(
     "div.card.welcome",
     h("h2", "Enter what is known"),
     h("p.lede", "A result appears as soon as one model has all it needs. What you leave unanswered is never taken as “no”."),
-    h("h3", `${question} needs one of these`),
-    h("ul.rows", own.map((model) => needs(model, required(model), form))),
+    h("h3", `${question}: what each model needs`),
+    h("ul.rows", own.map((model) => needs([model], required(model), form))),
     h("p.drop", "Or drop a patient’s FHIR bundle here."),
   );
 }

@@ -5,6 +5,7 @@ import { byId, fill, h, problem, progress, takeFiles } from "../dom.js";
 import { Latest } from "../latest.js";
 import { identity, readChartFile, sharedReadings } from "./chart.js";
 import { Form } from "./form.js";
+import { fitOnPrint } from "./paper.js";
 import { adviceNotice, announcement, resultCards, toCorrect, welcome } from "./results.js";
 
 const UNREADABLE = "unreadable";
@@ -25,8 +26,10 @@ export class PatientView {
     );
     byId("inputs").onsubmit = (event) => event.preventDefault();
     byId("as-of").onchange = byId("complete").onchange = () => this.#readAgain();
+    byId("as-of").onblur = () => this.#showDay();
     byId("new-patient").onclick = () => this.#clear();
     byId("print").onclick = () => print();
+    fitOnPrint(this.#results.closest("[data-view]"));
     byId("skip").onclick = () => this.#results.focus();
     this.#clear();
   }
@@ -55,7 +58,6 @@ export class PatientView {
     // A cell that could not be read is not an unanswered one: it stays an error until it is corrected.
     for (const { input } of errors) if (this.form.fields.has(input)) entered.set(input, UNREADABLE);
     this.#begin({ name: `Patient ${result.id ?? "without an id"}`, facts: [`From ${fileName}`] }, null, entered);
-    this.listed = new Map(entered);
     this.chosen = model.id;
     if (entered.size === 0 && errors.length > 0) this.#show(problem("This row could not be read", errors[0].message));
     else this.#update();
@@ -68,13 +70,13 @@ export class PatientView {
   }
 
   #clear() {
-    this.#begin({ name: "New patient", facts: ["Nothing you enter is stored."] }, null);
+    this.#begin({ name: "Assess a patient", facts: ["Nothing you enter is stored."] }, null);
     this.#update();
   }
 
   #begin({ name, facts }, chart, entered = new Map()) {
     this.#latest.cancel();
-    Object.assign(this, { chart, entered, listed: new Map(), readings: null, chosen: null });
+    Object.assign(this, { chart, entered, readings: null, day: "", chosen: null });
     byId("patient-name").textContent = name;
     byId("patient-facts").textContent = facts.filter(Boolean).join(" · ");
     byId("patient-name").closest(".view-head").classList.toggle("anonymous", !chart && entered.size === 0);
@@ -89,8 +91,13 @@ export class PatientView {
 
   #readAgain() {
     Object.assign(this.chart, { asOf: byId("as-of").value, complete: byId("complete").checked });
-    this.readings = null;
+    Object.assign(this, { readings: null, day: "" });
     this.#update();
+  }
+
+  /** An empty or half-typed date is assessed as the service's today, so the field must come to say that. */
+  #showDay() {
+    if (document.activeElement !== byId("as-of")) byId("as-of").value ||= this.day;
   }
 
   #update() {
@@ -114,7 +121,8 @@ export class PatientView {
       const plain = await assess({}, this.chart, { signal });
       this.readings = sharedReadings(plain.results);
       this.form.set(this.entered, this.readings);
-      if (!this.chart.asOf && document.activeElement !== byId("as-of")) byId("as-of").value = plain.results[0].as_of;
+      this.day = plain.results[0].as_of;
+      this.#showDay();
       if (this.entered.size === 0) return plain;
     }
     return this.assess([], { signal });

@@ -47,17 +47,18 @@ export function whatIf(patient, model, actual) {
     );
   }
 
-  const caveat = "An association, not a treatment effect: this is the estimate for a different person, not what a change would achieve.";
+  const caveat = " It describes a different person, not this one after a change.";
   return h(
     "div.card.what-if",
-    h("div.card-head", h("div", h("h2", "What if"), h("p.muted", caveat)), h("div.actions", menu, add)),
+    h("div.card-head", h("h2", "What if"), h("div.actions", menu, add)),
+    h("p.caveat", h("b", "An association, not a treatment effect."), caveat),
     h("div.pair", fields, outcome),
   );
 }
 
 function comparison(model, actual, changed) {
   const side = (name, result) =>
-    h("div", h("span.muted", name), h("p", h("b", words.amount(model, words.numberOf(result))), " ", bandBadge(model, result)));
+    h("div", h("span.muted", name), h("p", h("b", words.precisely(model, result)), " ", bandBadge(model, result)));
   const difference = words.signedPoints(model, words.numberOf(changed) - words.numberOf(actual));
   const unit = words.isRisk(model) ? "percentage points" : model.outcome.unit;
   return [

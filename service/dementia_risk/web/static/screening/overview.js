@@ -17,6 +17,7 @@ export function overview(model, worklist, ignoredColumns) {
   const bands = model.bands ? Object.keys(BANDS).filter((band) => band !== "none" || inBand.has(band)) : [];
   const more = ignoredColumns.length - MOST_COLUMNS;
   const ignored = `Ignored columns: ${ignoredColumns.slice(0, MOST_COLUMNS).join(", ")}${more > 0 ? ` and ${more} more` : ""}.`;
+  const cautions = [...commonWarnings(model, scored), ...(ignoredColumns.length ? [ignored] : [])];
   return [
     advised.length > 0 &&
       h(
@@ -38,7 +39,7 @@ export function overview(model, worklist, ignoredColumns) {
       scored.length > 0 && h("div.card.wide", h("h2", "Distribution"), distribution(model, scored.map(numberOf))),
       unscored.length > 0 && h("div.card", h("h2", "Why rows were not scored"), reasons(model, unscored)),
     ),
-    bullets("cautions", [...commonWarnings(model, scored), ...(ignoredColumns.length ? [ignored] : [])]),
+    cautions.length > 0 && h("div.card.list-cautions", h("h2", "Read with care"), bullets("cautions", cautions)),
   ];
 }
 

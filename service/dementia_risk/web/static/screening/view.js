@@ -1,7 +1,7 @@
 // The screening view's state: the list, the model and the scored rows.
 
 import { checkSize, scoredFile, scoreList } from "../api.js";
-import { groupBy } from "../catalogue.js";
+import { groupBy, readsVisits } from "../catalogue.js";
 import { byId, fill, h, problem, progress, takeFiles } from "../dom.js";
 import { Latest } from "../latest.js";
 import { plural, withUnit } from "../words.js";
@@ -14,9 +14,14 @@ export class ScreeningView {
   #content = null;
 
   constructor(models, openRow) {
-    Object.assign(this, { models, openRow });
+    Object.assign(this, { models: models.filter((model) => !readsVisits(model)), openRow });
+    if (this.models.length === 0) {
+      byId("list-model").parentElement.hidden = true;
+      fill(byId("list"), h("p.card", "These models read charts, not lists. Screen with the score command."));
+      return;
+    }
     const options = (own) => own.map((model) => h("option", { value: model.id }, model.title));
-    const groups = [...groupBy(models, (model) => model.question)];
+    const groups = [...groupBy(this.models, (model) => model.question)];
     fill(byId("list-model"), groups.map(([label, own]) => h("optgroup", { label }, options(own))));
     byId("list-model").onchange = () => this.#score();
     byId("download").onclick = () => this.#download();
@@ -100,7 +105,8 @@ function instructions(model) {
       h("button.primary", { onclick: () => byId("open-list").click() }, "Choose a file…"),
     ),
     h(
-      "div.card",
+      "section.card",
+      { "aria-label": "Columns", tabindex: 0 },
       h("h2", `Columns for ${model.title}`),
       h("p.muted", model.population.description),
       h(

@@ -2,9 +2,10 @@
 
 import { bandBadge, bandOf, BANDS } from "../bands.js";
 import { fill, h } from "../dom.js";
+import { isBeyondCurve } from "../figures/calibration.js";
 import * as words from "../words.js";
 
-const PAGE_ROWS = 50;
+const PAGE_ROWS = 25;
 const TABS = { scored: "Scored", advised: "With advice", unscored: "Not scored" };
 const STATUSES = { invalid: "Invalid value", ineligible: "Not eligible", insufficient_data: "Missing input" };
 const collator = new Intl.Collator("en", { numeric: true });
@@ -91,22 +92,22 @@ export class Worklist {
 function columnsOf(model, openRow) {
   const by = (key) => (a, b) => Number(key(a) > key(b)) - Number(key(a) < key(b));
   const rules = new Map(model.inputs.map((rule) => [rule.name, rule]));
-  const isRisk = words.isRisk(model);
   const id = {
     title: "Patient",
     compare: (a, b) => collator.compare(idOf(a), idOf(b)),
     cell: (row) => h("button.link", { onclick: () => openRow(row) }, idOf(row).trim() || "(no id)"),
   };
   const number = {
-    title: isRisk ? "Risk" : "Estimate",
+    title: words.isRisk(model) ? "Risk" : "Estimate",
     descending: true,
     compare: by((row) => words.numberOf(row) ?? -Infinity),
-    cell: (row) => (row.errors ? STATUSES[row.status] : h("b", isRisk ? words.percent(row.probability) : words.amount(model, row.estimate))),
+    cell: (row) => (row.errors ? STATUSES[row.status] : h("b", words.precisely(model, row))),
   };
   const band = { title: "Band", descending: true, compare: by((row) => BANDS[bandOf(row)].rank), cell: (row) => bandBadge(model, row) };
   const observed = {
     title: "Observed at this risk",
-    cell: ({ calibration: seen }) => words.inHundred(seen.observed) + (seen.low == null ? "" : ` (${words.people(seen.low)} to ${words.people(seen.high)})`),
+    cell: ({ calibration: seen, probability }) =>
+      isBeyondCurve(model.calibration, probability) ? "Too rare to check" : words.inHundred(seen.observed),
   };
   const contributors = {
     title: "Raised most by",

@@ -1,0 +1,100 @@
+"""Times the dashboard in Chromium against a real server: from an action to the frame that shows its result.
+
+Run from the repository root: python -m bench.dashboard
+"""
+
+import json
+import statistics
+
+from tests.dashboard.page import DESKTOP, Dashboard, chromium
+from tests.dashboard.patients import AS_OF, THIN_ANSWERS, bundle_of, chart_resources, simulated_list
+from tests.web.server import serve
+
+BUDGET_MS = 100
+REPEATS = 40
+
+_PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+_EDIT = f"""async (field, value) => {{
+    const results = document.getElementById("results");
+    const start = performance.now();
+    field.value = value;
+    field.dispatchEvent(new Event("input"));
+    await new Promise((done) => {{
+        const watch = new MutationObserver(() => results.ariaBusy === "false" && done(watch.disconnect()));
+        watch.observe(results, {{ attributes: true }});
+    }});
+    await {_PAINTED};
+    if (!results.querySelector(".risk")) throw new Error("no risk was shown");
+    return performance.now() - start;
+}}"""
+_CLICK = f"""async (button) => {{
+    const start = performance.now();
+    button.click();
+    await {_PAINTED};
+    return performance.now() - start;
+}}"""
+_TIME_UPLOAD = f"""() => {{
+    const list = document.getElementById("list");
+    window.shown = new Promise((done) => addEventListener("change", ({{ target }}) => {{
+        const start = performance.now();
+        if (target.type !== "file") return;
+        new MutationObserver(async () => {{
+            if (list.querySelector(".worklist")) done(await {_PAINTED}.then(() => performance.now() - start));
+        }}).observe(list, {{ childList: true }});
+    }}, true));
+}}"""
+
+
+def long_chart(megabytes):
+    """A simulated chart, padded with blood pressures as a long-followed patient's is."""
+    resources = chart_resources()
+    reading = resources[4] | {"code": {"coding": [{"system": "http://loinc.org", "code": "8480-6"}]}}
+    reading["valueQuantity"] = {"value": 130, "code": "mm[Hg]"}
+    copies = int(megabytes * 1e6 / len(json.dumps(reading)))
+    return bundle_of(resources + [reading | {"id": f"bp-{copy}"} for copy in range(copies)])
+
+
+def edits(dashboard):
+    field = dashboard.field("MMSE")
+    return [field.evaluate(_EDIT, str(24 + repeat % 7)) for repeat in range(REPEATS)]
+
+
+def clicks(dashboard, name):
+    button = dashboard.page.get_by_role("button", name=name).first
+    return [button.evaluate(_CLICK) for _ in range(REPEATS // 4)]
+
+
+def row(action, times):
+    median, slow = statistics.median(times), statistics.quantiles(times, n=20, method="inclusive")[-1]
+    print(f"| {action} | {median:.0f} | {slow:.0f} | {slow / BUDGET_MS:.2f} |")
+
+
+def main():
+    uploads = {}
+    print(f"| Action | Median, ms | 95th percentile, ms | 95th / {BUDGET_MS} ms budget |")
+    print("| --- | ---: | ---: | ---: |")
+    with serve(env={"DEMENTIA_RISK_AS_OF": AS_OF}) as server, chromium() as browser:
+        page = browser.new_page(viewport=DESKTOP)
+        page.set_default_timeout(120_000)
+        dashboard = Dashboard(page, server.url).open()
+        row("Edit a typed patient", edits(dashboard.enter(THIN_ANSWERS)))
+        for megabytes in (0.1, 2):
+            row(f"Edit beside a {megabytes} MB chart", edits(dashboard.open_chart(long_chart(megabytes))))
+        dashboard.open_list(simulated_list(10), "thin")  # the server's first upload imports polars
+        for rows in (10_000, 100_000):
+            dashboard.open().page.evaluate(_TIME_UPLOAD)
+            dashboard.open_list(simulated_list(rows), "thin")
+            uploads[rows] = page.evaluate("shown")
+            for action, button in (
+                ("Sort by risk", "Risk"),
+                ("Sort by id", "Patient"),
+                ("Next page", "Next"),
+            ):
+                row(f"{action}, {rows:,} rows", clicks(dashboard, button))
+    print("\n| Simulated list | Chosen to shown, ms |\n| --- | ---: |")
+    for rows, milliseconds in uploads.items():
+        print(f"| {rows:,} rows | {milliseconds:.0f} |")
+
+
+if __name__ == "__main__":
+    main()

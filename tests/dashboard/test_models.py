@@ -1,0 +1,88 @@
+"""The models view, and models that analysts trained themselves."""
+
+import json
+import shutil
+
+import pytest
+
+import dementia_risk
+from dementia_risk.model.catalog import bundled_dir, open_models
+from tests.dashboard.page import expect
+from tests.dashboard.patients import MARKUP
+from tests.tables.conftest import continuous_model  # noqa: F401
+from tests.web.server import serve
+
+
+@pytest.fixture(scope="module")
+def own_models(continuous_model, tmp_path_factory):  # noqa: F811
+    """A continuous model, and a risk model whose every text is markup."""
+    folder = tmp_path_factory.mktemp("models")
+    shutil.copytree(continuous_model, folder / "recall")
+    path = shutil.copytree(bundled_dir() / "paquid-mmse-5y", folder / "marked") / "manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest |= {"title": MARKUP, "question": MARKUP, "limits": [MARKUP], "cautions": [MARKUP], "bands": None}
+    manifest["inputs"][1] |= {"label": MARKUP, "help": MARKUP, "unit": MARKUP}
+    path.write_text(json.dumps(manifest))
+    with serve(models=folder) as service:
+        yield service
+
+
+def test_every_model_stands_beside_those_of_its_question(dashboard):
+    page = dashboard.page
+    dashboard.go_to("Models")
+    expect(page.locator(".comparison h2").first).to_have_text("Dementia within 5 years")
+    for model in open_models().values():
+        manifest, card = model.manifest, page.get_by_role("region", name=model.manifest.question)
+        at = [text.split("\n")[0] for text in card.locator("thead th").all_inner_texts()].index(
+            manifest.title
+        )
+        own = " ".join(card.locator(f"tbody td:nth-of-type({at + 1})").all_inner_texts())
+        auc = manifest.validation.metrics.get("auc")
+        assert (f"{auc.value:.2f}" if auc else "No figures") in own
+        assert all(text in own for text in (manifest.population.description, manifest.validation.summary))
+    with page.expect_popup() as report:
+        page.get_by_role("link", name="Validation report for THIN").click()
+    expect(report.value.get_by_role("heading", level=1)).to_contain_text("THIN")
+
+
+def test_a_continuous_model_and_markup_in_a_manifest(visit, own_models, continuous_model):  # noqa: F811
+    dashboard = visit(own_models.url).open()
+    page, expected = dashboard.page, dementia_risk.load(continuous_model).score({"age": 70})
+    dashboard.enter({"Age": 70})
+    low, high = (f"{bound:.4g}" for bound in expected["interval"].values())
+    expect(dashboard.risk).to_contain_text(f"{expected['estimate']:.4g}")
+    expect(dashboard.risk).to_contain_text(f"interval {low} to {high}")
+    expect(dashboard.results).to_contain_text("Trained on simulated data")
+    expect(dashboard.results).to_contain_text("By kind of data: clinical +")
+    expect(page.locator(".icon-array")).to_have_count(0)
+
+    dashboard.enter({MARKUP: 25})
+    expect(page.locator(".by")).to_have_text(MARKUP)
+    expect(page.locator(".contributions")).to_contain_text(f"{MARKUP}: 25 {MARKUP}")
+    expect(dashboard.results.locator(".band")).to_have_count(0)
+
+    dashboard.open_list("id,age\nold,90\nyoung,70\n", "recall")
+    expect(dashboard.rows.first).to_contain_text(f"young{expected['estimate']:.4g}")
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_contributions_of_codes_are_named_by_their_labels(dashboard):
+    code = {
+        "input": "condition/201826",
+        "label": "Type 2 diabetes",
+        "value": 2,
+        "score": 1,
+        "probability": 0.02,
+    }
+
+    def with_code(route):
+        answer = route.fetch().json()
+        for result in answer["results"]:
+            result.get("contributions", []).append(code | {"dates": ["2025-03-01", "2024-01-05"]})
+        route.fulfill(json=answer)
+
+    dashboard.page.route("**/v1/assess*", with_code)
+    dashboard.enter({"Age": 72, "MMSE": 25})
+    expect(dashboard.page.locator(".contributions")).to_contain_text(
+        "Type 2 diabetes: 2 visitslatest 1 Mar 2025+2.0"
+    )

@@ -1,0 +1,196 @@
+import re
+
+import pytest
+
+import dementia_risk
+from tests.dashboard.page import expect
+from tests.dashboard.patients import CAIDE_ANSWERS, DIGIT_SYMBOL, THIN_ANSWERS
+from tests.web.patients import THIN
+
+
+def score(model, **inputs):
+    return dementia_risk.load(model).score(inputs)
+
+
+def in_100(risk):
+    return f"{risk * 100:.0f} in 100"
+
+
+def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
+    expected = score("paquid-5y", age=72, mmse=25, dsst_90s=14)
+    dashboard.enter({"Age": 72, "MMSE": 25, DIGIT_SYMBOL: 14})
+    page, seen = dashboard.page, expected["calibration"]
+
+    expect(dashboard.risk).to_have_text(f"{in_100(expected['probability'])} within 5 years")
+    marked = page.locator(".icon-array .affected").get_attribute("d").count("M")
+    assert marked == round(expected["probability"] * 100)
+    assert page.locator(".icon-array .unaffected").get_attribute("d").count("M") == 100 - marked
+    expect(page.locator(".context dd")).to_contain_text(
+        [in_100(expected["population_risk"]), in_100(expected["age_group"]["observed"])]
+    )
+    expect(page.locator(".observed")).to_contain_text(
+        f"{in_100(seen['observed'])} (95% interval {seen['low'] * 100:.0f} to {seen['high'] * 100:.0f})"
+    )
+    expect(page.locator(".contributions .points")).to_have_text(
+        [
+            f"{expected['baseline']['probability'] * 100:.1f}",
+            *(f"{part['probability'] * 100:+.1f}" for part in expected["contributions"]),
+            f"{expected['probability'] * 100:.1f}",
+        ]
+    )
+    expect(page.locator(".about")).to_contain_text(expected["model"]["version"])
+
+    # Read the patient's point off the axes, as a clinician would.
+    point, diagonal = page.locator(".pair .patient-point").bounding_box(), page.locator(".pair path.ideal")
+    axes, top = diagonal.bounding_box(), float(page.locator(".pair text.end").last.text_content()) / 100
+    across = (point["x"] + point["width"] / 2 - axes["x"]) / axes["width"]
+    up = 1 - (point["y"] + point["height"] / 2 - axes["y"]) / axes["height"]
+    assert (across * top, up * top) == pytest.approx((expected["probability"], seen["observed"]), abs=0.004)
+
+    page.locator(".others [data-model=paquid-mmse-10y]").click()
+    later = score("paquid-mmse-10y", age=72, mmse=25)["probability"]
+    expect(page.locator(".evidence")).to_contain_text(f"{later:.1%} within 10 years")
+    expect(dashboard.risk).to_contain_text("within 5 years")
+
+
+def test_unanswered_is_not_no_and_the_missing_input_is_named(dashboard):
+    dashboard.enter({label: answer for label, answer in THIN_ANSWERS.items() if label != "Takes aspirin"})
+    expect(dashboard.risk).to_have_count(0)
+    row = dashboard.page.locator(".unanswered li", has_text="THIN")
+    expect(row.get_by_role("button")).to_have_text(["Takes aspirin"])
+
+    row.get_by_role("button").click()
+    dashboard.page.keyboard.press("ArrowLeft")  # from Unknown to No
+    expect(dashboard.risk).to_contain_text(in_100(score("thin", **THIN)["probability"]))
+    expect(dashboard.results).to_contain_text("No calibration evidence")
+
+    dashboard.enter({"Takes aspirin": "Unknown"})
+    expect(dashboard.risk).to_have_count(0)
+
+
+def test_disagreeing_models_are_all_shown_with_the_higher_first(dashboard):
+    assert score("thin", **THIN)["band"] == "low"
+    higher = score("paquid-mmse-5y", age=72, mmse=24)
+    dashboard.enter({**THIN_ANSWERS, "MMSE": 24})
+    headline = dashboard.page.locator(".headline")
+    expect(dashboard.risk).to_contain_text(in_100(higher["probability"]))
+    expect(headline).to_contain_text("The models disagree")
+    expect(headline.locator(".model-row .band")).to_have_text([higher["band"].capitalize(), "Low"])
+    expect(headline.locator(".model-row")).to_contain_text(["Ignores age, sex, body mass", "Ignores MMSE."])
+
+
+def test_advice_leads_whatever_the_status(dashboard):
+    first = dashboard.results.locator("> *").first
+    for answers, then in [
+        ({"Age": 81, "MMSE": 22}, "within 5 years"),
+        ({"MMSE": 12}, "This model supports MMSE from 18 to 30 only."),
+        ({"Age": 810}, "No result until this is corrected"),
+        ({"Age": "", "MMSE": 22}, "More is needed"),
+    ]:
+        dashboard.enter(answers)
+        expect(first).to_contain_text("Consider diagnostic assessment")
+        expect(dashboard.results).to_contain_text(then)
+
+
+def test_a_withheld_band_an_unchecked_risk_and_stepped_evidence_say_so(dashboard):
+    dashboard.enter({"Age": 81, "MMSE": 30, DIGIT_SYMBOL: 80})
+    expect(dashboard.page.locator(".outcome .band")).to_have_text("No band")
+    expect(dashboard.results).to_contain_text("this model understates risk at that age")
+    dashboard.enter({"MMSE": 21, DIGIT_SYMBOL: 0})
+    expect(dashboard.page.locator(".observed")).to_contain_text("the nearest risk that was checked")
+    expect(dashboard.page.locator(".patient-point")).to_have_count(0)
+
+    dashboard.press("New patient")
+    dashboard.enter(CAIDE_ANSWERS)
+    expect(dashboard.page.locator(".unanswered")).to_contain_text("No estimate for this patient")
+    expect(dashboard.risk).to_contain_text("within 20 years")
+    # Twelve points, the authors' top band: 16.4%, with no interval.
+    expect(dashboard.page.locator(".observed")).to_contain_text("16 in 100.")
+
+
+def test_a_typing_slip_is_an_error_beside_its_field(dashboard):
+    dashboard.enter(THIN_ANSWERS)
+    risk, field = dashboard.risk.inner_text(), dashboard.field("Body mass index")
+    for slip in ("2o", "275", "27,500", "1e999", "0x1b", "27 5"):
+        dashboard.enter({"Body mass index": slip})
+        expect(field).to_have_accessible_description(re.compile("^Body mass index must be a number from 8"))
+        expect(field).to_have_attribute("aria-invalid", "true")
+        expect(dashboard.risk).to_have_count(0)
+    dashboard.enter({"Body mass index": " 27,5 "})
+    assert dashboard.risk.inner_text() == risk
+    expect(field).not_to_have_attribute("aria-invalid", "true")
+
+
+def test_a_stale_result_is_never_readable(dashboard):
+    page, held = dashboard.page, []
+    dashboard.enter({"Age": 72, "MMSE": 29})
+    page.route("**/v1/assess*", lambda route: held.append(route))
+    for mmse in ("22", "26"):
+        with page.expect_request("**/v1/assess*"):
+            dashboard.field("MMSE").fill(mmse)
+        assert dashboard.results.inner_text().strip() == ""
+    page.wait_for_timeout(50)
+
+    for route in reversed(held):  # the earlier answer comes last
+        route.continue_()
+    expect(dashboard.risk).to_contain_text(in_100(score("paquid-mmse-5y", age=72, mmse=26)["probability"]))
+    page.wait_for_timeout(100)
+    expect(page.locator(".advice")).to_have_count(0)
+
+    page.route("**/v1/assess*", lambda route: route.abort())
+    dashboard.enter({"MMSE": 27})
+    expect(dashboard.results).to_have_text("No resultThe service did not answer. Try again")
+    page.unroute_all()
+    dashboard.press("Try again")
+    expect(dashboard.risk).to_be_visible()
+
+
+def test_a_model_replaced_on_the_server_is_not_drawn_on_the_old_curve(dashboard):
+    def newer(route):
+        answer = route.fetch().json()
+        answer["results"][0]["model"]["version"] = "2"
+        route.fulfill(json=answer)
+
+    dashboard.page.route("**/v1/assess*", newer)
+    dashboard.enter({"Age": 72, "MMSE": 22})
+    expect(dashboard.results).to_contain_text("Reload the page")
+    expect(dashboard.results).to_contain_text("Consider diagnostic assessment")
+    expect(dashboard.risk).to_have_count(0)
+
+
+def test_a_what_if_leaves_the_patient_as_they_are(dashboard):
+    dashboard.enter(THIN_ANSWERS)
+    risk, card = dashboard.risk.inner_text(), dashboard.page.locator(".what-if")
+    for label, answer in (("Stroke or TIA", "Yes"), ("Age", 78)):
+        card.get_by_label("Input to change").select_option(label=label)
+        dashboard.press("Change it")
+        dashboard.enter({label: answer}, card)
+    changed = score("thin", **THIN | {"stroke_or_tia": True, "age": 78})["probability"]
+    expect(card.locator(".sides b")).to_have_text(
+        [f"{score('thin', **THIN)['probability']:.1%}", f"{changed:.1%}"]
+    )
+    expect(card).to_contain_text("An association, not a treatment effect")
+    assert dashboard.risk.inner_text() == risk
+    expect(dashboard.field("Age")).to_have_value("72")
+
+    dashboard.enter({"Age": 85}, card)
+    expect(card).to_contain_text("This model supports age from 60 to 79 years only.")
+    expect(card.locator(".sides")).to_have_count(0)
+    dashboard.enter({"Age": 73})
+    expect(card.locator(".field")).to_have_count(0)
+
+
+def test_the_keyboard_alone_reaches_a_result(dashboard):
+    keyboard = dashboard.page.keyboard
+    for _ in range(12):
+        keyboard.press("Tab")
+        if dashboard.field("Age").evaluate("(field) => field === document.activeElement"):
+            break
+    keyboard.type("72")
+    keyboard.press("Tab")
+    keyboard.type("25")
+    keyboard.press("Enter")
+    expect(dashboard.page.locator("#announcement")).to_contain_text(
+        re.compile(r"5 years: \d+ in 100\. Raised")
+    )
+    expect(dashboard.field("MMSE")).to_be_focused()
