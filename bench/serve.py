@@ -81,7 +81,7 @@ def peer(python, factory, folder):
     with log.open("w") as output, subprocess.Popen(command, cwd=ROOT, env=env, stderr=output) as process:
         try:
             wait_for(
-                lambda: log.read_text().count("startup complete") == 2 or "Traceback" in log.read_text(), 600
+                lambda: log.read_text().count("startup complete") == 2 or "Traceback" in log.read_text(), 180
             )
             assert "Traceback" not in log.read_text(), log.read_text()
             yield Running(PEERS[factory], f"http://127.0.0.1:{port}", process.pid)

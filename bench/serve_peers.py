@@ -118,7 +118,8 @@ def kserve():
         async def predict(self, payload, headers=None, response_headers=None):
             return self.explained.results([payload["inputs"]])[0]
 
-    logging.disable(logging.INFO)
+    for logger in ("kserve", "kserve.trace"):
+        logging.getLogger(logger).setLevel(logging.WARNING)
     repository = ModelRepository()
     for name, explained in models().items():
         repository.update(Served(name, explained))
