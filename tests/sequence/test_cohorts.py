@@ -130,6 +130,20 @@ def test_dementia_drugs_are_no_inputs_and_no_visits_even_where_their_takers_stay
     assert visits_of(drawn, 1) == visits_of(drawn, 0)
 
 
+def test_without_a_vocabulary_a_drug_that_might_be_for_dementia_is_no_input(database):
+    drugs = [(123, "2017-05-01", None, "Metformin 500 mg"), (124, "2017-05-01"), (125, "2017-05-01")]
+    tables = database(CASE, {"drugs": drugs})
+    del tables["concept"], tables["concept_ancestor"]
+    for omop, expected in (
+        ({}, [123]),
+        ({"dementia_drug_concepts": [999]}, [123, 124, 125]),
+        ({"drug_classes": [125]}, [125]),
+    ):
+        drawn = drawn_from(tables, recipe(omop))
+        allowed = [code for code, is_allowed in zip(drawn.codes, drawn.is_allowed, strict=True) if is_allowed]
+        assert [code.concept_id for code in allowed if code.domain == "drug"] == expected
+
+
 def test_drugs_are_read_as_ingredients_and_limited_by_class(tables):
     drawn = drawn_from(tables, recipe({"drug_classes": [simulated.DRUG_CLASS]}))
     drugs = {

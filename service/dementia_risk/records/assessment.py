@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from dementia_risk.model.as_of import AsOf
 from dementia_risk.model.derivation import Latest, Present
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import AS_OF
 from dementia_risk.records.chart_inputs import ChartResult, assessment_day, deriver_of, has_died
 from dementia_risk.records.code_sets import code_sets
 from dementia_risk.records.readings import read_present
@@ -40,6 +41,10 @@ def assess(
         for model in models
     ]
     if timeline is None:
+        given = [
+            own | {AS_OF: as_of} if model.manifest.sequence else own
+            for model, own in zip(models, given, strict=True)
+        ]
         results: list[ChartResult] = [{**model.score(own)} for model, own in zip(models, given, strict=True)]
         return Assessment(results, _advice(results), as_of if isinstance(as_of, date) else date.today())
 

@@ -1,6 +1,6 @@
 """Turns a timeline into a model's inputs, with what the chart alone decides: death, and what it may hide."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import lru_cache
 from typing import Any, NotRequired, TypedDict
@@ -12,7 +12,9 @@ from dementia_risk.model.derivation import Latest
 from dementia_risk.model.inputs import Input, Value
 from dementia_risk.model.result import InputError, RefusalStatus, Result
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import AS_OF, EVENTS, SequenceModel
 from dementia_risk.records.code_sets import CodeSets, code_sets
+from dementia_risk.records.coded_events import EventReader
 from dementia_risk.records.dates import last_day
 from dementia_risk.records.readings import ABSENT, NOT_RECORDED, Reading, reader_of
 from dementia_risk.records.timeline import Timeline
@@ -76,6 +78,7 @@ class Deriver:
     def __init__(self, model: Model, sets: CodeSets) -> None:
         self._model = model
         self._rules = [(rule, rule.chart and reader_of(rule, sets)) for rule in model.manifest.inputs]
+        self._events = EventReader(model, sets) if isinstance(model, SequenceModel) else None
 
     def derive(self, timeline: Timeline, day: str, given: Mapping[str, Any]) -> Derived:
         """What the caller gives wins over the chart."""
@@ -102,6 +105,11 @@ class Deriver:
                 lacking.append({"input": name, "message": f"{rule.missing_message}{why and ' '}{why}"})
             if reading.ceiling is not None:
                 signs += self._judge_bound(name, reading.ceiling, derived)
+        if self._events:
+            values[AS_OF] = day
+            if values.get(EVENTS) is None and timeline.coded is not None:
+                values[EVENTS] = self._events.records(timeline.coded)
+                lacking += [{"input": EVENTS, "message": gap} for gap in self._events.gaps(timeline)]
         if signs:
             derived.status, derived.errors = "ineligible", signs
         elif lacking:
@@ -144,6 +152,11 @@ def _why_unrecorded(rule: Input) -> str:
         return ""
     setting = ", other than from an inpatient stay" if chart.not_inpatient else ""
     return f"The chart has none from the last {chart.within_years} years{setting}."
+
+
+def needs_codes(models: Iterable[Model]) -> bool:
+    """Whether a reader must keep every record's codes for these models."""
+    return any(model.manifest.sequence for model in models)
 
 
 def deriver_of(model: Model) -> Deriver:

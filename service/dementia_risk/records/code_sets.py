@@ -97,6 +97,11 @@ class CodeSets:
         written = written.strip().rstrip("/").lower()
         return self._systems.get(written, written)
 
+    def key(self, written: str, code: str) -> Code:
+        """The same for every way of writing one code."""
+        system = self.system(written)
+        return system, _normal(system, code)
+
     def match(self, domain: Domain, codes: Iterable[Code], names: Iterable[str] = ()) -> Match:
         found: set[str] = set()
         systems = set()

@@ -10,7 +10,7 @@ from dementia_risk.records.dates import day_of
 from dementia_risk.records.fhir_facts import DOMAINS, Drug, FactReader, Facts, Sets, keys_of, union
 from dementia_risk.records.timeline import Domain, Event, Timeline
 
-RESOURCE_TYPES = ("Patient", *DOMAINS, "Medication", "Encounter", "ServiceRequest", "Procedure")
+RESOURCE_TYPES = ("Patient", *DOMAINS, "Medication", "Encounter", "ServiceRequest")
 
 # The types that can vouch for a domain: doses given in hospital are not a list of the patient's medicines.
 _LISTS: dict[Domain, tuple[str, ...]] = {
@@ -18,6 +18,8 @@ _LISTS: dict[Domain, tuple[str, ...]] = {
     "drug": ("MedicationRequest", "MedicationStatement"),
     "observation": ("Observation",),
 }
+# Only a sequence model is misled by missing procedures.
+_CODED_LISTS: dict[Domain, tuple[str, ...]] = _LISTS | {"service": ("Procedure",)}
 _DEEPEST_BUNDLE = 4
 
 
@@ -92,8 +94,10 @@ class ChartReader:
             own = [subjects[key] for key in [*keys, *[""] * is_alone] if key in subjects]
             types = {name for facts in own for name in facts.types}
             listed = complete if isinstance(complete, Collection) else DOMAINS if complete else types
-            timeline = build_timeline(patient, keys[0], own, self.facts.drugs.get, listed)
-            for domain, names in _LISTS.items():
+            timeline = build_timeline(
+                patient, keys[0], own, self.facts.drugs.get, listed, keeps_codes=self.facts.keeps_codes
+            )
+            for domain, names in (_CODED_LISTS if self.facts.keeps_codes else _LISTS).items():
                 is_missing = set(names).isdisjoint(listed if isinstance(complete, Collection) else types)
                 if isinstance(complete, Collection):
                     is_short = is_missing
@@ -130,13 +134,15 @@ def read_chart(
     documents: Iterable[fhir.Document],
     patient_id: str | None = None,
     complete: bool | Collection[str] = False,
+    *,
+    keep_codes: bool = False,
 ) -> Timeline:
     """One patient's timeline.
 
     `complete` is False to trust the resource types that are present, True to trust all, or else names the
     types that were searched to the end, so that every other search counts as failed.
     """
-    reader = ChartReader()
+    reader = ChartReader(FactReader(keeps_codes=keep_codes))
     for document in documents:
         reader.read(document)
     timelines = reader.timelines(patient_id, complete)
@@ -158,6 +164,8 @@ def build_timeline(
     drug_of: Callable[[str], Drug | None],
     listed: Collection[str],
     deleted: Collection[str] = (),
+    *,
+    keeps_codes: bool = False,
 ) -> Timeline:
     """Join a patient's facts to their encounters and medicines. `listed` are the complete resource types."""
     sex = (patient.gender or "").lower()
@@ -170,7 +178,7 @@ def build_timeline(
     )
     if patient.deceased_boolean or patient.deceased_date_time:
         timeline.death = day_of(patient.deceased_date_time) or ""
-    for domain, names in _LISTS.items():
+    for domain, names in (_CODED_LISTS if keeps_codes else _LISTS).items():
         if not any(name in listed for name in names):
             timeline.gaps[domain] = f"The chart has no {names[0]} resources, and was not declared complete."
 
@@ -204,6 +212,13 @@ def build_timeline(
             start, _, event.inpatient = encounters[event.encounter]
             event.start = event.start or start
         timeline.add(event)
+    if keeps_codes:
+        timeline.coded = [fact for facts in own for fact in facts.coded if fact.resource not in deleted]
+        for fact in timeline.coded:
+            fact.visit_start = encounters[fact.encounter][0] if fact.encounter in encounters else None
+            fact.day = fact.day or fact.visit_start
+            if fact.medication and (drug := drug_of(fact.medication)):
+                fact.codes = drug.codes
     if nameless:
         timeline.warn_of_nameless(nameless)
     return timeline
@@ -211,7 +226,7 @@ def build_timeline(
 
 def fail_unattributed(timeline: Timeline, facts: Facts) -> None:
     """Records of interest that name no patient could be anyone's."""
-    if facts.events or facts.orders or facts.by_age or facts.malformed:
+    if facts.events or facts.orders or facts.by_age or facts.coded or facts.malformed:
         for name in (facts.types | facts.malformed) & DOMAINS.keys():
             timeline.fail(DOMAINS[name], f"A {name} does not say which patient it is about.")
 

@@ -7,15 +7,17 @@ from typing import Any
 
 import msgspec
 
+from dementia_risk.model import visits
 from dementia_risk.records import fhir_resources as fhir
-from dementia_risk.records.code_sets import code_sets, is_name
+from dementia_risk.records.code_sets import Code, code_sets, is_name
 from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.fhir_resources import Concept, Period, key_of, target
-from dementia_risk.records.timeline import Domain, Event
+from dementia_risk.records.timeline import CodedFact, Domain, Event
 
 DOMAINS: dict[str, Domain] = {
     "Condition": "condition",
     "Observation": "observation",
+    "Procedure": "service",
     **dict.fromkeys(
         ("MedicationRequest", "MedicationStatement", "MedicationAdministration", "MedicationDispense"), "drug"
     ),
@@ -41,6 +43,7 @@ class Drug(msgspec.Struct, array_like=True, gc=False):
 
     sets: Sets
     parts: list[str]
+    codes: list[Code] = []
 
 
 class Facts(msgspec.Struct, array_like=True, gc=False):
@@ -53,6 +56,7 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     orders: list[tuple[str, bool, Event]] = []
     # Conditions that are dated by the patient's age.
     by_age: list[tuple[float, Event]] = []
+    coded: list[CodedFact] = []
     types: set[str] = set()
     malformed: set[str] = set()
     nameless: int = 0
@@ -60,7 +64,9 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
 
 
 class FactReader:
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_codes: bool = False) -> None:
+        # Whether to keep every record's codes, which only sequence models need.
+        self.keeps_codes = keeps_codes
         self.patients: list[tuple[fhir.Patient, str | None]] = []
         self.subjects: dict[str, Facts] = defaultdict(Facts)
         self.drugs: dict[str, Drug] = {}
@@ -92,7 +98,7 @@ class FactReader:
         """It leaves a gap, unless its code shows that it is of no interest."""
         facts = self.subjects[target(fhir.salvage(resource.subject, fhir.Reference), "Patient")]
         code = fhir.salvage(resource.code, Concept)
-        if code is None or self._match(DOMAINS[resource_type], code) != ():
+        if code is None or self.keeps_codes or self._match(DOMAINS[resource_type], code) != ():
             facts.malformed.add(resource_type)
 
     def _observation(self, observation: fhir.Observation, url: str | None, facts: Facts) -> None:
@@ -104,6 +110,11 @@ class FactReader:
         )
         day = _seen(facts, moment)
         parts: tuple[fhir.Observation | fhir.Component, ...] = (observation, *(observation.component or ()))
+        if self.keeps_codes:
+            # OMOP has a row for each part of a panel, and none for the whole.
+            facts.coded += [
+                _coded("measurement", _codes(part.code), day, observation, url) for part in parts[1:] or parts
+            ]
         for part in parts:
             for name in self._match("observation", part.code) or ():
                 value, unit, comparator = self._value(part)
@@ -146,6 +157,8 @@ class FactReader:
             return
         recorded = _seen(facts, condition.recorded_date)
         onset = _seen(facts, condition.onset_date_time or (condition.onset_period or _NO_PERIOD).start)
+        if self.keeps_codes and verification.isdisjoint(("differential", "provisional", "unconfirmed")):
+            facts.coded.append(_coded("condition", _codes(condition.code), onset or recorded, condition, url))
         sets = self._match("condition", condition.code)
         facts.nameless += sets is None
         if not sets:
@@ -173,6 +186,8 @@ class FactReader:
             return
         performed = service.performed_date_time or (service.performed_period or _NO_PERIOD).start
         day = _seen(facts, service.authored_on or performed)
+        if self.keeps_codes and isinstance(service, fhir.Procedure):
+            facts.coded.append(_coded("procedure", _codes(service.code), day, service, url))
         for name in self._match("service", service.code) or ():
             encounter = target(service.encounter, "Encounter")
             facts.events.append(Event(name, _cite(service, url), day, encounter=encounter))
@@ -187,14 +202,18 @@ class FactReader:
         concept, reference, key = use.medication_codeable_concept, use.medication_reference, None
         if concept is None and reference is not None:
             concept, key = Concept(text=reference.display), target(reference, "Medication")
-        sets = self._match("drug", concept)
+        sets, codes = self._match("drug", concept), self._kept_codes(concept)
         if key and key.startswith("#"):
             for held in use.contained or ():
                 if held.id == key[1:] and (
                     medication := fhir.salvage(msgspec.to_builtins(held), fhir.Medication)
                 ):
-                    sets, key = union([sets, self._drug(medication).sets]), None
+                    drug = self._drug(medication)
+                    sets, codes, key = union([sets, drug.sets]), drug.codes, None
                     break
+        if self.keeps_codes:
+            encounter = target(use.encounter or use.context, "Encounter")
+            facts.coded.append(CodedFact("drug", codes, start, _cite(use, url), encounter, key))
         if concept is None:
             facts.malformed.add(type(use).__name__)
         facts.nameless += sets is None and key is None
@@ -221,7 +240,11 @@ class FactReader:
         ]
         codings = [coding for concept in concepts for coding in concept.coding or ()]
         whole = Concept(coding=(*codings, *(fhir.Coding(display=name) for name in names)))
-        return Drug(self._match("drug", whole), [target(part, "Medication") for part in parts])
+        keys = [target(part, "Medication") for part in parts]
+        return Drug(self._match("drug", whole), keys, self._kept_codes(medication.code or whole))
+
+    def _kept_codes(self, concept: Concept | None) -> list[Code]:
+        return _codes(concept) if self.keeps_codes else []
 
     def _match(self, domain: Domain, concept: Concept | None) -> Sets:
         if concept is None:
@@ -239,7 +262,7 @@ class FactReader:
     def _look_up(self, domain: Domain, concept: Concept) -> tuple[Sets, str | None]:
         """The code sets, and the code to count as unmapped."""
         codings = concept.coding or ()
-        codes = [(coding.system or "", str(coding.code)) for coding in codings if coding.code is not None]
+        codes = _codes(concept)
         names = {name for name in (concept.text, *(coding.display for coding in codings)) if name}
         if domain == "drug":
             # Some systems write a medicine's name as its code.
@@ -259,6 +282,17 @@ _READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
     "Condition": FactReader._condition,
     "Encounter": FactReader._encounter,
 }
+
+
+def _codes(concept: Concept | None) -> list[Code]:
+    codings = (concept.coding if concept else None) or ()
+    return [(coding.system or "", str(coding.code)) for coding in codings if coding.code is not None]
+
+
+def _coded(
+    domain: visits.Domain, codes: list[Code], day: str | None, record: fhir.Record, url: str | None
+) -> CodedFact:
+    return CodedFact(domain, codes, day, _cite(record, url), target(record.encounter, "Encounter"))
 
 
 def union(several: Iterable[Sets]) -> Sets:

@@ -60,7 +60,8 @@ class BundleFiles:
         self.unmapped = self._facts.unmapped
         self.notes: list[str] = []
 
-    def timelines(self) -> Iterator[Timeline]:
+    def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
+        self._facts.keeps_codes = keep_codes
         passed_over = 0
         for file in self._files:
             try:
@@ -115,7 +116,8 @@ class BulkExport:
         self._malformed_patients: list[str] = []
         self._failures = 0
 
-    def timelines(self) -> Iterator[Timeline]:
+    def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
+        self._facts.keeps_codes = keep_codes
         with spool("patients", "subjects", "drugs", "owners") as shelves:
             for file in self._files:
                 for _ in self._read(file):
@@ -205,7 +207,15 @@ class BulkExport:
             if reference in self._deleted:
                 continue
             own = [_unpack_facts(packed) for found in shelved for packed in found]
-            timeline = build_timeline(patient, patient_id, own, drug_of, self._listed, self._deleted)
+            timeline = build_timeline(
+                patient,
+                patient_id,
+                own,
+                drug_of,
+                self._listed,
+                self._deleted,
+                keeps_codes=self._facts.keeps_codes,
+            )
             for facts in unattributed:
                 fail_unattributed(timeline, facts)
             for name in short:

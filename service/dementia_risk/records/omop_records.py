@@ -1,10 +1,13 @@
 """The coded records of OMOP tables, as sequence models read them in training and in scoring."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 
 from dementia_risk.model.visits import DOMAINS, UNDATED, Records
-from dementia_risk.records.omop_tables import Part, all_events
+from dementia_risk.records.omop_tables import EVENT_TABLES, Part, all_events
+from dementia_risk.records.timeline import CodedRows
 
 
 def numbered(part: Part, rows: pl.DataFrame) -> pl.DataFrame:
@@ -28,3 +31,14 @@ def records_of(part: Part) -> Records:
         visit_start=pl.coalesce("start", "date", UNDATED),
     )
     return Records(*(column.to_numpy().astype(np.int64) for column in table))
+
+
+def coded_rows(part: Part) -> list[CodedRows]:
+    """One for each row of the person table."""
+    records = records_of(part)
+    records = records.take(records.person.argsort(kind="stable"))
+    bounds = records.person.searchsorted(np.arange(len(part["person"]) + 1)).tolist()
+    records.person[:] = 0
+    # An empty table is an answer; an absent one is not.
+    held = {domain for table, domain in EVENT_TABLES.items() if table in part}
+    return [CodedRows(records.take(slice(*ends)), held) for ends in pairwise(bounds)]

@@ -10,6 +10,7 @@ from dementia_risk.model.as_of import AsOf
 from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.dates import day_of
 from dementia_risk.records.fhir_facts import MOST_UNMAPPED
+from dementia_risk.records.omop_records import coded_rows
 from dementia_risk.records.omop_tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
 from dementia_risk.records.omop_vocabulary import Concepts, Vocabulary, concepts_of, read_concepts
 from dementia_risk.records.timeline import Domain, Event, Timeline
@@ -34,7 +35,7 @@ class OmopData:
         self.unmapped: Counter[str] = Counter()
         self.notes: list[str] = []
 
-    def timelines(self) -> Iterator[Timeline]:
+    def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
         with self.open_source() as source:
             cdm = Partitioned(source)
             vocabulary = None
@@ -43,7 +44,7 @@ class OmopData:
                     concepts = read_concepts(source, cdm.concepts)
                     vocabulary = Vocabulary(concepts)
                     self.notes += _notes(cdm, concepts)
-                yield from omop_timelines(part, vocabulary, self.unmapped)
+                yield from omop_timelines(part, vocabulary, self.unmapped, keep_codes)
 
 
 def _notes(cdm: Partitioned, concepts: Concepts) -> Iterator[str]:
@@ -57,7 +58,11 @@ def _notes(cdm: Partitioned, concepts: Concepts) -> Iterator[str]:
 
 
 def omop_batch(
-    frames: Mapping[str, pl.DataFrame], as_of: AsOf, concepts: Concepts | None = None
+    frames: Mapping[str, pl.DataFrame],
+    as_of: AsOf,
+    concepts: Concepts | None = None,
+    *,
+    keep_codes: bool = False,
 ) -> ChartBatch:
     """For frames, by table name, that hold all the rows of some people, as in one partition on Spark.
 
@@ -66,10 +71,12 @@ def omop_batch(
     if concepts is None:
         concepts = concepts_of(typed("concept", frames["concept"])) if "concept" in frames else {}
     part = {table: typed(table, frame) for table, frame in frames.items() if table in COLUMNS}
-    return ChartBatch(omop_timelines(part, Vocabulary(concepts), Counter()), as_of)
+    return ChartBatch(omop_timelines(part, Vocabulary(concepts), Counter(), keep_codes), as_of)
 
 
-def omop_timelines(part: Part, vocabulary: Vocabulary, unmapped: Counter[str]) -> list[Timeline]:
+def omop_timelines(
+    part: Part, vocabulary: Vocabulary, unmapped: Counter[str], keep_codes: bool
+) -> list[Timeline]:
     people = {row[0]: person_timeline(*row) for row in part["person"].iter_rows()}
     gaps = {
         domain: f"The data has no {tables[0]} table."
@@ -78,6 +85,9 @@ def omop_timelines(part: Part, vocabulary: Vocabulary, unmapped: Counter[str]) -
     }
     for timeline in people.values():
         timeline.gaps.update(gaps)
+    if keep_codes:
+        for person, coded in zip(part["person"]["person"], coded_rows(part), strict=True):
+            people[person].coded = coded
 
     def rows_of(frame: pl.DataFrame, *columns: str) -> Iterator[tuple]:
         for person, *rest in frame.select("person", *columns).cast({pl.Date: pl.String}).iter_rows():
@@ -104,7 +114,7 @@ def omop_timelines(part: Part, vocabulary: Vocabulary, unmapped: Counter[str]) -
     for table, domain in EVENT_TABLES.items():
         if table not in part or part[table].is_empty():
             continue
-        rows = _with_meanings(part[table], domain, vocabulary)
+        rows = with_meanings(part[table], domain, vocabulary)
         unknown = rows.drop_nulls("unmapped")
         for code, count in unknown["unmapped"].value_counts().iter_rows():
             if len(unmapped) < MOST_UNMAPPED or code in unmapped:
@@ -133,7 +143,7 @@ def _note_unknown(timeline: Timeline, domain: Domain, count: int, has_concept: b
         timeline.warn_of_nameless(count)
 
 
-def _with_meanings(rows: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
+def with_meanings(rows: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
     """Each distinct coding is looked up once."""
     lacking = {"source_concept": pl.lit(0, pl.Int64), "source": pl.lit(""), "has_value": pl.lit(False)}
     if "value" in rows.columns:

@@ -28,7 +28,7 @@ class Charts(Protocol):
     unmapped: Counter[str]
     notes: list[str]
 
-    def timelines(self) -> Iterator[Timeline]: ...
+    def timelines(self, keep_codes: bool) -> Iterator[Timeline]: ...
 
 
 class ChartPopulation:
@@ -41,8 +41,8 @@ class ChartPopulation:
         self.unmapped = charts.unmapped
         self.notes = charts.notes
 
-    def batches(self) -> Iterator[ChartBatch]:
-        timelines = self._charts.timelines()
+    def batches(self, *, keep_codes: bool = False) -> Iterator[ChartBatch]:
+        timelines = self._charts.timelines(keep_codes)
         some = list(islice(timelines, PATIENTS_PER_BATCH))
         if not some:
             raise DataError(f"No patient was found in {self.description}. Check that the export finished.")

@@ -42,8 +42,12 @@ def risk_assessment(model: Model, result: ChartResult, patient: str | None) -> J
     method = {"system": f"{CANONICAL}/CodeSystem/model", "code": model.manifest.id}
     cited = dict.fromkeys(source["resource"] for source in result.get("sources", ()) if source["resource"])
     notes = [*result["advice"], *result["warnings"], result["validation"]]
+    notes.append(result.get("explanation", ""))
     if absent := result.get("assumed_absent"):
         notes.append(f"Taken as absent because the chart has no record of them: {', '.join(absent)}.")
+    prediction = _prediction(result, day, model.manifest.outcome.unit)
+    if model.manifest.sequence and model.manifest.sequence.target == "next_visit":
+        del prediction["whenPeriod"]  # nobody knows when that will be
     return _without_empty(
         {
             "resourceType": "RiskAssessment",
@@ -56,7 +60,7 @@ def risk_assessment(model: Model, result: ChartResult, patient: str | None) -> J
             "subject": _reference(patient or "The patient whose inputs were given"),
             "occurrenceDateTime": day.isoformat(),
             "basis": [_reference(resource) for resource in cited],
-            "prediction": [_prediction(result, day, model.manifest.outcome.unit)],
+            "prediction": [prediction],
             "note": [{"text": note} for note in notes if note],
         }
     )
@@ -65,10 +69,7 @@ def risk_assessment(model: Model, result: ChartResult, patient: str | None) -> J
 def outcome_of(result: ChartResult, patient: str | None = None) -> Json:
     """Advice comes first, so that a reader of only one issue does not miss it."""
     model, status = result["model"]["id"], result["status"]
-    issues: list[Json] = [
-        {"severity": "warning", "code": "informational", "details": {"text": text}}
-        for text in result["advice"]
-    ]
+    issues = [_warning(text) for text in result["advice"]]
     coding = {"system": f"{CANONICAL}/CodeSystem/status", "code": status}
     issues += [
         {
@@ -79,8 +80,13 @@ def outcome_of(result: ChartResult, patient: str | None = None) -> Json:
         }
         for error in result["errors"]
     ]
+    issues += map(_warning, result.get("warnings", ()))
     about = _extension("about", model=model, subject=_reference(patient) if patient else None)
     return {"resourceType": "OperationOutcome", "extension": [about], "issue": issues}
+
+
+def _warning(text: str) -> Json:
+    return {"severity": "warning", "code": "informational", "details": {"text": text}}
 
 
 def _prediction(result: ChartResult, day: date, unit: str | None) -> Json:
@@ -119,7 +125,9 @@ def _explanation(result: ChartResult) -> list[Json]:
         _extension(
             name,
             input=part.get("input"),
+            label=part.get("label"),
             value=part.get("value"),
+            dates=" ".join(part.get("dates", ())),
             score=part["score"],
             percent=_percent(part.get("probability")),
             estimate=part.get("estimate"),

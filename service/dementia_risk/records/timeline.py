@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from dementia_risk.model import visits
+
 Domain = Literal["condition", "drug", "observation", "service", "answer"]
 
 # The first and last day of a stay in hospital.
@@ -27,6 +29,26 @@ class Event(msgspec.Struct, array_like=True, gc=False):
     inpatient: bool | None = None
 
 
+class CodedFact(msgspec.Struct, array_like=True, gc=False):
+    """Any FHIR record, in a code set or not, with its systems and codes."""
+
+    domain: visits.Domain
+    codes: list[tuple[str, str]]
+    day: str | None
+    resource: str | None
+    encounter: str | None
+    # The key of the Medication that holds its codes.
+    medication: str | None = None
+    visit_start: str | None = None
+
+
+class CodedRows(msgspec.Struct):
+    """A person's OMOP records, and the domains for which the data has a table."""
+
+    records: visits.Records
+    domains: set[str]
+
+
 class Timeline(msgspec.Struct, kw_only=True):
     id: str
     reference: str
@@ -43,6 +65,8 @@ class Timeline(msgspec.Struct, kw_only=True):
     # Those gaps where records are known to be missing, as after a failed or truncated search.
     failed: set[Domain] = set()
     warnings: list[str] = []
+    # Kept only on request, for sequence models.
+    coded: CodedRows | list[CodedFact] | None = None
     # Why nothing could be read at all.
     error: str | None = None
 

@@ -128,7 +128,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
     )
     windows = visits.windows(person, as_of)
     codes, reads, bags = _bags(windows, database)
-    is_allowed = np.ones(len(codes), bool)
+    is_allowed = np.array([code.concept_id not in database.nameless_drugs for code in codes], bool)
     if spec.drug_classes:
         drugs = database.vocabulary.with_descendants(spec.drug_classes)
         is_allowed = np.array([code.domain != "drug" or code.concept_id in drugs for code in codes], bool)

@@ -1,7 +1,6 @@
 """Reads an OMOP database, once, into the columns from which cohorts are drawn."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,18 +11,16 @@ import polars as pl
 from dementia_risk.model.codebook import Markers
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.visits import DOMAINS, NEVER, UNDATED, Domain, Ints, Records
-from dementia_risk.records.code_sets import code_sets
 from dementia_risk.records.dates import birthday
 from dementia_risk.records.omop_records import numbered, records_of
 from dementia_risk.records.omop_tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, read
 from dementia_risk.records.omop_timeline import person_timeline
-from dementia_risk.records.omop_vocabulary import Vocabulary, concepts_of
 from dementia_training.errors import CohortError
 from dementia_training.input_rules import vocabulary as shared_inputs
+from dementia_training.sequence.signs import Signs
 from dementia_training.sequence.spec import OmopSpec
 from dementia_training.sequence.vocabulary import SiteVocabulary
 
-_SETS = ("dementia", "dementia_drugs", "memory_complaint")
 _SYNTHETIC = re.compile(r"synpuf|synthea|synthetic|simulat|eunomia", re.IGNORECASE)
 
 
@@ -57,6 +54,7 @@ class Database:
     domains: tuple[Domain, ...]
     vocabulary: SiteVocabulary
     markers: Markers
+    nameless_drugs: set[int]
     is_synthetic: bool
     notes: list[str]
 
@@ -85,8 +83,8 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
     people, periods, records = [], [], []
     signs, before = None, 0
     for part in cdm.parts():
-        signs = signs or _Signs(source, cdm.concepts, spec)
-        people.append(_people(part, signs.dementia_from(part)))
+        signs = signs or Signs(source, cdm.concepts, spec)
+        people.append(_people(part, _first_dates(part, list(signs.dementia_rows(part)))))
         seen = numbered(part, part["observation_period"].drop_nulls()).sort("person", "date")
         periods.append(seen.select(pl.col("person") + before, "date", "end").to_numpy().T)
         own = records_of(part)
@@ -107,8 +105,9 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
         domains=found,
         vocabulary=signs.vocabulary,
         markers=signs.markers(),
+        nameless_drugs=signs.nameless_drugs,
         is_synthetic=_is_synthetic(source),
-        notes=list(_notes(cdm, signs.vocabulary, spec, found)),
+        notes=list(_notes(cdm, signs, spec, found)),
     )
 
 
@@ -128,72 +127,21 @@ def _first_dates(part: Part, tables: list[pl.DataFrame]) -> Ints:
     )
 
 
-class _Signs:
-    """Finds dementia, its drugs and memory complaints as the service does, and by the recipe's lists."""
-
-    def __init__(self, source: OmopSource, used: set[int], spec: OmopSpec) -> None:
-        self._spec = spec
-        self._found: dict[str, set[int]] = defaultdict(set)
-        for name in _SETS:
-            self._found[name].update(map(int, code_sets().sets[name].codes["omop"].split()))
-        self._found["dementia"].update(spec.dementia_concepts or ())
-        self._found["dementia_drugs"].update(spec.dementia_drug_concepts or ())
-        listed = {*spec.outcome_concepts, *spec.entry_concepts, *(spec.drug_classes or ())}
-        self.vocabulary = SiteVocabulary(source, used, listed.union(*self._found.values()))
-        self._meaning = Vocabulary(
-            concepts_of(self.vocabulary.rows([*used, *self.vocabulary.ingredients]))
-        ).meaning
-        for ingredient in self.vocabulary.ingredients:
-            self._note("drug", ingredient)
-
-    def _note(self, domain: str, concept: int, source_concept: int = 0, source: str = "") -> bool:
-        """Whether such a row shows dementia. A source value speaks for a whole concept only of a drug."""
-        sets = self._meaning(domain, concept, source_concept, source, False).sets
-        of_concept = sets if domain == "drug" else self._meaning(domain, concept, 0, "", False).sets
-        for name in of_concept if concept else ():
-            self._found[name].add(concept)
-        return "dementia" in sets or "dementia_drugs" in sets
-
-    def dementia_from(self, part: Part) -> Ints:
-        shown = []
-        for table, rows in part.items():
-            if (domain := EVENT_TABLES.get(table)) in ("condition", "drug", "observation"):
-                keys = rows.select("concept", pl.col("^source(_concept)?$")).unique()
-                keys = keys.select(name for name in ("concept", "source_concept", "source") if name in keys)
-                shows = pl.Series(
-                    [self._note(str(domain), *key) for key in keys.iter_rows()], dtype=pl.Boolean
-                )
-                shown.append(rows.join(keys.filter(shows), on=keys.columns, how="semi"))
-        return _first_dates(part, shown)
-
-    def markers(self) -> Markers:
-        spec, below = self._spec, self.vocabulary.with_descendants
-        outcome, entry = (
-            below(listed) if spec.descendants else listed
-            for listed in (spec.outcome_concepts, spec.entry_concepts)
-        )
-        dementia, drugs, complaints = (below(self._found[name]) for name in _SETS)
-        return Markers(
-            outcome=tuple(sorted(outcome)),
-            dementia=tuple(sorted(dementia)),
-            dementia_drugs=tuple(sorted(drugs)),
-            impairment=tuple(sorted(complaints)),
-            entry=tuple(sorted(entry)),
-        )
-
-
 def _is_synthetic(source: OmopSource) -> bool:
     batches = read(source, "cdm_source") if source.has("cdm_source") else ()
     return any(_SYNTHETIC.search(" ".join(row)) for batch in batches for row in batch.iter_rows())
 
 
-def _notes(
-    cdm: Partitioned, vocabulary: SiteVocabulary, spec: OmopSpec, found: tuple[Domain, ...]
-) -> Iterator[str]:
-    if not vocabulary.has_lineage:
+def _notes(cdm: Partitioned, signs: Signs, spec: OmopSpec, found: tuple[Domain, ...]) -> Iterator[str]:
+    if not signs.vocabulary.has_lineage:
         yield (
             "The data has no concept_ancestor rows for these concepts, so each listed concept stood for "
             "itself alone, and drugs were not grouped by ingredient."
+        )
+    if signs.nameless_drugs and "drug" in found and not spec.drug_classes:
+        yield (
+            f"{len(signs.nameless_drugs):,} drug concepts have no name and could be dementia drugs, so "
+            "they are no inputs. Add the concept table, or list `dementia_drug_concepts` or `drug_classes`."
         )
     if absent := [domain for domain in spec.domains if domain not in found]:
         yield f"The data has no {' or '.join(absent)} records, so the model reads none."
