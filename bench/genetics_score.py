@@ -81,12 +81,8 @@ def main():
             ["plink2", "--bfile", "genotypes", *export], cwd=folder, check=True, capture_output=True
         )
 
-        print(
-            f"{options.people:,} people; {len(sites):,} variants in the .bed, {VARIANTS_IN_VCF:,} in the VCF.\n"
-        )
-        print(
-            "| File | Variants in the score | Seconds (CPU) | plink2's | Speed against plink2 | Largest difference |"
-        )
+        print(f"{options.people:,} people; {len(sites):,} variants as .bed, {VARIANTS_IN_VCF:,} as VCF.\n")
+        print("| File | Weights | Seconds (CPU) | plink2's | Speed against plink2 | Largest difference |")
         print("| --- | --- | --- | --- | --- | --- |")
         for file, own in (("genotypes.bed", sites), ("genotypes.vcf.gz", sites.head(VARIANTS_IN_VCF))):
             compare(folder, file, own.sample(83, seed=1))

@@ -193,6 +193,28 @@ def test_apoe_from_awkward_vcf_records(tmp_path):
     ]
 
 
+def test_plain_calls_read_as_htslib_reads_them(tmp_path):
+    """A further field sends every record through htslib."""
+    random = np.random.default_rng(5)
+    calls = random.choice(
+        ["0/0", "0|1", "1/1", "2/1", "./.", "./1", "1", "."], (60, 3), p=[0.15] * 6 + [0.05] * 2
+    )
+    read = []
+    for layout, more in (("GT", ""), ("GT:DP", ":30")):
+        path = write_vcf(tmp_path / "a.vcf", made_up_sites(0), np.empty((3, 0)), list("abc"))
+        rows = [
+            "\t".join([f"X\t{at}\t.\tA\tC,G\t.\t.\t.", layout, *(call + more for call in own)])
+            for at, own in enumerate(calls, 1)
+        ]
+        path.write_text(path.read_text() + "\n".join(rows))
+        read.append(open_genotypes(path).copies(np.arange(120)))
+    np.testing.assert_array_equal(*read)
+    copies_of_c = {"0/0": 0, "0|1": 1, "1/1": 2, "1": 2}
+    np.testing.assert_array_equal(
+        read[0][::2], [[copies_of_c.get(call, np.nan) for call in own] for own in calls]
+    )
+
+
 def test_a_wrong_rsid_does_not_move_a_variant(genomes, plink_scores, tmp_path):
     sites, copies, people = genomes
     sites = sites.with_columns(rsid=read_weights().variants["rsid"].reverse()[:68])

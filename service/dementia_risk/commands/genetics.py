@@ -8,7 +8,7 @@ import polars as pl
 from dementia_risk.batch.whole_file import whole_file
 from dementia_risk.batch.writers import write_csv
 from dementia_risk.commands.measures import check_output
-from dementia_risk.records.genotypes.apoe import read_apoe
+from dementia_risk.records.genotypes.apoe import apoe_panel, read_apoe
 from dementia_risk.records.genotypes.model_inputs import read_variants, variants_of
 from dementia_risk.records.genotypes.opening import open_genotypes, require_distinct
 from dementia_risk.records.genotypes.polygenic import Scores, polygenic_scores
@@ -41,7 +41,7 @@ def genetics(
 ) -> None:
     """Write each person's APOE genotype and polygenic score.
 
-    GENOTYPES are VCF or BCF files, PLINK .bed files, or raw data from 23andMe and the like.
+    GENOTYPES are VCF files, PLINK .bed files, or raw data from 23andMe and the like.
     """
     if reference_ancestry and weights_file:
         raise click.UsageError(
@@ -49,14 +49,15 @@ def genetics(
         )
     check_output(output, *files, weights_file)
     weights = read_weights(weights_file or BELLENGUEZ)
-    variants = _model_variants(model_name) if model_name else None
+    variants = _model_variants(model_name) if model_name else pl.DataFrame()
+    wanted = pl.concat([weights.variants, apoe_panel(), variants], how="diagonal")
     frames = []
-    for genotypes in map(open_genotypes, files):
+    for genotypes in (open_genotypes(file, wanted) for file in files):
         scores = polygenic_scores(genotypes, weights)
         frame = pl.DataFrame({"id": genotypes.people}).hstack(read_apoe(genotypes)).hstack(scores.people)
         if reference_ancestry:
             frame = frame.with_columns(scores.percentiles().alias(f"percentile_{reference_ancestry}"))
-        if variants is not None:
+        if model_name:
             frame = frame.hstack(read_variants(genotypes, variants))
         frames.append(frame.select(pl.exclude("apoe_note", "reason"), "apoe_note", "reason"))
         click.echo(f"{genotypes.path}: {_summary(scores, weights)}", err=True)

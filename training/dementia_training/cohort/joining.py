@@ -136,9 +136,10 @@ def _join_genotypes(
     from dementia_training.genome.block import GenotypeBlock
 
     assert modality.genotypes
-    genotypes = open_genotypes(path)
+    variants = variants_of(model.predictors) if model else None
+    genotypes = open_genotypes(path, variants)
     places = _places(joined, name, people, genotypes.people)
-    if model is None:
+    if variants is None:
         joined.blocks.append(GenotypeBlock.of(name, genotypes, modality.genotypes, places))
-    elif len(variants := variants_of(model.predictors)):
+    elif len(variants):
         joined.frame = joined.frame.with_columns(read_variants(genotypes, variants)[places])

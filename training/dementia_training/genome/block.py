@@ -59,8 +59,6 @@ class GenotypeBlock:
         if not is_candidate.any():
             raise CohortError(f"{genotypes.path} has no autosomal variant with a position and two alleles.")
         packed = genotypes.packed
-        if packed is None:
-            packed = np.concatenate(list(genotypes.blocks(np.arange(len(sites)))))
         # Women have no calls on Y, so only the candidates count.
         worth = np.outer(is_candidate.to_numpy(), [0, 0, 0, 1 / is_candidate.sum()])
         apoe = np.intersect1d(find_apoe(genotypes)["site"], is_candidate.arg_true()).astype(np.intp)

@@ -1,4 +1,4 @@
-"""A simulated case-control study of two ancestries, with known effects, written as PLINK files and a table."""
+"""A simulated case-control study of two ancestries with known effects, as PLINK files and a table."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from scipy import special
 
 from dementia_risk.records.genotypes.packed import pack
 
-# Log-odds for each copy. The first variant is APOE's rs429358.
+# Log-odds for each copy of the first variants, starting with APOE's rs429358.
 EFFECTS = (1.0, 0.45, 0.45, -0.45, -0.45, 0.45)
 # How far the ancestries' allele frequencies differ (Wright's F), and how far their risks do, as log-odds.
 DIVERGENCE = 0.02
@@ -18,7 +18,7 @@ _CALLS_AT_ONCE = 2_000_000
 
 
 def simulate_study(folder: Path, people: int, variants: int, seed: int = 1) -> pl.DataFrame:
-    """Writes genotypes.bed, .bim and .fam, and cohort.csv, which it returns. The first variants are causal."""
+    """Writes genotypes.bed, .bim and .fam, and cohort.csv, which it returns."""
     random = np.random.default_rng(seed)
     ancestry = np.arange(people) % 2
     step = max(len(EFFECTS), _CALLS_AT_ONCE // people)

@@ -22,10 +22,13 @@ VARIANTS = pl.DataFrame(
 _GENOTYPES = np.array([["e3/e3", "e2/e3", "e2/e2"], ["e3/e4", "e2/e4", "e1/e2"], ["e4/e4", "e1/e4", "e1/e1"]])
 
 
+def apoe_panel() -> pl.DataFrame:
+    """Two variants are too few to tell the build by, so the other Alzheimer's variants follow them."""
+    return pl.concat([VARIANTS, read_weights().variants], how="diagonal")
+
+
 def find_apoe(genotypes: Genotypes) -> pl.DataFrame:
-    # Two variants are too few to tell the build by, so the other Alzheimer's variants help.
-    panel = pl.concat([VARIANTS, read_weights().variants], how="diagonal")
-    return match(panel, genotypes).found.filter(pl.col("wanted") < len(VARIANTS))
+    return match(apoe_panel(), genotypes).found.filter(pl.col("wanted") < len(VARIANTS))
 
 
 def read_apoe(genotypes: Genotypes) -> pl.DataFrame:

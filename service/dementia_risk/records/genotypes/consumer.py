@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.genotypes.genotypes import Genotypes, of_packed
+from dementia_risk.records.genotypes.genotypes import Genotypes, tidy_sites
 from dementia_risk.records.genotypes.packed import pack
 
 # rsID, chromosome, position, and two alleles in one column or two. I and D are an insertion and a deletion.
@@ -34,4 +34,6 @@ def read_consumer(path: Path, text: str) -> Genotypes:
         .with_columns(other=pl.when(~is_homozygous).then("other"))
     )
     packed = pack(1 + sites["other"].is_null().to_numpy()[:, None])
-    return of_packed(path, [re.sub(r"(?i)(\.(txt|csv|tsv|gz|zip))+$", "", path.name)], sites, packed)
+    return Genotypes(
+        path, [re.sub(r"(?i)(\.(txt|csv|tsv|gz|zip))+$", "", path.name)], tidy_sites(sites), packed
+    )

@@ -1,6 +1,5 @@
 """What every format of genotypes has in common."""
 
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +20,6 @@ SITE_SCHEMA = pl.Schema(
         "other": pl.String,
     }
 )
-BYTES_PER_BLOCK = 2**23
 _CHROMOSOMES = {"23": "X", "24": "Y", "25": "X", "XY": "X", "26": "MT", "M": "MT"}
 
 
@@ -30,28 +28,12 @@ class Genotypes(NamedTuple):
     people: list[str]
     # A row per variant, in SITE_SCHEMA. Calls count the `counted` allele. Either allele is null if unseen.
     sites: pl.DataFrame
-    # Given ascending rows of `sites`, yields their calls in that order, some variants at a time.
-    blocks: Callable[[Sites], Iterator[Packed]]
-    # All the calls, where the file holds them in this form.
-    packed: Packed | None = None
+    # A row for each of `sites`. That of a .bed stays on disk.
+    packed: Packed
 
     def copies(self, sites: Sites) -> Floats:
         """As [sites, people], with NaN for a missing call."""
-        distinct, at = np.unique(sites, return_inverse=True)
-        blocks = [unpack(block, len(self.people)) for block in self.blocks(distinct)]
-        return np.concatenate([np.empty((0, len(self.people))), *blocks])[at]
-
-
-def of_packed(path: Path, people: list[str], sites: pl.DataFrame, packed: Packed) -> Genotypes:
-    def blocks(wanted: Sites) -> Iterator[Packed]:
-        step = variants_per_block(len(people))
-        return (packed[wanted[start : start + step]] for start in range(0, len(wanted), step))
-
-    return Genotypes(path, people, tidy_sites(sites), blocks, packed)
-
-
-def variants_per_block(people: int) -> int:
-    return max(1, 4 * BYTES_PER_BLOCK // people)
+        return unpack(self.packed[sites], len(self.people))
 
 
 def tidy_sites(sites: pl.DataFrame) -> pl.DataFrame:

@@ -137,10 +137,8 @@ def _flipped_by_frequency(pairs: pl.DataFrame, genotypes: Genotypes, flipped_sha
 
 
 def _effect_frequency(found: pl.DataFrame, genotypes: Genotypes) -> Floats:
-    sites, at = np.unique(found["site"].to_numpy().astype(np.intp), return_inverse=True)
-    everyone = np.ones(len(genotypes.people), bool)
-    counts = np.concatenate([count_genotypes(block, everyone) for block in genotypes.blocks(sites)])
-    counted = allele_frequency(counts)[at]
+    calls = genotypes.packed[found["site"].to_numpy()]
+    counted = allele_frequency(count_genotypes(calls, np.ones(len(genotypes.people), bool)))
     return np.where(found["counts_effect"], counted, 1 - counted)
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import polars as pl
+
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.consumer import read_consumer
 from dementia_risk.records.genotypes.genotypes import Genotypes
@@ -15,15 +17,18 @@ from dementia_risk.records.tables.source import Source
 MOST_RAW_DATA_BYTES = 512 * 2**20
 
 
-def open_genotypes(path: Path) -> Genotypes:
-    """A PLINK file set may be named by any of its files, or by their common prefix."""
+def open_genotypes(path: Path, wanted: pl.DataFrame | None = None) -> Genotypes:
+    """A PLINK file set may be named by any of its files, or by their common prefix.
+
+    Sites that cannot be among the `wanted` variants may be left out.
+    """
     if path.suffix in (".bim", ".fam"):
         path = path.with_suffix(".bed")
     elif not path.exists() and Path(f"{path}.bed").exists():
         path = Path(f"{path}.bed")
     try:
         with worded_errors(Source(path)):
-            genotypes = _read(path)
+            genotypes = _read(path, wanted)
     except ModuleNotFoundError as error:
         raise DataError(
             f"{path} needs the `genetics` extra ({error.name} is not installed). "
@@ -40,7 +45,7 @@ def require_distinct(people: list[str], where: str) -> None:
         )
 
 
-def _read(path: Path) -> Genotypes:
+def _read(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
     source = Source(path)
     with source.open() as stream:
         start = stream.read(20)
@@ -49,10 +54,12 @@ def _read(path: Path) -> Genotypes:
         from dementia_risk.records.genotypes.plink import read_plink
 
         return read_plink(path)
-    if start.startswith(b"BCF") or b"##fileformat=VCF" in start:
+    if start.startswith(b"BCF"):
+        raise DataError(f"{path} is BCF. Convert it with `bcftools view`, or with `plink2 --make-bed`.")
+    if b"##fileformat=VCF" in start:
         from dementia_risk.records.genotypes.vcf import read_vcf
 
-        return read_vcf(path)
+        return read_vcf(path, wanted)
     if start.startswith(b"PK\x03\x04"):
         source = Source(_unzipped(path))
     with source.open_text(source.encoding()) as stream:

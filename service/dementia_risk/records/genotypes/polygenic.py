@@ -1,6 +1,5 @@
 """Polygenic scores: each person's sum of weights over the variants found."""
 
-import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 from statistics import NormalDist
@@ -13,7 +12,6 @@ from dementia_risk.records.genotypes.genotypes import Genotypes
 from dementia_risk.records.genotypes.matching import FEWEST_FOR_FREQUENCIES, Matches, match
 from dementia_risk.records.genotypes.packed import (
     Floats,
-    Packed,
     allele_frequency,
     count_genotypes,
     sum_by_person,
@@ -21,6 +19,7 @@ from dementia_risk.records.genotypes.packed import (
 from dementia_risk.records.genotypes.weights import WORTH, Weights
 
 LEAST_SHARE_FOUND = 2 / 3
+_CALLS_AT_ONCE = 30_000_000
 
 
 class Scores(NamedTuple):
@@ -63,30 +62,26 @@ def polygenic_scores(genotypes: Genotypes, weights: Weights) -> Scores:
 
 def _sums(genotypes: Genotypes, found: pl.DataFrame) -> tuple[Floats, Floats]:
     people = len(genotypes.people)
-    sites, at = np.unique(found["site"].to_numpy().astype(np.intp), return_inverse=True)
+    sites, step = found["site"].to_numpy(), max(1, _CALLS_AT_ONCE // people)
     # From here on, everything is of the allele that the file counts.
     counts_effect = found["counts_effect"].to_numpy()
     worth, published = found[WORTH].to_numpy(), found["frequency"].to_numpy()
     worth = np.where(counts_effect[:, None], worth, worth[:, ::-1])
     published = np.where(counts_effect, published, 1 - published)
 
-    def add(start: int, block: Packed) -> tuple[Floats, Floats]:
-        rows = slice(*at.searchsorted([start, start + len(block)]))
-        if rows.stop - rows.start > len(block):  # a score may weigh one variant twice
-            block = block[at[rows] - start]
+    def add(start: int) -> tuple[Floats, Floats]:
+        rows = slice(start, start + step)
+        block = genotypes.packed[sites[rows]]
         counts = count_genotypes(block, np.ones(people, bool))
         is_measured = (counts.sum(axis=1) >= FEWEST_FOR_FREQUENCIES) | np.isnan(published[rows])
         frequency = np.nan_to_num(np.where(is_measured, allele_frequency(counts), published[rows]), nan=-1)
         when_missing = np.where(frequency < 0, 0, (_genotype_shares(frequency) * worth[rows]).sum(axis=1))
         return sum_by_person(block, np.column_stack([worth[rows], when_missing]), people)
 
-    totals, start = np.zeros((2, people)), 0
-    blocks, threads = genotypes.blocks(sites), min(8, os.cpu_count() or 1)
-    with ThreadPoolExecutor(threads) as pool:
-        while some := list(itertools.islice(blocks, threads)):
-            *starts, start = itertools.accumulate(map(len, some), initial=start)
-            for sums in pool.map(add, starts, some):
-                totals += sums
+    totals = np.zeros((2, people))
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        for sums in pool.map(add, range(0, len(sites), step)):
+            totals += sums
     return totals[0], len(found) - totals[1]
 
 
