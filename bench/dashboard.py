@@ -46,12 +46,20 @@ _TIME_UPLOAD = f"""() => {{
 
 
 def long_chart(megabytes):
-    """A simulated chart, padded with blood pressures as a long-followed patient's is."""
+    """A simulated chart, padded with readings: a tenth are blood pressures, and no model reads the rest."""
     resources = chart_resources()
-    reading = resources[4] | {"code": {"coding": [{"system": "http://loinc.org", "code": "8480-6"}]}}
-    reading["valueQuantity"] = {"value": 130, "code": "mm[Hg]"}
-    copies = int(megabytes * 1e6 / len(json.dumps(reading)))
-    return bundle_of(resources + [reading | {"id": f"bp-{copy}"} for copy in range(copies)])
+
+    def reading(number):
+        code, unit = ("2823-3", "mmol/L") if number % 10 else ("8480-6", "mm[Hg]")
+        coded = {"coding": [{"system": "http://loinc.org", "code": code}]}
+        return resources[4] | {
+            "id": f"r{number}",
+            "code": coded,
+            "valueQuantity": {"value": 130, "code": unit},
+        }
+
+    readings = int(megabytes * 1e6 / len(json.dumps(reading(0))))
+    return bundle_of(resources + [reading(number) for number in range(readings)])
 
 
 def edits(dashboard):

@@ -34,7 +34,8 @@ export async function assess(inputs, chart, { signal, model = null }) {
   const query = new URLSearchParams(model ? { model } : {});
   if (chart?.asOf) query.set("as_of", chart.asOf);
   if (chart?.complete) query.set("complete", "true");
-  const body = `{"inputs":${JSON.stringify(inputs)}${chart ? `,"bundle":${chart.text}` : ""}}`;
+  const start = `{"inputs":${JSON.stringify(inputs)}`;
+  const body = chart ? new Blob([start, ',"bundle":', chart.content, "}"]) : `${start}}`;
   const headers = { "Content-Type": "application/json" };
   return current(await json(`v1/assess?${query}`, { body, headers, signal, timeout: PATIENT_TIMEOUT_MS }));
 }
@@ -52,7 +53,9 @@ export const report = (model) => call(reportPath(model), {});
 
 export function checkSize(file) {
   if (file.size <= settings.most_bytes) return;
-  throw new Refusal(`The file is over the limit of ${count(settings.most_bytes / 2 ** 20)} MB. Send less at a time.`);
+  throw new Refusal(
+    `The file is over the limit of ${count(settings.most_bytes / 2 ** 20)} MB. Send less at a time.`,
+  );
 }
 
 const asFile = (body, Accept) => ({ body, headers: { "Content-Type": "application/octet-stream", Accept } });

@@ -40,7 +40,12 @@ export function inputGroups(models) {
 function merged(uses) {
   const rules = uses.map(({ rule }) => rule);
   const ranges = rules.map((rule) => rule.valid);
-  const definitions = [...groupBy(uses.filter(({ rule }) => rule.help), ({ rule }) => rule.help)];
+  const definitions = [
+    ...groupBy(
+      uses.filter(({ rule }) => rule.help),
+      ({ rule }) => rule.help,
+    ),
+  ];
   const named = ([help, own]) => `${own[0].model.title}: ${help}`;
   return {
     ...rules[0],

@@ -20,7 +20,8 @@ function build(element, classes, rest) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     // The content security policy allows no style attribute.
     else if (name.startsWith("--")) element.style.setProperty(name, value);
-    else if (name.startsWith("aria-") || (value !== false && value != null)) element.setAttribute(name, value);
+    else if (name.startsWith("aria-") || (value !== false && value != null))
+      element.setAttribute(name, value);
   }
   return fill(element, rest);
 }
@@ -35,13 +36,24 @@ export const byId = (id) => document.getElementById(id);
 let ids = 0;
 export const newId = () => `part-${++ids}`;
 
-export const bullets = (spec, items) => items.length > 0 && h(`ul.${spec}`, items.map((item) => h("li", item)));
+export const bullets = (spec, items) =>
+  items.length > 0 &&
+  h(
+    `ul.${spec}`,
+    items.map((item) => h("li", item)),
+  );
 
-export const facts = (pairs) => h("dl.facts", pairs.map(([term, text]) => [h("dt", term), h("dd", text)]));
+export const facts = (pairs) =>
+  h(
+    "dl.facts",
+    pairs.map(([term, text]) => [h("dt", term), h("dd", text)]),
+  );
 
-export const problem = (title, ...text) => h("div.notice.failure", { role: "alert" }, h("h2", title), h("p", text));
+export const problem = (title, ...text) =>
+  h("div.notice.failure", { role: "alert" }, h("h2", title), h("p", text));
 
-export const progress = (text) => h("div.card.waiting", h("label", h("span", { role: "status" }, text), h("progress")));
+export const progress = (text) =>
+  h("div.card.waiting", h("label", h("span", { role: "status" }, text), h("progress")));
 
 /** Hands `open` each file that is chosen with the button or dropped on the view. */
 export function takeFiles(button, input, open) {

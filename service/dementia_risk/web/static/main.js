@@ -2,7 +2,7 @@
 
 import { loadModels, start } from "./api.js";
 import { inOrder } from "./catalogue.js";
-import { byId, fill, problem } from "./dom.js";
+import { byId, fill, h, problem } from "./dom.js";
 import { showModels } from "./models.js";
 import { PatientView } from "./patient/view.js";
 import { ScreeningView } from "./screening/view.js";
@@ -35,11 +35,15 @@ async function main() {
   showModels(models);
   byId("starting").remove();
   byId("views").hidden = false;
-  if (session) patient.openChart("Reading the chart from the EHR…", () => readEhrChart(session, settings.smart));
+  if (session)
+    patient.openChart("Reading the chart from the EHR…", () => readEhrChart(session, settings.smart));
 }
 
 addEventListener("hashchange", showView);
 // A file dropped beside its target would otherwise replace the page, and put its name in the history.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 showView();
-main().catch((error) => fill(byId("starting"), problem("The dashboard could not start", error.message)));
+main().catch(({ message }) => {
+  const anew = h("a", { href: "./" }, "Open an empty dashboard");
+  fill(byId("starting"), problem("The dashboard could not start", message, " ", anew));
+});

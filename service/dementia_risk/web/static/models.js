@@ -21,18 +21,30 @@ const ROWS = {
   "Who it is for": (model) => model.population.description,
   Predicts: ({ outcome, population_risk: average }) =>
     `${outcome.description}.${average == null ? "" : ` The average is ${words.inHundred(average)}.`}`,
-  Inputs: (model) => [readsVisits(model) && h("p", h("b", "Reads:"), " the coded visits in a chart."), inputs(model)],
+  Inputs: (model) => [
+    readsVisits(model) && h("p", h("b", "Reads:"), " the coded visits in a chart."),
+    inputs(model),
+  ],
   Performance: performance,
   Evidence: ({ validation, data }) => [
-    h("p", validation.summary, validation.events != null && ` ${words.count(validation.events)} had the outcome.`),
+    h(
+      "p",
+      validation.summary,
+      validation.events != null && ` ${words.count(validation.events)} had the outcome.`,
+    ),
     data.simulated && h("p.flag", "Trained on simulated data"),
   ],
   Calibration: (model) =>
-    model.calibration ? calibrationPlot(model.calibration) : h("p.muted", words.isRisk(model) ? "No calibration curve." : "Not a risk."),
-  Bands: ({ bands }) => (bands ? [band("Raised", bands.raised), band("High", bands.high)] : h("p.muted", "None.")),
+    model.calibration
+      ? calibrationPlot(model.calibration)
+      : h("p.muted", words.isRisk(model) ? "No calibration curve." : "Not a risk."),
+  Bands: ({ bands }) =>
+    bands ? [band("Raised", bands.raised), band("High", bands.high)] : h("p.muted", "None."),
   Limits: (model) => {
     const limits = [...model.cautions, ...model.limits];
-    return limits.length ? h("details", h("summary", words.plural(limits.length, "limit")), bullets("limits", limits)) : "None are stated.";
+    return limits.length
+      ? h("details", h("summary", words.plural(limits.length, "limit")), bullets("limits", limits))
+      : "None are stated.";
   },
   Version: (model) => `${model.id} ${model.version}`,
   Source: (model) => [h("p.note", model.data.source), h("p", reportLink(model))],
@@ -50,15 +62,30 @@ export function showModels(models) {
         "table",
         { "--models": own.length },
         h("thead", h("tr", h("td"), own.map(heading))),
-        h("tbody", Object.entries(ROWS).map(([name, cell]) => h("tr", h("th", { scope: "row" }, name), own.map((model) => h("td", cell(model)))))),
+        h(
+          "tbody",
+          Object.entries(ROWS).map(([name, cell]) =>
+            h(
+              "tr",
+              h("th", { scope: "row" }, name),
+              own.map((model) => h("td", cell(model))),
+            ),
+          ),
+        ),
       ),
     );
   fill(byId("catalogue"), [...groupBy(models, (model) => model.question)].map(card));
 }
 
 function inputs(model) {
-  const kind = (rule) => (!rule.optional ? "Needs:" : rule.role === "predictor" ? "Optional:" : "Also checks:");
-  return [...groupBy(model.inputs.toSorted((a, b) => a.optional - b.optional), kind)].map(([name, rules]) => {
+  const kind = (rule) =>
+    !rule.optional ? "Needs:" : rule.role === "predictor" ? "Optional:" : "Also checks:";
+  return [
+    ...groupBy(
+      model.inputs.toSorted((a, b) => a.optional - b.optional),
+      kind,
+    ),
+  ].map(([name, rules]) => {
     const labels = rules.slice(0, MOST_NAMES).map((rule) => words.lower(rule.label));
     if (rules.length > MOST_NAMES) labels.push(`${words.count(rules.length - MOST_NAMES)} more`);
     return h("p", h("b", name), ` ${labels.join(", ")}.`);
@@ -69,13 +96,16 @@ function performance({ validation: { metrics } }) {
   const pairs = Object.entries(METRICS)
     .filter(([name]) => name in metrics)
     .map(([name, label]) => {
-      const [value, low, high] = ["value", "low", "high"].map((part) => metrics[name][part]?.toFixed(name === "brier" ? 3 : 2));
+      const [value, low, high] = ["value", "low", "high"].map((part) =>
+        metrics[name][part]?.toFixed(name === "brier" ? 3 : 2),
+      );
       return [label, [h("b", value), low && ` (${low} to ${high})`]];
     });
   return pairs.length ? facts(pairs) : h("p.muted", "No figures are available.");
 }
 
 function band(name, threshold) {
-  const finds = threshold.sensitivity == null ? "" : ` Finds ${words.percent(threshold.sensitivity, 0)} of cases.`;
+  const finds =
+    threshold.sensitivity == null ? "" : ` Finds ${words.percent(threshold.sensitivity, 0)} of cases.`;
   return h("p", h("b", `${name} from ${words.threshold(threshold)}.`), ` ${threshold.reason}${finds}`);
 }

@@ -18,7 +18,8 @@ export function people(risk) {
 
 export const inHundred = (risk) => `${people(risk)} in 100`;
 
-export const bounds = ({ low, high }) => (low == null ? "" : ` (95% interval ${people(low)} to ${people(high)})`);
+export const bounds = ({ low, high }) =>
+  low == null ? "" : ` (95% interval ${people(low)} to ${people(high)})`;
 
 export const withUnit = (text, unit) => (unit ? `${text} ${unit}` : text);
 
@@ -27,17 +28,20 @@ export const isRisk = (model) => model.outcome.kind === "risk";
 /** A result's number, or undefined for a refusal. */
 export const numberOf = (result) => result.probability ?? result.estimate;
 
-export const amount = (model, number) => (isRisk(model) ? inHundred(number) : withUnit(figure(number), model.outcome.unit));
+export const amount = (model, number) =>
+  isRisk(model) ? inHundred(number) : withUnit(figure(number), model.outcome.unit);
 
 /** A result's number to a finer step than `amount`, for comparing one with another. */
-export const precisely = (model, result) => (isRisk(model) ? percent(result.probability) : amount(model, result.estimate));
+export const precisely = (model, result) =>
+  isRisk(model) ? percent(result.probability) : amount(model, result.estimate);
 
 export function interval(model, { interval: { low, high } }) {
   const coverage = model.outcome.interval_coverage;
   return `${coverage ? `${percent(coverage, 0)} ` : ""}interval ${figure(low)} to ${amount(model, high)}`;
 }
 
-export const horizon = ({ horizon_years: years }) => (years == null ? "now" : `within ${plural(years, "year")}`);
+export const horizon = ({ horizon_years: years }) =>
+  years == null ? "now" : `within ${plural(years, "year")}`;
 
 /** A number on the scale of contributions: percentage points for a risk. */
 export const points = (model, number) => (isRisk(model) ? (number * 100).toFixed(1) : figure(number));

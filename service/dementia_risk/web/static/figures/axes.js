@@ -9,4 +9,5 @@ export function ticks(low, high, wanted) {
 }
 
 /** Maps the span of some ticks onto the pixels `from` to `to`. */
-export const scale = (marks, from, to) => (value) => from + ((value - marks[0]) / (marks.at(-1) - marks[0])) * (to - from);
+export const scale = (marks, from, to) => (value) =>
+  from + ((value - marks[0]) / (marks.at(-1) - marks[0])) * (to - from);

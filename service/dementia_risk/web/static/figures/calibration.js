@@ -7,7 +7,8 @@ import { scale, ticks } from "./axes.js";
 const [WIDTH, HEIGHT] = [300, 216];
 const [LEFT, RIGHT, TOP, BOTTOM] = [42, WIDTH - 12, 20, HEIGHT - 38];
 
-export const isBeyondCurve = ({ stepped, predicted }, risk) => !stepped && (risk < predicted[0] || risk > predicted.at(-1));
+export const isBeyondCurve = ({ stepped, predicted }, risk) =>
+  !stepped && (risk < predicted[0] || risk > predicted.at(-1));
 
 export function calibrationPlot(curve, result = null) {
   const { predicted, observed, low, high, stepped } = curve;
@@ -34,12 +35,23 @@ export function calibrationPlot(curve, result = null) {
       ]),
       svg("text", { x: (LEFT + RIGHT) / 2, y: HEIGHT - 4 }, "Predicted, in 100"),
       svg("text", { transform: `translate(11 ${(TOP + BOTTOM) / 2}) rotate(-90)` }, "Observed, in 100"),
-      low && high && svg("polygon.interval", { points: [...points(low), ...points(high).reverse()].join(" ") }),
+      low &&
+        high &&
+        svg("polygon.interval", { points: [...points(low), ...points(high).reverse()].join(" ") }),
       svg("path.ideal", { d: `M${LEFT} ${BOTTOM}L${RIGHT} ${TOP}` }),
       svg("polyline.curve", { points: points(observed).join(" ") }),
-      result && marker(x(result.probability), !isBeyondCurve(curve, result.probability) && y(result.calibration.observed)),
+      result &&
+        marker(
+          x(result.probability),
+          !isBeyondCurve(curve, result.probability) && y(result.calibration.observed),
+        ),
     ),
-    h("figcaption", key("curve", stepped ? "Observed in each score band" : "Observed"), low && key("interval", "95% band"), key("ideal", "Perfect")),
+    h(
+      "figcaption",
+      key("curve", stepped ? "Observed in each score band" : "Observed"),
+      low && key("interval", "95% band"),
+      key("ideal", "Perfect"),
+    ),
   );
 }
 

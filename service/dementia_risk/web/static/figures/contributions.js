@@ -7,7 +7,10 @@ const MOST_BARS = 9;
 
 export function contributionBars(model, result, origins) {
   const rules = new Map(model.inputs.map((rule) => [rule.name, rule]));
-  const parts = result.contributions.map((part) => ({ ...described(rules, part, origins), size: words.numberOf(part) }));
+  const parts = result.contributions.map((part) => ({
+    ...described(rules, part, origins),
+    size: words.numberOf(part),
+  }));
   const [moving, still] = [parts.filter(({ size }) => size !== 0), parts.filter(({ size }) => size === 0)];
   const rest = moving.length > MOST_BARS + 1 ? moving.splice(MOST_BARS) : [];
   const restSize = rest.reduce((sum, { size }) => sum + size, 0);
@@ -19,16 +22,36 @@ export function contributionBars(model, result, origins) {
     h(
       "tr",
       h("th", { scope: "row" }, label, value && [": ", h("b", value)], origin && h("span.origin", origin)),
-      h("td.track", { "--zero": share(-least) }, h(size > 0 ? "i.up" : "i.down", { "--size": share(Math.abs(size)) })),
+      h(
+        "td.track",
+        { "--zero": share(-least) },
+        h(size > 0 ? "i.up" : "i.down", { "--size": share(Math.abs(size)) }),
+      ),
       h("td.points", words.signedPoints(model, size)),
     );
   const total = (label, of) =>
-    h("tr.total", h("th", { scope: "row", colspan: 2 }, label), h("td.points", words.points(model, words.numberOf(of))));
+    h(
+      "tr.total",
+      h("th", { scope: "row", colspan: 2 }, label),
+      h("td.points", words.points(model, words.numberOf(of))),
+    );
   const inline = (title, own) =>
     own.length > 0 &&
     own.length <= 2 * MOST_BARS &&
-    h("p.note", `${title}: `, own.map(({ label, value, origin }) => `${words.lower(label)} (${[value, origin].filter(Boolean).join(", ")})`).join("; "), ".");
-  const unit = words.isRisk(model) ? "Percentage points" : words.capital(model.outcome.unit ?? "units of the outcome");
+    h(
+      "p.note",
+      `${title}: `,
+      own
+        .map(
+          ({ label, value, origin }) =>
+            `${words.lower(label)} (${[value, origin].filter(Boolean).join(", ")})`,
+        )
+        .join("; "),
+      ".",
+    );
+  const unit = words.isRisk(model)
+    ? "Percentage points"
+    : words.capital(model.outcome.unit ?? "units of the outcome");
   return [
     h(
       "table.contributions",
@@ -37,7 +60,10 @@ export function contributionBars(model, result, origins) {
     ),
     h("p.note", `Baseline: ${words.lower(model.baseline.description).replace(/^A /, "a ")}`),
     result.modalities &&
-      h("p.note", `By kind of data: ${result.modalities.map((sum) => `${sum.modality} ${words.signedPoints(model, words.numberOf(sum))}`).join("; ")}.`),
+      h(
+        "p.note",
+        `By kind of data: ${result.modalities.map((sum) => `${sum.modality} ${words.signedPoints(model, words.numberOf(sum))}`).join("; ")}.`,
+      ),
     result.explanation && h("p.note", `Method: ${result.explanation}`),
     inline("Smaller", rest),
     inline("Same as the baseline", still),
@@ -46,7 +72,8 @@ export function contributionBars(model, result, origins) {
 
 function described(rules, { input, value, label, dates }, origins) {
   const rule = rules.get(input);
-  if (rule) return { label: rule.label, value: words.valueText(rule, value), origin: origins.get(input)?.note };
+  if (rule)
+    return { label: rule.label, value: words.valueText(rule, value), origin: origins.get(input)?.note };
   // One of a sequence model's codes, valued at its number of visits.
   const latest = dates?.toSorted().at(-1);
   return {

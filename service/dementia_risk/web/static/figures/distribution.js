@@ -8,7 +8,12 @@ const [WIDTH, HEIGHT] = [560, 190];
 const [LEFT, RIGHT, TOP, BOTTOM] = [48, WIDTH - 14, 20, HEIGHT - 38];
 
 export function distribution(model, numbers) {
-  const thresholds = model.bands ? [["Raised", model.bands.raised.risk], ["High", model.bands.high.risk]] : [];
+  const thresholds = model.bands
+    ? [
+        ["Raised", model.bands.raised.risk],
+        ["High", model.bands.high.risk],
+      ]
+    : [];
   const sorted = Float64Array.from(numbers).sort();
   const top = Math.max(sorted.at(-1), ...thresholds.map(([, risk]) => risk * 1.2));
   const marks = ticks(isRisk(model) ? 0 : sorted[0], top, 8);

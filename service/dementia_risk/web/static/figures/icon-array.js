@@ -4,19 +4,33 @@ import { h, svg } from "../dom.js";
 import { inHundred, people } from "../words.js";
 
 const [WIDTH, HEIGHT] = [17, 18];
-const PERSON = "m0 4a3 3 0 1 1 6 0a3 3 0 1 1-6 0m-2.5 11v-1.5a4.5 4.5 0 0 1 4.5-4.5h2a4.5 4.5 0 0 1 4.5 4.5v1.5z";
+const PERSON =
+  "m0 4a3 3 0 1 1 6 0a3 3 0 1 1-6 0m-2.5 11v-1.5a4.5 4.5 0 0 1 4.5-4.5h2a4.5 4.5 0 0 1 4.5 4.5v1.5z";
 
 export function iconArray(risk, band) {
-  const places = Array.from({ length: 100 }, (_, at) => `M${(at % 10) * WIDTH + 5.5} ${Math.floor(at / 10) * HEIGHT + 1}${PERSON}`);
+  const places = Array.from(
+    { length: 100 },
+    (_, at) => `M${(at % 10) * WIDTH + 5.5} ${Math.floor(at / 10) * HEIGHT + 1}${PERSON}`,
+  );
   // As many as the text says; a risk under one in 100 fills part of the first.
   const shown = Number(people(risk)) || risk * 100;
   const whole = Math.floor(shown);
-  const part = shown < 1 && svg("svg", { x: 3, width: 11 * shown, overflow: "hidden" }, svg("path.affected", { d: places[0], transform: "translate(-3)" }));
+  const part =
+    shown < 1 &&
+    svg(
+      "svg",
+      { x: 3, width: 11 * shown, overflow: "hidden" },
+      svg("path.affected", { d: places[0], transform: "translate(-3)" }),
+    );
   return h(
     `figure.icon-array.${band}`,
     svg(
       "svg",
-      { viewBox: `0 0 ${10 * WIDTH} ${10 * HEIGHT}`, role: "img", "aria-label": `${inHundred(risk)} people are marked` },
+      {
+        viewBox: `0 0 ${10 * WIDTH} ${10 * HEIGHT}`,
+        role: "img",
+        "aria-label": `${inHundred(risk)} people are marked`,
+      },
       svg("path.unaffected", { d: places.slice(whole).join("") }),
       svg("path.affected", { d: places.slice(0, whole).join("") }),
       part,

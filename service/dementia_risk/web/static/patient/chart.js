@@ -1,4 +1,4 @@
-// A FHIR chart in the page: its text for the service, who it is about, and what the service read in it.
+// A FHIR chart in the page: its content for the service, who it is about, and what the service read in it.
 
 import { checkSize, Refusal } from "../api.js";
 import { dateText } from "../words.js";
@@ -9,17 +9,24 @@ export async function readChartFile(file) {
   try {
     bundle = JSON.parse(await file.text());
   } catch {
-    throw new Refusal(`${file.name} is not JSON in UTF-8. Choose a FHIR R4 Bundle; lists go under Screening.`);
+    throw new Refusal(
+      `${file.name} is not JSON in UTF-8. Choose a FHIR R4 Bundle; lists go under Screening.`,
+    );
   }
   if (bundle?.resourceType !== "Bundle") throw new Refusal(`${file.name} is not a FHIR Bundle.`);
   return chartOf(bundle, file.name);
 }
 
-export const chartOf = (bundle, origin) => ({ text: JSON.stringify(bundle), patient: findPatient(bundle), origin });
+/** As a Blob the chart is encoded once, and not on every edit. */
+export function chartOf(bundle, origin) {
+  return { content: new Blob([JSON.stringify(bundle)]), patient: findPatient(bundle), origin };
+}
 
 function findPatient(resource) {
   if (resource?.resourceType === "Patient") return resource;
-  return Array.isArray(resource?.entry) ? resource.entry.map((entry) => findPatient(entry?.resource)).find(Boolean) : null;
+  return Array.isArray(resource?.entry)
+    ? resource.entry.map((entry) => findPatient(entry?.resource)).find(Boolean)
+    : null;
 }
 
 export function identity({ patient, origin }) {
@@ -28,7 +35,8 @@ export function identity({ patient, origin }) {
   const isRecordNumber = ({ type }) => type?.coding?.some(({ code }) => code === "MR");
   const recordNumber = [patient?.identifier ?? []].flat().find(isRecordNumber)?.value;
   return {
-    name: [name?.given, name?.family].flat().filter(Boolean).join(" ") || String(name?.text ?? "Unnamed patient"),
+    name:
+      [name?.given, name?.family].flat().filter(Boolean).join(" ") || String(name?.text ?? "Unnamed patient"),
     facts: [
       patient?.birthDate && `Born ${dateText(String(patient.birthDate))}`,
       recordNumber ? `MRN ${recordNumber}` : patient?.id && `ID ${patient.id}`,
@@ -51,7 +59,8 @@ export function sharedReadings(results) {
   const shared = new Map();
   for (const [name, reading] of results.flatMap((result) => [...readingsOf(result)])) {
     if (!shared.has(name)) shared.set(name, reading);
-    else if (shared.get(name).value !== reading.value) shared.set(name, { note: "the models read the chart differently" });
+    else if (shared.get(name).value !== reading.value)
+      shared.set(name, { note: "the models read the chart differently" });
   }
   return shared;
 }

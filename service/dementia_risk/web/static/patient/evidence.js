@@ -18,7 +18,12 @@ export function evidenceCards(patient, { model, result }, isLeading) {
       h(
         "div.card-head",
         h("div", h("h2", "Behind the number"), h("p.muted", model.title)),
-        h("p", h("b", words.precisely(model, result)), isRisk && ` ${words.horizon(result)} `, bandBadge(model, result)),
+        h(
+          "p",
+          h("b", words.precisely(model, result)),
+          isRisk && ` ${words.horizon(result)} `,
+          bandBadge(model, result),
+        ),
       ),
       !isLeading && h("div.own-context", context(result), bullets("cautions", cautionsOf(model, result))),
       h(
@@ -40,11 +45,22 @@ function trust(model, result) {
   }
   if (!seen) {
     const why = "Nothing shows how often people given this risk went on to have the outcome.";
-    return h("div.no-curve", h("p", h("b", "No calibration evidence."), ` ${why}`), h("p", result.validation));
+    return h(
+      "div.no-curve",
+      h("p", h("b", "No calibration evidence."), ` ${why}`),
+      h("p", result.validation),
+    );
   }
-  const risk = isBeyondCurve(model.calibration, result.probability) ? "the nearest risk that was checked" : "this risk";
+  const risk = isBeyondCurve(model.calibration, result.probability)
+    ? "the nearest risk that was checked"
+    : "this risk";
   return [
-    h("p.observed", `Among people given ${risk}, the rate observed was `, h("b", words.inHundred(seen.observed)), `${words.bounds(seen)}.`),
+    h(
+      "p.observed",
+      `Among people given ${risk}, the rate observed was `,
+      h("b", words.inHundred(seen.observed)),
+      seen.low === null ? "." : [" ", h("span", `${words.bounds(seen).trim()}.`)],
+    ),
     calibrationPlot(model.calibration, result),
   ];
 }
@@ -57,7 +73,14 @@ function about(model) {
     facts([
       ["For", model.population.description],
       ["Validation", validation.summary],
-      ...(bands ? [["Bands", `Raised from ${words.threshold(bands.raised)}, high from ${words.threshold(bands.high)}.`]] : []),
+      ...(bands
+        ? [
+            [
+              "Bands",
+              `Raised from ${words.threshold(bands.raised)}, high from ${words.threshold(bands.high)}.`,
+            ],
+          ]
+        : []),
       ["Limits", bullets("limits", model.limits) || "None are stated."],
       ["Version", `${model.id} ${model.version}`],
     ]),

@@ -23,10 +23,16 @@ export class Field {
     const options = rule.type === "boolean" ? [true, false] : rule.values;
     const kind = options.length === 0 ? numberBox : options.length <= MOST_BUTTONS ? buttons : menu;
     this.control = kind({ id, rule, options, change });
-    this.control.target.setAttribute("aria-describedby", ["error", "range", "source", "help"].map((part) => `${id}-${part}`).join(" "));
+    this.control.target.setAttribute(
+      "aria-describedby",
+      ["error", "range", "source", "help"].map((part) => `${id}-${part}`).join(" "),
+    );
     this.source = h("p.source", { id: `${id}-source` });
     this.error = h("p.error", { id: `${id}-error` });
-    this.undo = h("button.link", { type: "button", onclick: () => (change(undefined), this.#show(), this.focus()) });
+    this.undo = h("button.link", {
+      type: "button",
+      onclick: () => (change(undefined), this.#show(), this.focus()),
+    });
     const label = kind === buttons ? h("span", { id }, rule.label) : h("label", { for: id }, rule.label);
     this.element = h(
       "div.field",
@@ -46,13 +52,16 @@ export class Field {
   }
 
   showError(message = "") {
+    if (this.error.textContent === message) return;
     this.error.textContent = message;
     this.control.target.ariaInvalid = message ? "true" : null;
   }
 
   focus() {
     this.element.closest("details")?.setAttribute("open", "");
-    this.element.querySelector("input:checked, input[type=text], select, .choices:not(:has(:checked)) input").focus();
+    this.element
+      .querySelector("input:checked, input[type=text], select, .choices:not(:has(:checked)) input")
+      .focus();
   }
 
   #show() {
@@ -92,7 +101,9 @@ function numberBox({ id, rule, change }) {
 
 function buttons({ id, rule, options, change }) {
   const values = [...options, undefined];
-  const radios = values.map((value) => h("input", { type: "radio", name: id, onchange: () => change(value) }));
+  const radios = values.map((value) =>
+    h("input", { type: "radio", name: id, onchange: () => change(value) }),
+  );
   const name = (value) => (value === undefined ? "Unknown" : capital(valueText(rule, value)));
   const labels = values.map((value, at) => h("label", radios[at], h("span", name(value))));
   const element = h("div.choices", { role: "radiogroup", "aria-labelledby": id }, labels);

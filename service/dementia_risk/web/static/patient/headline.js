@@ -32,8 +32,15 @@ export function headline({ scored }, choose) {
 export function otherQuestions(questions, choose) {
   const section = ({ question, scored }) => {
     // Paper cannot be asked for a model's evidence, so there each number brings its cautions.
-    const cautions = new Set(scored.flatMap(({ model, result }) => result.warnings.map((text) => words.withLabels(model, text))));
-    return h("div", h("h3", question), modelRows(scored, choose), h("p.note.printed", [...cautions].join(" ")));
+    const cautions = new Set(
+      scored.flatMap(({ model, result }) => result.warnings.map((text) => words.withLabels(model, text))),
+    );
+    return h(
+      "div",
+      h("h3", question),
+      modelRows(scored, choose),
+      h("p.note.printed", [...cautions].join(" ")),
+    );
   };
   return questions.length > 0 && h("div.card.others", h("h2", "Other estimates"), questions.map(section));
 }
@@ -56,14 +63,19 @@ export function cautionsOf(model, { warnings, age_group: group, assumed_absent: 
   const shorter = (text) => (group ? text.replace(/(?<=all ages pooled\.) At ages .*/, "") : text);
   const assumed = absent.map((name) => words.lower(words.labelOf(model, name))).join(", ");
   return [
-    ...warnings.map((text) => (model.cautions.includes(text) ? text : h("b", words.withLabels(model, shorter(text))))),
+    ...warnings.map((text) =>
+      model.cautions.includes(text) ? text : h("b", words.withLabels(model, shorter(text))),
+    ),
     ...(assumed ? [`Not in the chart, so taken as no: ${assumed}.`] : []),
   ];
 }
 
 function modelRows(scored, choose) {
-  const disagree = new Set(scored.filter(({ model }) => model.bands).map(({ result }) => bandOf(result))).size > 1;
-  const weighed = new Map(scored.flatMap(({ model }) => predictorsOf(model)).map((rule) => [rule.name, rule.label]));
+  const disagree =
+    new Set(scored.filter(({ model }) => model.bands).map(({ result }) => bandOf(result))).size > 1;
+  const weighed = new Map(
+    scored.flatMap(({ model }) => predictorsOf(model)).map((rule) => [rule.name, rule.label]),
+  );
   const row = ({ model, result }) => {
     const own = new Set(predictorsOf(model).map((rule) => rule.name));
     const ignored = [...weighed].filter(([name]) => !own.has(name)).map(([, label]) => words.lower(label));
@@ -81,7 +93,8 @@ function modelRows(scored, choose) {
     );
   };
   return [
-    disagree && h("p.disagree", h("b", "The models disagree on the band."), " Act on the higher; do not average."),
+    disagree &&
+      h("p.disagree", h("b", "The models disagree on the band."), " Act on the higher; do not average."),
     h("div.model-rows", scored.map(row)),
   ];
 }

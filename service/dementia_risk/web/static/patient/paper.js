@@ -1,10 +1,10 @@
-// Keeps the printout to one page: a result with many models and warnings is scaled down to fit.
+// Keeps the printout to one page: it is scaled to the largest size that fits.
 
 const PIXELS_PER_MM = 96 / 25.4;
 // Inside the page margins, A4's width and Letter's height, with a little to spare.
 const [WIDTH_MM, HEIGHT_MM] = [186, 255];
 // Smaller would not be legible, so from there it runs on to a second page.
-const SMALLEST = 0.8;
+const ZOOMS = [1.1, 1.05, 1, 0.96, 0.92, 0.88, 0.84, 0.8];
 
 export function fitOnPrint(view) {
   const { media } = document.querySelector("link[media=print]").sheet;
@@ -14,7 +14,7 @@ export function fitOnPrint(view) {
     if (view.hidden) return;
     const top = scrollY;
     media.mediaText = "all";
-    for (let zoom = 1; zoom >= SMALLEST; zoom -= 0.025) {
+    for (const zoom of ZOOMS) {
       Object.assign(style, { zoom, width: `${WIDTH_MM / zoom}mm` });
       if (!overflows()) break;
     }

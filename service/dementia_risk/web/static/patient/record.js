@@ -21,11 +21,17 @@ export function printedRecord(patient, results) {
   const now = new Date();
   const today = dateText(`${now.getFullYear()}-${now.getMonth() + 1}-${now.getDate()}`);
   const asOf = results[0].as_of ? ` from the chart as of ${dateText(results[0].as_of)}` : "";
-  const versions = results.filter(({ status }) => status === "scored").map(({ model }) => `${model.id} ${model.version}`);
+  const versions = results
+    .filter(({ status }) => status === "scored")
+    .map(({ model }) => `${model.id} ${model.version}`);
   return h(
     "div.card.record.printed",
     h("h2", "What was known"),
     h("ul", items),
-    h("p", `Assessed on ${today}${asOf}. Inputs not listed were unknown.`, versions.length > 0 && ` Models: ${versions.join(", ")}.`),
+    h(
+      "p",
+      `Assessed on ${today}${asOf}. Inputs not listed were unknown.`,
+      versions.length > 0 && ` Models: ${versions.join(", ")}.`,
+    ),
   );
 }

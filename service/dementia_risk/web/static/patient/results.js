@@ -16,7 +16,9 @@ function byQuestion(models, results) {
   );
   return [...groupBy(pairs, ({ model }) => model.question)].map(([question, own]) => ({
     question,
-    scored: own.filter(({ result }) => result.status === "scored").sort((a, b) => higherFirst(a.result, b.result)),
+    scored: own
+      .filter(({ result }) => result.status === "scored")
+      .sort((a, b) => higherFirst(a.result, b.result)),
     unscored: own.filter(({ result }) => result.status !== "scored"),
   }));
 }
@@ -35,14 +37,16 @@ export function resultCards(patient, { results, advice }) {
       !isAnswered && unanswered(questions[0], patient.form),
       lead && headline(lead, scored.length > 1 ? choose : null),
     ),
-    h("div.rail.stack", otherQuestions(others, choose), unscoredCards(unscored, patient.form)),
+    h("div.rail.stack", otherQuestions(others, choose)),
     lead && evidence,
+    h("div.rail.stack", unscoredCards(unscored, patient.form)),
   );
 
   function showEvidence() {
     const pair = scored.find(({ model }) => model.id === patient.chosen) ?? scored[0];
     fill(evidence, evidenceCards(patient, pair, pair === scored[0]));
-    for (const row of cards.querySelectorAll("[data-model]")) row.ariaPressed = row.dataset.model === pair.model.id;
+    for (const row of cards.querySelectorAll("[data-model]"))
+      row.ariaPressed = row.dataset.model === pair.model.id;
   }
 
   function choose(model) {
@@ -56,7 +60,10 @@ export function resultCards(patient, { results, advice }) {
 }
 
 export function adviceNotice(advice) {
-  return advice.length > 0 && h("div.notice.advice", h("h2", "Signs of cognitive impairment"), bullets("plain", advice));
+  return (
+    advice.length > 0 &&
+    h("div.notice.advice", h("h2", "Signs of cognitive impairment"), bullets("plain", advice))
+  );
 }
 
 export function toCorrect({ form }, errors) {
@@ -73,9 +80,15 @@ export function welcome({ models, form }) {
   return h(
     "div.card.welcome",
     h("h2", "Enter what is known"),
-    h("p.lede", "A result appears as soon as one model has all it needs. What you leave unanswered is never taken as “no”."),
+    h(
+      "p.lede",
+      "A result appears as soon as one model has all it needs. What you leave unanswered is never taken as “no”.",
+    ),
     h("h3", `${question}: what each model needs`),
-    h("ul.rows", own.map((model) => needs([model], required(model), form))),
+    h(
+      "ul.rows",
+      own.map((model) => needs([model], required(model), form)),
+    ),
     h("p.drop", "Or drop a patient’s FHIR bundle here."),
   );
 }

@@ -9,14 +9,21 @@ const REQUEST = /^\S+ is (required: .*?|unknown)\.( |$)/;
 const NEAREST = 3;
 
 const lacksInputs = ({ result }) => result.status === "insufficient_data";
-const titles = (models) => h("div.titles", models.map((model) => h("p", model.title)));
+const titles = (models) =>
+  h(
+    "div.titles",
+    models.map((model) => h("p", model.title)),
+  );
 
 /** Stands in for the leading risk when none of its models has scored. */
 export function unanswered({ question, unscored }, form) {
   return h(
     "div.card.unanswered",
     h("h2", question),
-    h("p.verdict", unscored.some(lacksInputs) ? "More is needed for an estimate" : "No estimate for this patient"),
+    h(
+      "p.verdict",
+      unscored.some(lacksInputs) ? "More is needed for an estimate" : "No estimate for this patient",
+    ),
     h("ul.rows", unlockable(unscored, form), refused(unscored)),
   );
 }
@@ -43,8 +50,19 @@ export function unscoredCards(unscored, form) {
 }
 
 export function needs(models, names, form, notes = []) {
-  const links = h("p.chips", names.map((name) => form.link(name)));
-  return h("li", titles(models), h("div", links, notes.map((note) => h("p.note", note))));
+  const links = h(
+    "p.chips",
+    names.map((name) => form.link(name)),
+  );
+  return h(
+    "li",
+    titles(models),
+    h(
+      "div",
+      links,
+      notes.map((note) => h("p.note", note)),
+    ),
+  );
 }
 
 /** One row for each distinct set of missing inputs, the smallest first. */
@@ -56,13 +74,21 @@ function unlockable(unscored, form) {
     const notes = [...groupBy(result.errors, ({ message }) => message.replace(REQUEST, ""))]
       .filter(([note]) => note)
       .map(([note, errors]) => `For ${labels(errors)}: ${note}`);
-    return needs(own.map((pair) => pair.model), result.errors.map(({ input }) => input), form, notes);
+    return needs(
+      own.map((pair) => pair.model),
+      result.errors.map(({ input }) => input),
+      form,
+      notes,
+    );
   });
 }
 
 /** One row for each distinct reason. */
 function refused(unscored) {
-  const reason = ({ model, result }) => result.errors.map(({ message }) => withLabels(model, message)).join(" ");
+  const reason = ({ model, result }) =>
+    result.errors.map(({ message }) => withLabels(model, message)).join(" ");
   const pairs = unscored.filter((pair) => !lacksInputs(pair));
-  return [...groupBy(pairs, reason)].map(([text, own]) => h("li", titles(own.map(({ model }) => model)), h("p.reason", text)));
+  return [...groupBy(pairs, reason)].map(([text, own]) =>
+    h("li", titles(own.map(({ model }) => model)), h("p.reason", text)),
+  );
 }

@@ -57,9 +57,14 @@ export class PatientView {
     const errors = result.status === "invalid" ? result.errors : [];
     // A cell that could not be read is not an unanswered one: it stays an error until it is corrected.
     for (const { input } of errors) if (this.form.fields.has(input)) entered.set(input, UNREADABLE);
-    this.#begin({ name: `Patient ${result.id ?? "without an id"}`, facts: [`From ${fileName}`] }, null, entered);
+    this.#begin(
+      { name: `Patient ${result.id ?? "without an id"}`, facts: [`From ${fileName}`] },
+      null,
+      entered,
+    );
     this.chosen = model.id;
-    if (entered.size === 0 && errors.length > 0) this.#show(problem("This row could not be read", errors[0].message));
+    if (entered.size === 0 && errors.length > 0)
+      this.#show(problem("This row could not be read", errors[0].message));
     else this.#update();
     this.#results.focus({ preventScroll: true });
   }
@@ -79,7 +84,9 @@ export class PatientView {
     Object.assign(this, { chart, entered, readings: null, day: "", chosen: null });
     byId("patient-name").textContent = name;
     byId("patient-facts").textContent = facts.filter(Boolean).join(" · ");
-    byId("patient-name").closest(".view-head").classList.toggle("anonymous", !chart && entered.size === 0);
+    byId("patient-name")
+      .closest(".view-head")
+      .classList.toggle("anonymous", !chart && entered.size === 0);
     byId("chart-options").hidden = !chart || Boolean(chart.isLive);
     byId("complete").checked = false;
     byId("as-of").value = "";
@@ -129,7 +136,9 @@ export class PatientView {
   }
 
   #showAssessment(assessment) {
-    this.form.showErrors(assessment.results.flatMap(({ status, errors }) => (status === "invalid" ? errors : [])));
+    this.form.showErrors(
+      assessment.results.flatMap(({ status, errors }) => (status === "invalid" ? errors : [])),
+    );
     this.#show(resultCards(this, assessment));
     byId("announcement").textContent = announcement(this.models, assessment);
   }
@@ -138,7 +147,10 @@ export class PatientView {
     const inFields = errors.filter(({ input }) => this.form.fields.has(input));
     const again = h("button.link", { onclick: () => this.#update() }, "Try again");
     this.form.showErrors(inFields);
-    this.#show(adviceNotice(advice), inFields.length ? toCorrect(this, inFields) : problem("No result", message, " ", again));
+    this.#show(
+      adviceNotice(advice),
+      inFields.length ? toCorrect(this, inFields) : problem("No result", message, " ", again),
+    );
     byId("announcement").textContent = [...advice, "No result.", message].join(" ");
   }
 

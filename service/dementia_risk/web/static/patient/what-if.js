@@ -42,8 +42,10 @@ export function whatIf(patient, model, actual) {
     if (changes.size === 0) return;
     latest.run(
       (signal) => patient.assess(changes, { signal, model: model.id }),
-      ({ results: [result] }) => fill(outcome, result.errors ? refusal(model, result) : comparison(model, actual, result)),
-      (error) => fill(outcome, refusal(model, error.errors?.length ? error : { errors: [error], advice: [] })),
+      ({ results: [result] }) =>
+        fill(outcome, result.errors ? refusal(model, result) : comparison(model, actual, result)),
+      (error) =>
+        fill(outcome, refusal(model, error.errors?.length ? error : { errors: [error], advice: [] })),
     );
   }
 
@@ -58,13 +60,20 @@ export function whatIf(patient, model, actual) {
 
 function comparison(model, actual, changed) {
   const side = (name, result) =>
-    h("div", h("span.muted", name), h("p", h("b", words.precisely(model, result)), " ", bandBadge(model, result)));
+    h(
+      "div",
+      h("span.muted", name),
+      h("p", h("b", words.precisely(model, result)), " ", bandBadge(model, result)),
+    );
   const difference = words.signedPoints(model, words.numberOf(changed) - words.numberOf(actual));
   const unit = words.isRisk(model) ? "percentage points" : model.outcome.unit;
   return [
     h("div.sides", side("This patient", actual), side("With these changes", changed)),
     h("p.muted", `Difference: ${words.withUnit(difference, unit)}.`),
-    bullets("cautions", [...changed.advice, ...changed.warnings.filter((text) => !actual.warnings.includes(text))]),
+    bullets("cautions", [
+      ...changed.advice,
+      ...changed.warnings.filter((text) => !actual.warnings.includes(text)),
+    ]),
   ];
 }
 

@@ -12,7 +12,8 @@ const MOST_COLUMNS = 12;
 export function overview(model, worklist, ignoredColumns) {
   const { scored, advised, unscored } = worklist.rows;
   const total = scored.length + unscored.length;
-  const tally = (name, rows) => h("tr", h("th", { scope: "row" }, name), h("td", h("b", count(rows))), h("td", percent(rows / total, 0)));
+  const tally = (name, rows) =>
+    h("tr", h("th", { scope: "row" }, name), h("td", h("b", count(rows))), h("td", percent(rows / total, 0)));
   const inBand = groupBy(scored, bandOf);
   const bands = model.bands ? Object.keys(BANDS).filter((band) => band !== "none" || inBand.has(band)) : [];
   const more = ignoredColumns.length - MOST_COLUMNS;
@@ -23,7 +24,11 @@ export function overview(model, worklist, ignoredColumns) {
       h(
         "div.notice.advice",
         h("h2", `${plural(advised.length, "patient")} with signs of cognitive impairment`),
-        h("p", "Each has advice, whatever the risk and even if not scored. ", h("button.link", { onclick: () => worklist.open("advised") }, "Show them")),
+        h(
+          "p",
+          "Each has advice, whatever the risk and even if not scored. ",
+          h("button.link", { onclick: () => worklist.open("advised") }, "Show them"),
+        ),
       ),
     h(
       "div.overview",
@@ -32,29 +37,52 @@ export function overview(model, worklist, ignoredColumns) {
         h("h2", model.outcome.description),
         h(
           "table.tally",
-          bands.length ? bands.map((band) => tally(badge(band), inBand.get(band)?.length ?? 0)) : tally("Scored", scored.length),
+          bands.length
+            ? bands.map((band) => tally(badge(band), inBand.get(band)?.length ?? 0))
+            : tally("Scored", scored.length),
           tally("Not scored", unscored.length),
         ),
       ),
-      scored.length > 0 && h("div.card.wide", h("h2", "Distribution"), distribution(model, scored.map(numberOf))),
+      scored.length > 0 &&
+        h("div.card.wide", h("h2", "Distribution"), distribution(model, scored.map(numberOf))),
       unscored.length > 0 && h("div.card", h("h2", "Why rows were not scored"), reasons(model, unscored)),
     ),
-    cautions.length > 0 && h("div.card.list-cautions", h("h2", "Read with care"), bullets("cautions", cautions)),
+    cautions.length > 0 &&
+      h("div.card.list-cautions", h("h2", "Read with care"), bullets("cautions", cautions)),
   ];
 }
 
 function reasons(model, unscored) {
-  const all = [...groupBy(unscored.flatMap((row) => row.errors), (error) => error.message)];
-  const row = ([message, own]) => h("tr", h("th", { scope: "row" }, withLabels(model, message)), h("td", h("b", count(own.length))));
+  const all = [
+    ...groupBy(
+      unscored.flatMap((row) => row.errors),
+      (error) => error.message,
+    ),
+  ];
+  const row = ([message, own]) =>
+    h("tr", h("th", { scope: "row" }, withLabels(model, message)), h("td", h("b", count(own.length))));
   return [
-    h("table.tally.reasons", all.sort((a, b) => b[1].length - a[1].length).slice(0, MOST_REASONS).map(row)),
-    all.length > MOST_REASONS && h("p.note", `${plural(all.length - MOST_REASONS, "rarer reason")} under “Not scored”.`),
+    h(
+      "table.tally.reasons",
+      all
+        .sort((a, b) => b[1].length - a[1].length)
+        .slice(0, MOST_REASONS)
+        .map(row),
+    ),
+    all.length > MOST_REASONS &&
+      h("p.note", `${plural(all.length - MOST_REASONS, "rarer reason")} under “Not scored”.`),
   ];
 }
 
 /** The service's warnings, each once, with the number of rows where it does not concern them all. */
 function commonWarnings(model, scored) {
-  return [...groupBy(scored.flatMap((row) => row.warnings), (text) => text)].map(
-    ([text, { length }]) => withLabels(model, text) + (length < scored.length ? ` (${plural(length, "row")})` : ""),
+  return [
+    ...groupBy(
+      scored.flatMap((row) => row.warnings),
+      (text) => text,
+    ),
+  ].map(
+    ([text, { length }]) =>
+      withLabels(model, text) + (length < scored.length ? ` (${plural(length, "row")})` : ""),
   );
 }

@@ -22,7 +22,10 @@ export class ScreeningView {
     }
     const options = (own) => own.map((model) => h("option", { value: model.id }, model.title));
     const groups = [...groupBy(this.models, (model) => model.question)];
-    fill(byId("list-model"), groups.map(([label, own]) => h("optgroup", { label }, options(own))));
+    fill(
+      byId("list-model"),
+      groups.map(([label, own]) => h("optgroup", { label }, options(own))),
+    );
     byId("list-model").onchange = () => this.#score();
     byId("download").onclick = () => this.#download();
     takeFiles(byId("open-list"), byId("list-file"), (file) => {
@@ -65,14 +68,19 @@ export class ScreeningView {
         return scoreList(model, await this.#content, { signal, onSent });
       },
       (answer) => this.#show(model, answer),
-      (error) => fill(byId("list"), problem("The list could not be scored", error.message), instructions(model)),
+      (error) =>
+        fill(byId("list"), problem("The list could not be scored", error.message), instructions(model)),
     );
   }
 
   #show(model, { results, ignored_columns: ignored }) {
     const fileName = this.#file.name;
     const worklist = new Worklist(model, results, (result) => this.openRow({ result, model, fileName }));
-    byId("list-facts").textContent = `${fileName} · ${plural(results.length, "row")}`;
+    byId("list-facts").textContent = [
+      fileName,
+      plural(results.length, "row"),
+      `${model.id} ${model.version}`,
+    ].join(" · ");
     byId("download").hidden = false;
     fill(byId("list"), overview(model, worklist, ignored), worklist.element);
   }
@@ -94,7 +102,12 @@ export class ScreeningView {
 function instructions(model) {
   const holds = ({ type, values, valid, unit }) =>
     type === "boolean" ? "yes or no" : values.join(", ") || withUnit(valid?.join(" to ") ?? "a number", unit);
-  const row = (name, meaning, content, need) => h("tr", h("th", { scope: "row" }, h("code", name)), [meaning, content, need].map((text) => h("td", text)));
+  const row = (name, meaning, content, need) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, h("code", name)),
+      [meaning, content, need].map((text) => h("td", text)),
+    );
   const rules = model.inputs.toSorted((a, b) => a.optional - b.optional);
   return h(
     "div.instructions",
@@ -111,11 +124,19 @@ function instructions(model) {
       h("p.muted", model.population.description),
       h(
         "table.grid",
-        h("thead", h("tr", ["Column", "Meaning", "Holds", "Needed"].map((text) => h("th", { scope: "col" }, text)))),
+        h(
+          "thead",
+          h(
+            "tr",
+            ["Column", "Meaning", "Holds", "Needed"].map((text) => h("th", { scope: "col" }, text)),
+          ),
+        ),
         h(
           "tbody",
           row("id", "Your identifier", "any text", "optional"),
-          rules.map((rule) => row(rule.name, rule.label, holds(rule), rule.optional ? "optional" : h("b", "required"))),
+          rules.map((rule) =>
+            row(rule.name, rule.label, holds(rule), rule.optional ? "optional" : h("b", "required")),
+          ),
         ),
       ),
     ),

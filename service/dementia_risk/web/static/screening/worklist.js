@@ -13,7 +13,12 @@ const collator = new Intl.Collator("en", { numeric: true });
 const idOf = (row) => String(row.id ?? "");
 
 export class Worklist {
-  #search = h("input", { type: "search", autocomplete: "off", spellcheck: "false", oninput: () => this.#arrange() });
+  #search = h("input", {
+    type: "search",
+    autocomplete: "off",
+    spellcheck: "false",
+    oninput: () => this.#arrange(),
+  });
   #head = h("thead");
   #body = h("tbody");
   #place = h("span", { role: "status" });
@@ -29,7 +34,12 @@ export class Worklist {
     };
     this.columns = columnsOf(model, openRow);
     const tab = ([name, label]) =>
-      h("button", { "data-tab": name, onclick: () => this.#select(name) }, `${label} `, h("b", words.count(this.rows[name].length)));
+      h(
+        "button",
+        { "data-tab": name, onclick: () => this.#select(name) },
+        `${label} `,
+        h("b", words.count(this.rows[name].length)),
+      );
     this.tabs = Object.entries(TABS).map(tab);
     this.element = h(
       "div.card.worklist",
@@ -49,19 +59,29 @@ export class Worklist {
     this.tab = tab;
     for (const button of this.tabs) button.ariaPressed = button.dataset.tab === tab;
     const heading = (column) =>
-      h("th", { scope: "col" }, column.compare ? h("button.sort", { onclick: () => this.#sortBy(column) }, column.title) : column.title);
+      h(
+        "th",
+        { scope: "col" },
+        column.compare
+          ? h("button.sort", { onclick: () => this.#sortBy(column) }, column.title)
+          : column.title,
+      );
     fill(this.#head, h("tr", this.columns[tab].map(heading)));
     this.sorting = null;
     this.#sortBy(this.columns[tab][1]);
   }
 
   #sortBy(column) {
-    const descending = column === this.sorting?.column ? !this.sorting.descending : Boolean(column.descending);
+    const descending =
+      column === this.sorting?.column ? !this.sorting.descending : Boolean(column.descending);
     this.sorting = { column, descending };
     this.columns[this.tab].forEach((each, at) => {
-      this.#head.rows[0].cells[at].ariaSort = each === column ? (descending ? "descending" : "ascending") : null;
+      this.#head.rows[0].cells[at].ariaSort =
+        each === column ? (descending ? "descending" : "ascending") : null;
     });
-    this.sorted = this.rows[this.tab].toSorted((a, b) => (descending ? column.compare(b, a) : column.compare(a, b)));
+    this.sorted = this.rows[this.tab].toSorted((a, b) =>
+      descending ? column.compare(b, a) : column.compare(a, b),
+    );
     this.#arrange();
   }
 
@@ -80,7 +100,15 @@ export class Worklist {
     this.#page = page;
     const start = page * PAGE_ROWS;
     const rows = this.found.slice(start, start + PAGE_ROWS);
-    fill(this.#body, rows.map((row) => h("tr", this.columns[this.tab].map(({ cell }) => h("td", cell(row))))));
+    fill(
+      this.#body,
+      rows.map((row) =>
+        h(
+          "tr",
+          this.columns[this.tab].map(({ cell }) => h("td", cell(row))),
+        ),
+      ),
+    );
     const [first, last, all] = [start + 1, start + rows.length, this.found.length].map(words.count);
     this.#place.textContent = rows.length ? `${first} to ${last} of ${all}` : "No rows";
     this.#previous.disabled = page === 0;
@@ -103,11 +131,18 @@ function columnsOf(model, openRow) {
     compare: by((row) => words.numberOf(row) ?? -Infinity),
     cell: (row) => (row.errors ? STATUSES[row.status] : h("b", words.precisely(model, row))),
   };
-  const band = { title: "Band", descending: true, compare: by((row) => BANDS[bandOf(row)].rank), cell: (row) => bandBadge(model, row) };
+  const band = {
+    title: "Band",
+    descending: true,
+    compare: by((row) => BANDS[bandOf(row)].rank),
+    cell: (row) => bandBadge(model, row),
+  };
   const observed = {
     title: "Observed at this risk",
     cell: ({ calibration: seen, probability }) =>
-      isBeyondCurve(model.calibration, probability) ? "Too rare to check" : words.inHundred(seen.observed),
+      isBeyondCurve(model.calibration, probability)
+        ? "Too rare to check"
+        : words.inHundred(seen.observed) + words.bounds(seen),
   };
   const contributors = {
     title: "Raised most by",
@@ -126,9 +161,14 @@ function columnsOf(model, openRow) {
   };
   const advice = { title: "Advice", cell: (row) => row.advice.join(" ") };
   const status = { title: "Status", compare: by((row) => row.status), cell: (row) => STATUSES[row.status] };
-  const reason = { title: "Reason", cell: (row) => row.errors.map(({ message }) => words.withLabels(model, message)).join(" ") };
+  const reason = {
+    title: "Reason",
+    cell: (row) => row.errors.map(({ message }) => words.withLabels(model, message)).join(" "),
+  };
   return {
-    scored: [id, number, model.bands && band, model.calibration && observed, contributors, flag].filter(Boolean),
+    scored: [id, number, model.bands && band, model.calibration && observed, contributors, flag].filter(
+      Boolean,
+    ),
     advised: [id, number, advice],
     unscored: [id, status, reason, flag],
   };

@@ -19,7 +19,8 @@ export function takeLaunchQuery() {
 export function launch(query, smart) {
   const pending = JSON.parse(sessionStorage.getItem(PENDING));
   sessionStorage.removeItem(PENDING);
-  if (!smart) throw new Refusal("SMART launch is not set up: the service needs DEMENTIA_RISK_SMART_CLIENT_ID.");
+  if (!smart)
+    throw new Refusal("SMART launch is not set up: the service needs DEMENTIA_RISK_SMART_CLIENT_ID.");
   if (query.has("iss") && query.has("launch")) return authorize(query, smart);
   if (pending && query.get("state") === pending.state) return redeem(query, pending, smart);
   throw new Refusal(`This launch is incomplete or was already used. ${AGAIN}`);
@@ -32,9 +33,11 @@ export function isUnder(address, base) {
 
 export async function getJson(address, options) {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(address, { cache: "no-store", credentials: "omit", signal, ...options }).catch(() => {
-    throw new Refusal(`The EHR did not answer, or does not let this page call it. ${AGAIN}`);
-  });
+  const response = await fetch(address, { cache: "no-store", credentials: "omit", signal, ...options }).catch(
+    () => {
+      throw new Refusal(`The EHR did not answer, or does not let this page call it. ${AGAIN}`);
+    },
+  );
   if (!response.ok) throw new Refusal(`The EHR answered with HTTP status ${response.status}. ${AGAIN}`);
   return response.json();
 }
@@ -43,11 +46,13 @@ async function authorize(query, smart) {
   const server = smart.servers.map(trimmed).find((listed) => listed === trimmed(query.get("iss")));
   if (!server) throw new Refusal("This EHR is not among the service's DEMENTIA_RISK_FHIR_SERVERS.");
   const endpoints = await getJson(`${server}/.well-known/smart-configuration`);
-  const [authorization, token] = [endpoints.authorization_endpoint, endpoints.token_endpoint].map((address) => {
-    const url = new URL(address, `${server}/`);
-    if (address && smart.servers.some((listed) => new URL(listed).origin === url.origin)) return url;
-    throw new Refusal(`The EHR signs users in at ${url.origin}. Add that to DEMENTIA_RISK_FHIR_SERVERS.`);
-  });
+  const [authorization, token] = [endpoints.authorization_endpoint, endpoints.token_endpoint].map(
+    (address) => {
+      const url = new URL(address, `${server}/`);
+      if (address && smart.servers.some((listed) => new URL(listed).origin === url.origin)) return url;
+      throw new Refusal(`The EHR signs users in at ${url.origin}. Add that to DEMENTIA_RISK_FHIR_SERVERS.`);
+    },
+  );
   const [state, verifier] = [random(), random()];
   const types = new Set(smart.searches.map(({ query }) => query.split(/[/?]/)[0])).add("Medication");
   const parameters = {
