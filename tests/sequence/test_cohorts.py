@@ -7,8 +7,11 @@ import polars as pl
 import pytest
 
 from dementia_risk.errors import DementiaRiskError
+from dementia_risk.model.visits import NEVER
 from dementia_risk.records.omop_tables import FIELDS
+from dementia_risk.records.populations import open_omop
 from dementia_training.sequence import simulated
+from dementia_training.sequence.database import read_database
 from dementia_training.sequence.simulated import ALZHEIMERS, DONEPEZIL_TABLET, FAMILIAL_ALZHEIMERS, MCI
 from dementia_training.training import train
 from tests.sequence.support import day, drawn_from, recipe
@@ -234,3 +237,15 @@ def test_data_that_cannot_give_a_cohort_says_why(database):
 def test_a_recipe_that_cannot_be_honoured_is_refused(stated, message, tmp_path):
     with pytest.raises(DementiaRiskError, match=message):
         train(stated, tmp_path, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_synthetic"),
+    [("omop-synpuf-1k", True), ("omop-synthea27nj", True), ("omop-mimic-iv-demo", False)],
+)
+def test_public_databases_are_read_and_say_whether_they_are_synthetic(shared, name, is_synthetic):
+    with open_omop(shared / "data/omop" / name) as source:
+        database = read_database(source, recipe().omop)
+    assert database.is_synthetic == is_synthetic
+    # As each SOURCE.md counts the people with Alzheimer's.
+    assert (database.first_day((ALZHEIMERS,)) < NEVER).sum() == (162 if "synpuf" in name else 1)

@@ -15,7 +15,7 @@ from dementia_risk.model.events import EVENTS_FORM, day_number, read_events
 from dementia_risk.model.graph import Outputs
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.record_schema import unknown_name_errors
-from dementia_risk.model.result import Contribution, InputError, Result
+from dementia_risk.model.result import Contribution, InputError, RefusalStatus, Result
 from dementia_risk.model.scoring import Accepted, Model
 from dementia_risk.model.sequence_graph import NOT_FOR_TABLES, History, SequenceGraph
 from dementia_risk.model.site import Site
@@ -24,7 +24,6 @@ from dementia_risk.model.visits import Ints, Lookup, Records, Visits
 EVENTS, AS_OF = "events", "as_of"
 INTERACTION = "interaction"
 _ONE_PERSON = np.zeros(1, np.int64)
-
 _OUTCOME, _DEMENTIA, _IMPAIRMENT, _ENTRY = range(4)
 
 
@@ -97,23 +96,20 @@ class SequenceModel(Model):
         flat = {name: inputs[name] for name in self.positions if name in inputs}
         for name, marker in (("dementia", _DEMENTIA), ("memory_complaint", _IMPAIRMENT)):
             # A caller's "no" does not undo a diagnosis among the caller's own events.
-            if (
-                read
-                and marker in read.markers
-                and name in self.positions
-                and (flat.get(name) is None or flat[name] is False)
-            ):
+            is_no = flat.get(name) is None or flat[name] is False
+            if is_no and read and marker in read.markers and name in self.positions:
                 flat[name] = True
         accepted: list[Accepted] = []
         result = self._check(flat, accepted)
-        for status, found in (
-            ("invalid", errors),
-            ("ineligible", self._ineligibility(read)),
-            ("insufficient_data", self._shortfalls(read)),
-        ):
+        faults: dict[RefusalStatus, list[InputError]] = {
+            "invalid": errors,
+            "ineligible": self._ineligibility(read),
+            "insufficient_data": self._shortfalls(read),
+        }
+        for status, found in faults.items():
             if found or result["status"] == status:
                 earlier = result["errors"] if result["status"] == status else []
-                return self.refuse(status, earlier + found, result["advice"])  # type: ignore[arg-type]
+                return self.refuse(status, earlier + found, result["advice"])
         assert read
         self._explain(accepted[0], read)
         return result

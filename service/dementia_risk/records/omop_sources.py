@@ -49,7 +49,9 @@ class OmopFiles:
             with opened(file) as stream:
                 first = stream.readline(2**16).strip(b"\r\n")
             has_header = columns[0].encode() in first.lower()
-            if first.lstrip(b"-")[:1].isdigit() and not has_header:
+            # Every table but cdm_source starts with an id.
+            is_listed = table == "cdm_source" and file.with_name(COLUMNS_FILE).is_file()
+            if (is_listed or first.lstrip(b"-")[:1].isdigit()) and not has_header:
                 yield from _plain(file, first, _column_names(file, table))
             elif has_header and b"\t" in first and b'"' not in first and table.startswith("concept"):
                 yield from _plain(file, first, None)

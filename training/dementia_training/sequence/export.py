@@ -90,12 +90,12 @@ class _Served:
 
     def __init__(self, model: SequenceModel, database: Database, drawn: SequenceCohort, rows: Ints) -> None:
         self._graph = model.graph
-        self._reads = dict(zip(rows.tolist(), reads_of(model, database, drawn, rows), strict=True))
+        self.reads = dict(zip(rows.tolist(), reads_of(model, database, drawn, rows), strict=True))
 
     def run(self, rows: Floats) -> Outputs:
         runs = []
         for row in rows:
-            history = self._reads[int(row[2])].history
+            history = self.reads[int(row[2])].history
             outputs = self._graph.run_history(row[None, :2], history, np.unique(history.codes))
             sums = (
                 parts.sum(1, keepdims=True) for parts in (outputs.score_contributions, outputs.contributions)
@@ -106,7 +106,8 @@ class _Served:
 
 def check_served(
     manifest: Manifest, serialized: bytes, database: Database, drawn: SequenceCohort, fit: Fit
-) -> None:
+) -> float:
+    """Raises if the service's answers are not the fitted model's. Gives the share that it would refuse."""
     by_length = drawn.histories.lengths.argsort(kind="stable")
     rows = np.unique(by_length[np.linspace(0, len(by_length) - 1, PARITY_ROWS, dtype=int)])
     model = SequenceModel(Path(), manifest, SequenceGraph(serialized, "risk"), Site())
@@ -115,6 +116,8 @@ def check_served(
         histories = drawn.histories.take(probe[:, 2].astype(np.int64))
         return fit.predict(replace(histories, age_and_sex=probe[:, :2] - drawn.reference), fit.chosen)
 
-    served = cast(Graph, _Served(model, database, drawn, rows))
+    served = _Served(model, database, drawn, rows)
     probes = np.column_stack([drawn.cohort.values[rows], rows])
-    check_parity(served, predict, manifest.predictors, probes, manifest.baseline)
+    check_parity(cast(Graph, served), predict, manifest.predictors, probes, manifest.baseline)
+    is_refused = [not model.accepts(read) for read in served.reads.values()]
+    return float(np.average(is_refused, weights=drawn.cohort.survey_weight[rows]))
