@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
+from dementia_risk.batch.sequence_rows import scored_rows
 from dementia_risk.batch.table_population import Scored
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_checks import check_table
@@ -23,6 +24,8 @@ class ChartScoring(NamedTuple):
         return self.charts.ids
 
     def scored(self, model: Model) -> Scored:
+        if model.manifest.sequence:
+            return scored_rows(model, self.charts.results(model))
         rules, inputs = model.manifest.inputs, self.charts.inputs(model)
         # A chart's values are in no export's codes.
         columns = {rule.name: Column(rule.name, replace(rule, coding=None)) for rule in rules}

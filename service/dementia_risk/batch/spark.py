@@ -13,10 +13,11 @@ from dementia_risk.batch.screening import Batch, interleave, open_distinct
 from dementia_risk.batch.table_population import TableBatch
 from dementia_risk.errors import DataError
 from dementia_risk.model.as_of import parse_as_of
-from dementia_risk.model.graph import Graph
+from dementia_risk.model.catalog import load_model
 from dementia_risk.model.headers import header_key
 from dementia_risk.model.manifest import GRAPH_FILE, Manifest
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import refuse_sequence_models
 from dementia_risk.model.site import Site
 from dementia_risk.model.table_columns import (
     ColumnMap,
@@ -27,6 +28,7 @@ from dementia_risk.model.table_columns import (
 )
 from dementia_risk.model.table_scoring import scored_schema
 from dementia_risk.records import omop_tables
+from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.omop_timeline import omop_batch
 from dementia_risk.records.omop_vocabulary import Concepts, concepts_of
 from dementia_risk.records.tables.layout import name_columns
@@ -69,7 +71,7 @@ class _Shipped(NamedTuple):
     site: Site
 
     def open(self) -> Model:
-        return Model(self.folder, self.manifest, Graph(self.graph, self.manifest.outcome.kind), self.site)
+        return load_model(self.folder, self.manifest, self.graph, self.site)
 
 
 def _ship(models: Sequence[Model], data: DataFrame) -> Any:
@@ -79,6 +81,7 @@ def _ship(models: Sequence[Model], data: DataFrame) -> Any:
 
 
 def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -> DataFrame:
+    refuse_sequence_models(models)
     rules = [rule for model in models for rule in model.manifest.inputs]
     check_mapped_names(rules, mapped)
     data = data.toDF(*name_columns(data.columns))
@@ -118,9 +121,11 @@ def _score_omop(models: Sequence[Model], tables: Mapping[str, DataFrame], as_of:
     concepts = people.sparkSession.sparkContext.broadcast(_concepts_in_use(clinical, tables.get("concept")))
     schema = _schema(models, types.StringType()).add("assumed_absent", types.StringType())
 
+    keep_codes = needs_codes(models)
+
     def score_part(rows: pa.Table) -> pa.Table:
         frames = {name: pl.Series(rows[name]).drop_nulls().struct.unnest() for name in names}
-        batch = ChartScoring(omop_batch(frames, day, concepts.value))
+        batch = ChartScoring(omop_batch(frames, day, concepts.value, keep_codes=keep_codes))
         if len(batch.ids) != frames["person"].height:
             raise DataError("The OMOP person table needs one row for each person_id.")
         if batch.ids.is_empty():

@@ -12,6 +12,7 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import refuse_sequence_models
 from dementia_risk.model.table_checks import CheckedTable, check_table
 from dementia_risk.model.table_columns import (
     Column,
@@ -58,6 +59,7 @@ class TablePopulation:
     def __init__(
         self, file: File, models: Sequence[Model], mapped: ColumnMap, sheet: str | None = None
     ) -> None:
+        refuse_sequence_models(models)
         rules = [rule for model in models for rule in model.manifest.inputs]
         check_mapped_names(rules, mapped)
         numbers = [rule.name for rule in rules if rule.is_numeric]

@@ -16,6 +16,7 @@ from dementia_risk.batch.whole_file import whole_file
 from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_scoring import RESULTS_PER_CHUNK
+from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.populations import ChartPopulation, open_population
 
 _FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)
@@ -78,7 +79,7 @@ def score(
             raise click.UsageError(
                 f"--column, --columns, --id and --sheet are for tables, not {charts.description}."
             )
-        population, batches = charts, map(ChartScoring, charts.batches())
+        population, batches = charts, map(ChartScoring, charts.batches(keep_codes=needs_codes(models)))
     elif as_of:
         raise click.UsageError("--as-of is for FHIR and OMOP. A table's inputs are scored as they stand.")
     else:

@@ -62,16 +62,18 @@ def _from_pandas(frame: Any, wanted: list[str]) -> pl.DataFrame:
 
 def scored_schema(models: Sequence[Model]) -> dict[str, type[pl.DataType]]:
     """The columns that follow the id in a table scored by these models."""
+    has_codes = any(model.manifest.sequence for model in models)
     figures = [
         *_RISK_FIGURES * any(model.is_risk for model in models),
         *_ESTIMATE_FIGURES * any(not model.is_risk for model in models),
         *(f"contribution_{rule.name}" for model in models for rule in model.manifest.predictors),
+        *("contribution_codes", "contribution_interaction") * has_codes,
         *(f"modality_{name}" for model in models for name in model.modalities),
     ]
     return {
         **dict.fromkeys(["model", "status"], pl.String),
         **{name: pl.String if name == "band" else pl.Float64 for name in figures},
-        **dict.fromkeys(_LAST_TEXTS, pl.String),
+        **dict.fromkeys([*["main_codes"] * has_codes, *_LAST_TEXTS], pl.String),
     }
 
 

@@ -129,8 +129,8 @@ def _export(
     cautions = [*run.cautions, *allowed]
     if refused := check_served(manifest, serialized, database, drawn, fit):
         cautions.append(
-            f"The service would give no number to about {refused:.1%} of this cohort, most of whose codes are "
-            "too rare for the model. The figures include them. A lower `fewest_people_per_code` may help."
+            f"The service would give no number to about {refused:.1%} of this cohort, most of whose codes "
+            "are too rare for the model. The figures include them. A lower `fewest_people_per_code` may help."
         )
     return replace(run, manifest=seal(manifest, serialized), cautions=cautions), serialized
 
