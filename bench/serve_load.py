@@ -57,5 +57,5 @@ def cpu_seconds(pid):
     return sum(int(file.read_text().split()[0]) for file in threads) / 1e9
 
 
-def total_mb(pid):
-    return sum(map(memory_mb, family(pid)))
+def total_mb(pid, field="Pss"):
+    return sum(memory_mb(member, field) for member in family(pid))

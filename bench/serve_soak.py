@@ -17,9 +17,10 @@ def main():
         readings, sent = [], 0
         while sent < wanted:
             sent += load(server.url + SCORE, {"inputs": THIN}, 5, 64).requests
-            readings.append((sent, total_mb(server.process.pid)))
+            # The heap alone: the share of mapped libraries moves as other programs come and go.
+            readings.append((sent, total_mb(server.process.pid, "Pss_Anon")))
     first = readings[0][1]
-    print("| Requests | Memory MB (Pss) | Times the first |\n| ---: | ---: | ---: |")
+    print("| Requests | Heap MB | Times the first |\n| ---: | ---: | ---: |")
     for sent, megabytes in (readings[0], readings[len(readings) // 2], readings[-1]):
         print(f"| {sent:,} | {megabytes:.1f} | {megabytes / first:.3f} |")
     assert readings[-1][1] - first < MOST_GROWTH_MB, "memory grew"
