@@ -86,7 +86,6 @@ def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Ru
         ),
     )
     run = with_modalities(run, cohort, recipe, design, pipeline)
-    run = with_modalities(run, cohort, recipe, design, pipeline)
     assert run.evaluation
     export = partial(_export, run, cohort, recipe, pipeline, design.description)
     return conclude(run, recipe, failed_gates(cohort, run.evaluation), None if study else export)
