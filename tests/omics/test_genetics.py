@@ -206,7 +206,7 @@ def test_plain_calls_read_as_htslib_reads_them(tmp_path):
             "\t".join([f"X\t{at}\t.\tA\tC,G\t.\t.\t.", layout, *(call + more for call in own)])
             for at, own in enumerate(calls, 1)
         ]
-        path.write_text(path.read_text() + "\n".join(rows))
+        path.write_text(path.read_text() + "\r\n\n".join(rows) + " \n\n")
         read.append(open_genotypes(path).copies(np.arange(120)))
     np.testing.assert_array_equal(*read)
     copies_of_c = {"0/0": 0, "0|1": 1, "1/1": 2, "1": 2}
@@ -291,7 +291,7 @@ def test_bad_files_are_refused_and_the_output_is_kept(shared, folder, tmp_path):
         ([tmp_path / "empty"], "is no VCF"),
         ([tmp_path / "absent.vcf"], "No such file"),
         ([good, good], "more than once"),
-        ([good, "--weights", samples / "complex_variants_PGS004239.txt"], "variant 6: it is a haplotype"),
+        ([good, "--weights", samples / "complex_variants_PGS004239.txt"], "variant 6: its effect_allele"),
         ([good, "--weights", tmp_path / "table.csv"], "no column effect_allele"),
     ]:
         result = run("genetics", *arguments, "-o", output)

@@ -21,6 +21,7 @@ from dementia_training.recipe import ValidationSpec, read_recipe
 from dementia_training.splits import design_for
 from dementia_training.training import train
 from dementia_training.view import fit_view
+from tests.documentation import code_blocks, run_shell
 from tests.omics.commands import run
 from tests.omics.files import genetics, made_up_sites, read_bed, write_23andme, write_bed, write_vcf
 from tests.training.support import recipe
@@ -184,3 +185,11 @@ def test_neighbours_impute_in_the_graph_and_the_recipe_must_allow_their_rows(tmp
         none, two, missing = (model.score(patient | {lacking: value})["score"] for value in (0, 2, None))
         imputed.append(2 * (missing - none) / (two - none))
     assert imputed[0] < 0.4 and imputed[1] > 1.4  # the mean is 0.8
+
+
+def test_the_documented_examples(tmp_path):
+    simulate_study(tmp_path, 500, 100)
+    (tmp_path / "snps.yaml").write_text(code_blocks("docs/genetics.md", "yaml")[0])
+    run_shell("export DEMENTIA_RISK_JOBS=1\n" + "".join(code_blocks("docs/genetics.md", "sh")), tmp_path)
+    assert 0.3 < pl.read_csv(tmp_path / "genetics.csv")["apoe_e4_carrier"].mean() < 0.6
+    assert "chr19_44908684_T_C" in pl.read_csv(tmp_path / "variants.csv").columns

@@ -82,7 +82,7 @@ def read_apoe(columns: Columns) -> list[tuple[Input, Floats]]:
     """From columns that plainly hold it, as a genotype, a count of e4 alleles or a yes or no."""
     found = []
     for header in filter(is_apoe, columns.frame.columns):
-        labels = Columns(columns.frame, [header]).labels(header)
+        labels = Columns(columns.frame[[header]], [header]).labels(header)
         if 2 <= len(codes := np.unique(labels[labels != ""])) <= MOST_APOE_CODES:
             rule = Input(name=header, type="category", label=header, values=tuple(codes.tolist()))
             found.append((rule, np.where(labels == "", np.nan, codes.searchsorted(labels))))

@@ -1,11 +1,13 @@
-"""VCF, through htslib. Only hard calls (GT) at sites that passed their filters are read."""
+"""VCF. Only hard calls (GT) at sites that passed their filters are read."""
 
 import io
 import itertools
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 import cyvcf2
 import numpy as np
@@ -19,28 +21,40 @@ from dementia_risk.records.tables.source import Source
 
 # Calls are held at two bits each. A .bed needs no such limit, since it stays on disk.
 MOST_CALLS = 16_000_000_000
-_SITES_AT_ONCE = 200_000
 _CALLS_AT_ONCE = 200_000
 _NO_SECOND_COPY = -2
+_RSID = re.compile(r"rs\d+")
+_HEADER = (
+    '##fileformat=VCFv4.2\n##contig=<ID=1>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
+    "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
+)
 
 # htslib's own warnings quote lines of the file.
 cyvcf2.cyvcf2.set_htslib_log_level(0)
 
 
+class _Site(NamedTuple):
+    """One alternative allele of a record."""
+
+    row: tuple[str, int, str, str, str]
+    # The allele's number; 0 where the record has none.
+    counted: int
+    alleles: NDArray[np.int16]
+
+
 def read_vcf(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
-    with _worded_errors(path):
-        opened = cyvcf2.VCF(str(path))
-        people, header = list(opened.samples), opened.raw_header
-        sites = _read_sites(path, wanted)
-    if not people:
-        raise DataError(f"{path} lists variants but no samples. Give a VCF with genotypes.")
-    if len(sites) * len(people) > MOST_CALLS:
-        raise DataError(f"{path} has too many calls to hold. Convert it with `plink2 --make-bed`.")
-    with _worded_errors(path):
-        packed = _read_calls(path, header, sites, len(people))
-    if "##source=PLINK" in header:
-        people = _without_families(people)
-    return Genotypes(path, people, sites.select(*SITE_SCHEMA), packed)
+    with io.BufferedReader(Source(path).open(), 2**20) as stream:  # type: ignore[type-var]
+        lines = ((number, line.rstrip()) for number, line in enumerate(stream, 1) if not line.isspace())
+        is_from_plink, header = False, b""
+        for _, header in lines:
+            is_from_plink |= header.startswith(b"##source=PLINK")
+            if header.startswith(b"#CHROM"):
+                break
+        people = header.decode().split("\t")[9:] if header.startswith(b"#CHROM") else []
+        if not people:
+            raise DataError(f"{path} has no #CHROM line with samples. Give a VCF with genotypes.")
+        sites, packed = _gather(path, _read_sites(path, lines, len(people), wanted), len(people))
+    return Genotypes(path, _without_families(people) if is_from_plink else people, sites, packed)
 
 
 def _without_families(names: list[str]) -> list[str]:
@@ -51,68 +65,67 @@ def _without_families(names: list[str]) -> list[str]:
     return halves if [f"{half}_{half}" for half in halves] == names else names
 
 
-def _read_sites(path: Path, wanted: pl.DataFrame | None) -> pl.DataFrame:
-    """A row for each alternative allele, with its record's number and its own; 0 where a record has none."""
-    rows = (
-        (
-            record.CHROM,
-            record.POS,
-            record.ID,
-            record.ALT[allele - 1] if allele else None,
-            record.REF,
-            at,
-            allele,
-        )
-        for at, record in enumerate(cyvcf2.VCF(str(path), samples=[]))
-        if record.FILTER is None
-        for allele in [number for number, bases in enumerate(record.ALT, 1) if bases.isalpha()] or [0]
-    )
-    schema = pl.Schema([*SITE_SCHEMA.items(), ("record", pl.Int64), ("allele", pl.Int64)])
-    is_wanted = pl.lit(True)
+def _read_sites(
+    path: Path, lines: Iterable[tuple[int, bytes]], people: int, wanted: pl.DataFrame | None
+) -> Iterator[_Site]:
+    """htslib would parse every sample of every record, so it is shown only the calls that are wanted."""
     if wanted is not None:
-        places = pl.concat([wanted["position"], wanted["lifted_position"]]).implode()
-        is_wanted = pl.col("position").is_in(places) | pl.col("rsid").is_in(wanted["rsid"].implode())
-    frames = [pl.DataFrame(schema=schema)]
-    while some := list(itertools.islice(rows, _SITES_AT_ONCE)):
-        frames.append(tidy_sites(pl.DataFrame(some, schema, orient="row")).filter(is_wanted))
-    return pl.concat(frames)
+        places, rsids = {*wanted["position"], *wanted["lifted_position"]}, set(wanted["rsid"].drop_nulls())
+    header = _HEADER + "\t".join(map(str, range(people))) + "\n"
+    with closing(cyvcf2.Writer.from_string(os.devnull, header)) as parser:
+        for number, line in lines:
+            try:
+                *texts, calls = line.split(b"\t", 9)
+                chromosome, position, name, reference, others, _, filters, _, layout = (
+                    text.decode(errors="replace") for text in texts
+                )
+                is_wanted = (
+                    wanted is None
+                    or int(position) in places
+                    or not rsids.isdisjoint(_RSID.findall(name.lower()))
+                )
+                if is_wanted and filters in ("PASS", "."):
+                    alleles = _alleles(layout, calls, parser, people)
+                    spelt = [(at, bases) for at, bases in enumerate(others.split(","), 1) if bases.isalpha()]
+                    for at, bases in spelt or [(0, ".")]:
+                        yield _Site((chromosome, int(position), name, bases, reference), at, alleles)
+            except Exception:  # cyvcf2 raises no narrower class
+                raise DataError(
+                    f"{path}, line {number}, is damaged or cut short: a VCF record has a whole position and "
+                    "a call for each sample, between tabs. Copy the file again."
+                ) from None
 
 
-def _read_calls(path: Path, header: str, sites: pl.DataFrame, people: int) -> Packed:
-    """htslib would parse every sample of every record, so it is shown only the lines that are wanted."""
-    packed = np.empty((len(sites), -(-people // 4)), np.uint8)
-    parser = cyvcf2.Writer.from_string(os.devnull, header)
-    with closing(parser), io.BufferedReader(Source(path).open(), 2**20) as stream:  # type: ignore[type-var]
-        lines = (line for line in stream if not line.startswith(b"#"))
-        line, last, step = b"", -1, max(1, _CALLS_AT_ONCE // people)
-        for start in range(0, len(sites), step):
-            part, alleles = sites.slice(start, step), []
-            for record, position in part.select("record", "position").iter_rows():
-                if record > last:
-                    line, last = next(itertools.islice(lines, record - last - 1, None)), record
-                if int(line.split(b"\t", 2)[1]) != (position or 0):
-                    raise ValueError("lines and records are out of step")
-                alleles.append(_alleles(line.rstrip(b"\r\n"), parser, people))
-            packed[start : start + step] = pack(_copies(np.array(alleles), part["allele"].to_numpy()))
-    return packed
+def _gather(path: Path, sites: Iterator[_Site], people: int) -> tuple[pl.DataFrame, Packed]:
+    rows: list[tuple] = []
+    blocks = [pack(np.empty((0, people), np.int8))]
+    while some := list(itertools.islice(sites, max(1, _CALLS_AT_ONCE // people))):
+        own_rows, counted, alleles = zip(*some, strict=True)
+        rows += own_rows
+        if len(rows) * people > MOST_CALLS:
+            raise DataError(f"{path} has too many calls to hold. Convert it with `plink2 --make-bed`.")
+        blocks.append(pack(_copies(np.array(alleles), np.array(counted))))
+    return tidy_sites(pl.DataFrame(rows, SITE_SCHEMA, orient="row")), np.concatenate(blocks)
 
 
-def _alleles(line: bytes, parser: cyvcf2.Writer, people: int) -> NDArray[np.int16]:
+def _alleles(layout: str, calls: bytes, parser: cyvcf2.Writer, people: int) -> NDArray[np.int16]:
     """As [2, people], and negative where missing. A single copy, as of a man's X, counts twice."""
-    *_, layout, calls = line.split(b"\t", 9)
     if (
-        layout == b"GT"
+        layout == "GT"
         and len(calls) == 4 * people - 1
         and calls[3::4] == b"\t" * (people - 1)
         and b"\t" not in calls[1::4]
     ):
         # The usual form, 0/1 in every cell, is read in place. A full stop sorts below 0.
         return np.frombuffer(calls, np.uint8)[::2].reshape(-1, 2).T.astype(np.int16) - ord("0")
-    record = parser.variant_from_string(line.decode(errors="replace"))
-    if "GT" not in record.FORMAT or record.ploidy > 2:
-        return np.full((2, people), -1, np.int16)
-    first, second = record.genotype.array()[:, [0, -2]].T
-    return np.array([first, np.where(second == _NO_SECOND_COPY, first, second)])
+    if calls.count(b"\t") != people - 1:
+        raise ValueError("the calls do not match the samples")
+    if layout.partition(":")[0] == "GT":
+        record = parser.variant_from_string(f"1\t1\t.\tA\tC\t.\t.\t.\t{layout}\t{calls.decode()}")
+        if record.ploidy <= 2:
+            first, second = record.genotype.array()[:, [0, -2]].T
+            return np.array([first, np.where(second == _NO_SECOND_COPY, first, second)])
+    return np.full((2, people), -1, np.int16)
 
 
 def _copies(alleles: NDArray[np.int16], counted: NDArray[np.int64]) -> NDArray[np.int8]:
@@ -121,13 +134,3 @@ def _copies(alleles: NDArray[np.int16], counted: NDArray[np.int64]) -> NDArray[n
     is_known = is_counted | (alleles == 0)
     copies = is_counted[:, 0].view(np.int8) + is_counted[:, 1]
     return np.where(is_known[:, 0] & is_known[:, 1], copies, np.int8(-1))
-
-
-@contextmanager
-def _worded_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Exception:  # cyvcf2 raises no narrower class
-        raise DataError(
-            f"{path} is a damaged VCF, or is cut short. Check it with `bcftools view`, or copy it again."
-        ) from None

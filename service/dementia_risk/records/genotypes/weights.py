@@ -67,7 +67,7 @@ def _variants(path: Path, table: pl.DataFrame) -> pl.DataFrame:
     refuse(
         pl.any_horizontal(map(flag, _COMPLEX))
         | ~pl.col("effect_allele").str.contains("(?i)^[ACGT]+$").fill_null(False),
-        "it is a haplotype, an HLA type or an interaction, which calls cannot tell. Use another score.",
+        "its effect_allele must be bases. Haplotypes, HLA types and interactions cannot be scored.",
     )
     for name in _NUMBERS:
         is_number = pl.col(name).cast(pl.Float64, strict=False).is_finite().fill_null(False)

@@ -21,7 +21,7 @@ _SURFACE_MEASURES = {"ThickAvg": "thickness", "GrayVol": "volume", "SurfArea": "
 _SURFACE_TOTALS = {"MeanThickness": "thickness", "WhiteSurfArea": "area"}
 # A subject's folder also holds other atlases, whose regions have the same names as these.
 _IN_FOLDERS = re.compile(r"(?i)(.*[_.-])?(aseg|[lr]h\.aparc)\.stats|.*\.(tsv|txt|csv|table)")
-_TABLE_CORNER = re.compile(r'"?(Measure:volume|[lr]h\.aparc[\w.]*\.\w+)"?[\s,;]')
+_TABLE_CORNER = re.compile(r'(?i)"?(Measure:volume|[lr]h\.aparc[\w.]*\.\w+)"?[\s,;]')
 _BIDS_PARTS = re.compile(r"(?:^|_)([a-z]+)-([A-Za-z0-9]+)")
 # Files differ in how many decimals they keep.
 _SAME_WITHIN = 1e-4
@@ -55,6 +55,7 @@ def read_imaging(files: list[Path]) -> pl.DataFrame:
             f"{clashes['id'][0]} has two values of {clashes['measure'][0]}. Keep one scan of each person, "
             "and one atlas, in the folder."
         )
+    readings = readings.filter(value.count().over("measure") > 0)
     table = readings.pivot("measure", index=["id", "session"], values="value")
     return table if table["session"].count() else table.drop("session")
 
