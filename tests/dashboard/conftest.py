@@ -20,23 +20,31 @@ def service():
         yield running
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """Tests share it, because a window costs far more than a tab."""
+    context = browser.new_context()
+    context.new_page()  # the window would close with its last tab
+    return context
+
+
 @pytest.fixture
-def visit(browser):
-    """Makes a `Dashboard` in a new browser profile. A script error or a policy violation fails the test."""
+def visit(browser, window):
+    """Makes a `Dashboard` in a new tab. A script error or a policy violation fails the test."""
     from tests.dashboard.page import DESKTOP, Dashboard
 
-    contexts, faults = [], []
+    before, faults = set(window.pages), []
 
-    def dashboard(url, **options):
-        contexts.append(context := browser.new_context(**{"viewport": DESKTOP, **options}))
-        page = context.new_page()
+    def dashboard(url, viewport=DESKTOP, touch=False):
+        page = (browser.new_context(has_touch=True) if touch else window).new_page()
+        page.set_viewport_size(viewport)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         return Dashboard(page, url)
 
     yield dashboard
-    for context in contexts:
-        context.close()
+    for page in {page for context in browser.contexts for page in context.pages} - before:
+        page.close()
     assert not faults
 
 

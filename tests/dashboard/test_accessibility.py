@@ -5,7 +5,7 @@ from tests.dashboard.patients import DIGIT_SYMBOL, chart, simulated_list
 
 
 @pytest.mark.parametrize(
-    "options", [{"viewport": DESKTOP}, {"viewport": TABLET, "has_touch": True}], ids=["desktop", "tablet"]
+    "options", [{"viewport": DESKTOP}, {"viewport": TABLET, "touch": True}], ids=["desktop", "tablet"]
 )
 def test_results_meet_wcag_22_aa(visit, service, options):
     dashboard = visit(service.url, **options).open().open_chart(chart()).enter({DIGIT_SYMBOL: 12, "MMSE": 26})

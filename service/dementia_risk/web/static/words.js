@@ -44,10 +44,11 @@ export const horizon = ({ horizon_years: years }) =>
   years == null ? "now" : `within ${plural(years, "year")}`;
 
 /** A number on the scale of contributions: percentage points for a risk. */
-export const points = (model, number) => (isRisk(model) ? (number * 100).toFixed(1) : figure(number));
+export const points = (model, number, digits = 1) =>
+  isRisk(model) ? (number * 100).toFixed(digits) : figure(number);
 
-export function signedPoints(model, number) {
-  const size = points(model, Math.abs(number));
+export function signedPoints(model, number, digits) {
+  const size = points(model, Math.abs(number), digits);
   return Number(size) === 0 ? size : `${number < 0 ? "−" : "+"}${size}`;
 }
 
@@ -61,7 +62,7 @@ const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "
 
 /** FHIR dates may lack the day or the month, and no time zone may move them. */
 export function dateText(date) {
-  const [year, month, day] = date.slice(0, 10).split("-");
+  const [, year, month, day] = date.match(/^(\d{4})-(\d\d)(?:-(\d\d))?/) ?? [null, date];
   return [day && Number(day), MONTHS[month - 1], year].filter(Boolean).join(" ");
 }
 

@@ -17,6 +17,7 @@ export function contributionBars(model, result, origins) {
   if (rest.length) moving.push({ label: `${rest.length} smaller inputs`, size: restSize });
 
   const [least, most] = [Math.min, Math.max].map((pick) => pick(0, ...moving.map(({ size }) => size)));
+  const digits = most - least < 0.01 ? 2 : 1;
   const share = (size) => words.percent(size / (most - least));
   const bar = ({ label, value, origin, size }) =>
     h(
@@ -27,13 +28,13 @@ export function contributionBars(model, result, origins) {
         { "--zero": share(-least) },
         h(size > 0 ? "i.up" : "i.down", { "--size": share(Math.abs(size)) }),
       ),
-      h("td.points", words.signedPoints(model, size)),
+      h("td.points", words.signedPoints(model, size, digits)),
     );
   const total = (label, of) =>
     h(
       "tr.total",
       h("th", { scope: "row", colspan: 2 }, label),
-      h("td.points", words.points(model, words.numberOf(of))),
+      h("td.points", words.points(model, words.numberOf(of), digits)),
     );
   const inline = (title, own) =>
     own.length > 0 &&

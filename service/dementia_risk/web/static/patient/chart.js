@@ -8,9 +8,9 @@ export async function readChartFile(file) {
   let bundle;
   try {
     bundle = JSON.parse(await file.text());
-  } catch {
+  } catch (error) {
     throw new Refusal(
-      `${file.name} is not JSON in UTF-8. Choose a FHIR R4 Bundle; lists go under Screening.`,
+      `${file.name} is not JSON in UTF-8 (${error.message}). Choose a FHIR R4 Bundle; lists go under Screening.`,
     );
   }
   if (bundle?.resourceType !== "Bundle") throw new Refusal(`${file.name} is not a FHIR Bundle.`);

@@ -19,7 +19,7 @@ export function printedRecord(patient, results) {
     return h("li", `${rule.label}: `, value, origin.note && ` (${origin.note})`);
   });
   const now = new Date();
-  const today = dateText(`${now.getFullYear()}-${now.getMonth() + 1}-${now.getDate()}`);
+  const today = dateText(new Date(now - now.getTimezoneOffset() * 60_000).toISOString());
   const asOf = results[0].as_of ? ` from the chart as of ${dateText(results[0].as_of)}` : "";
   const versions = results
     .filter(({ status }) => status === "scored")
