@@ -1982,6 +1982,15 @@ components:
             items: false
           - type: 'null'
           default: null
+        unseen:
+          type: array
+          items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          default: []
         completed_years:
           type: boolean
           default: false
@@ -2459,6 +2468,36 @@ components:
           - type: 'null'
           default: null
       required: []
+    CodedEvent:
+      title: CodedEvent
+      description: A row of an OMOP table of events. `visit_date` is the day on which its visit began.
+      type: object
+      properties:
+        domain:
+          enum:
+          - condition
+          - drug
+          - measurement
+          - observation
+          - procedure
+        concept_id:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+        date:
+          type: string
+          format: date
+        visit_date:
+          anyOf:
+          - type: string
+            format: date
+          - type: 'null'
+          default: null
+      required:
+      - domain
+      - concept_id
+      - date
+      additionalProperties: false
     Inputs-caide:
       type: object
       properties:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dementia_risk.model.inputs import Input, Value
+from dementia_risk.model.result import Contribution
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.assessment import Assessment, ChartResult
 from dementia_risk.web.settings import Settings
@@ -93,7 +94,7 @@ def _risk_section(model: Model, risk: ChartResult) -> str:
     rules = {rule.name: rule for rule in model.manifest.inputs}
     dates = {source["input"]: source["date"] for source in risk["sources"]}
     contributors = [
-        f"{_described(rules[part['input']], part['value'], dates.get(part['input']))} "
+        f"{_named(part, rules, dates)} "
         f"{'adds' if part['probability'] > 0 else 'takes off'} {abs(part['probability']) * 100:.1f} in 100"
         for part in risk["contributions"][:MAIN_CONTRIBUTORS]
         if abs(part["probability"]) >= 0.0005
@@ -107,6 +108,12 @@ def _risk_section(model: Model, risk: ChartResult) -> str:
     if risk["warnings"]:
         lines.append(f"Limits: {' '.join(risk['warnings'])}")
     return _list(f"{model.manifest.title}, version {model.manifest.version}", lines)
+
+
+def _named(part: Contribution, rules: Mapping[str, Input], dates: Mapping[str, str | None]) -> str:
+    if (name := part["input"]) in rules:
+        return _described(rules[name], part["value"], dates.get(name))
+    return part["label"] + (f" (last on {part['dates'][-1]})" if "dates" in part else "")
 
 
 def _described(rule: Input, value: Value | None, date: object) -> str:

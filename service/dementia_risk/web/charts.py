@@ -11,7 +11,9 @@ from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.record_schema import unknown_name_errors
 from dementia_risk.model.result import InputError
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import AS_OF
 from dementia_risk.records.assessment import Assessment, ChartResult, assess
+from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir_chart import read_chart
 from dementia_risk.records.risk_assessment import CANONICAL, result_bundle
 from dementia_risk.records.timeline import Timeline
@@ -47,10 +49,15 @@ def assess_patient(exchange: Exchange) -> Reply:
     body, models, as_of, complete = _read_request(exchange)
     inputs, bundle = _inputs_and_bundle(body)
     loaded = exchange.service.models.values()
-    errors = unknown_name_errors(inputs, {name: None for model in loaded for name in model.names})
+    # Here the day is a query parameter, and the same for every model.
+    errors = unknown_name_errors(
+        inputs, {name: None for model in loaded for name in model.names if name != AS_OF}
+    )
     errors += repeated_key_errors(inputs, loaded)
     wanted = {name: value for name, value in inputs.items() if any(name in m.names for m in models)}
-    timeline = None if bundle is None else read_chart([bundle], complete=complete)
+    timeline = (
+        None if bundle is None else read_chart([bundle], complete=complete, keep_codes=needs_codes(models))
+    )
     assessment = assess_and_count(exchange, models, timeline, as_of, wanted)
     if errors := errors + _invalid_everywhere(wanted, models, assessment):
         raise refusal("invalid", errors, advice=assessment.advice)
@@ -65,7 +72,9 @@ def assess_operation(exchange: Exchange) -> Reply:
         bodies.parse(body)  # says what is wrong with a body that is not even JSON
     if kind != "Bundle":
         raise Problem("invalid", "The body must be a FHIR R4 Bundle that holds one patient's chart.")
-    assessment = assess_and_count(exchange, models, read_chart([body], complete=complete), as_of)
+    assessment = assess_and_count(
+        exchange, models, read_chart([body], complete=complete, keep_codes=needs_codes(models)), as_of
+    )
     return reply(encode(result_bundle(models, assessment)), FHIR_JSON)
 
 

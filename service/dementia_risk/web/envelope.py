@@ -7,6 +7,7 @@ from dementia_risk.model.inputs import Value
 from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME, MOST_UNKNOWN_NAMES
 from dementia_risk.model.result import InputError, Result
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import EVENTS
 from dementia_risk.web import limits
 from dementia_risk.web.bodies import RepeatedKeys
 from dementia_risk.web.problems import Problem
@@ -27,7 +28,7 @@ def score_records(model: Model, records: Sequence[Any]) -> tuple[list[Any], list
     results = cast(list[Any], model.score_many(inputs))
     for row, record in enumerate(records):
         is_plain = type(record) is dict and type(inputs[row]) is dict and record.keys() <= _FIELDS
-        errors = [] if is_plain else _wrapping_errors(model, record)
+        errors = [] if is_plain and EVENTS not in inputs[row] else _wrapping_errors(model, record)
         record_id = record.get("id") if isinstance(record, dict) else None
         if record_id is not None and not _is_id(record_id):
             message = f"id must be a whole number, or text of at most {limits.ID_CHARACTERS} characters."
@@ -65,6 +66,8 @@ def field_errors(members: dict[str, Any], fields: frozenset[str]) -> list[InputE
 
 
 def repeated_key_errors(members: Any, models: Iterable[Model]) -> list[InputError]:
+    if isinstance(members, dict) and isinstance(events := members.get(EVENTS), list):
+        members = next((each for each in [members, *events] if isinstance(each, RepeatedKeys)), None)
     if not isinstance(members, RepeatedKeys):
         return []
     allowed = {rule.name: rule.allowed for model in models for rule in model.manifest.inputs}

@@ -9,6 +9,7 @@ from flask import Blueprint
 from dementia_risk.errors import DataError, SettingsError
 from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.scoring import Model
+from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir_chart import read_chart
 from dementia_risk.web import bodies, cards, limits, metrics, prefetch
 from dementia_risk.web.charts import assess_and_count
@@ -147,6 +148,7 @@ def _card(exchange: Exchange, call: HookCall, searches: dict[str, prefetch.Searc
         [page for search in searches.values() for page in search.pages],
         patient_id=call.context.patient_id,
         complete={search.resource_type for search in searches.values()} - unchecked,
+        keep_codes=needs_codes(exchange.service.models.values()),
     )
     service = exchange.service
     assessment = assess_and_count(exchange, list(service.models.values()), timeline)

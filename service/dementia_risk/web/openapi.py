@@ -12,9 +12,12 @@ import msgspec
 import yaml
 
 from dementia_risk.model.catalog import open_models
+from dementia_risk.model.events import MOST_EVENTS, CodedEvent
 from dementia_risk.model.inputs import ANY_NUMBER, Input
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.scoring import Model
+from dementia_risk.model.sequence import AS_OF, EVENTS
+from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.web import limits
 from dementia_risk.web.charts import PARAMETERS, Assessed
 from dementia_risk.web.envelope import RecordResult
@@ -50,14 +53,16 @@ def as_yaml(models: Collection[Model]) -> str:
 
 
 def describe(models: Collection[Model]) -> Json:
-    types = [RecordResult, Assessed, ProblemDetails, Manifest, HookCall, Feedback]
+    types = [RecordResult, Assessed, ProblemDetails, Manifest, HookCall, Feedback, CodedEvent]
     _, schemas = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     for model in models:
         rules = model.manifest.inputs
         required = [rule.name for rule in rules if not rule.optional]
-        schemas[f"Inputs-{model.manifest.id}"] = _closed(
-            {rule.name: _input(rule) for rule in rules}, required
-        )
+        members = {rule.name: _input(rule) for rule in rules}
+        if model.manifest.sequence:
+            members |= {EVENTS: _timeline(), AS_OF: _or_null(_TEXT) | {"description": PARAMETERS[AS_OF][1]}}
+            required.append(EVENTS)
+        schemas[f"Inputs-{model.manifest.id}"] = _closed(members, required)
     problem = {"application/problem+json": {"schema": _ref("ProblemDetails")}}
     return {
         "openapi": "3.1.0",
@@ -127,6 +132,8 @@ def _chart_paths(models: Collection[Model]) -> Json:
     ]
     rules = {rule.name: rule for model in models for rule in model.manifest.inputs}
     inputs = _closed({name: _input(rule, for_all_models=True) for name, rule in rules.items()}, [])
+    if needs_codes(models):
+        inputs["properties"][EVENTS] = _or_null(_timeline())
     bundle = _resource("Bundle")
     wrapped = _closed({"inputs": _or_null(inputs), "bundle": _or_null({"type": "object"})}, [])
     fhir_paths = {
@@ -217,6 +224,10 @@ def _input(rule: Input, for_all_models: bool = False) -> Json:
         filter(None, [rule.unit and f"In {rule.unit}.", rule.help, None if for_all_models else supported])
     )
     return schema | ({"description": notes} if notes else {})
+
+
+def _timeline() -> Json:
+    return _list(_ref("CodedEvent")) | {"maxItems": MOST_EVENTS}
 
 
 def _record(inputs: Json) -> Json:

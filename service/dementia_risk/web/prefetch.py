@@ -20,12 +20,17 @@ if TYPE_CHECKING:
 PATIENT_TOKEN = "{{context.patientId}}"
 # Dementia or a low MMSE could hide in any of these. The other searches only refine an answer.
 REQUIRED_TYPES = frozenset(("Patient", "Condition", "MedicationRequest", "Observation"))
+_WHOLE_DOMAINS = {
+    "measurement": ("measurements", "Observation?category=laboratory,vital-signs&"),
+    "observation": ("answers", "Observation?category=survey,social-history&"),
+    "procedure": ("procedures", "Procedure?"),
+}
 _CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled")
 
 
 def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
     """US Core's searches: vendors refuse Observation without a code, and orders without an intent."""
-    patient = f"patient={PATIENT_TOKEN}"
+    patient, models = f"patient={PATIENT_TOKEN}", list(models)
     codes = quote(",".join(observation_codes(models)), safe=",:/")
     defaults = {
         "patient": f"Patient/{PATIENT_TOKEN}",
@@ -35,11 +40,16 @@ def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
         "encounters": f"Encounter?{patient}",
         "referrals": f"ServiceRequest?{patient}",
     }
-    chosen = {key: template for key, template in (defaults | settings.prefetch).items() if template}
+    # A sequence model reads every record of its domains, and would take a part for the whole.
+    read = {
+        domain for model in models if model.manifest.sequence for domain in model.manifest.sequence.domains
+    }
+    whole = {key: f"{search}{patient}" for domain, (key, search) in _WHOLE_DOMAINS.items() if domain in read}
+    chosen = {key: template for key, template in (defaults | whole | settings.prefetch).items() if template}
     for key, template in chosen.items():
         if not re.match(r"[A-Za-z]+[/?]", template) or re.findall(r"{{.*?}}", template) != [PATIENT_TOKEN]:
             raise SettingsError(f"{PREFIX}PREFETCH: write {key} like Condition?patient={PATIENT_TOKEN}.")
-    if lacking := REQUIRED_TYPES - set(map(resource_type, chosen.values())):
+    if lacking := (REQUIRED_TYPES - set(map(resource_type, chosen.values()))) | (whole.keys() - chosen):
         raise SettingsError(f"{PREFIX}PREFETCH must keep a template for {', '.join(sorted(lacking))}.")
     return chosen
 

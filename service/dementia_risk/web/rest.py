@@ -47,7 +47,10 @@ def report(exchange: Exchange, model_id: str) -> Reply:
 @blueprint.post("/<model_id>/score")
 def score(exchange: Exchange, model_id: str) -> Reply:
     model = exchange.model(model_id)
-    (result,) = _score(model, [bodies.parse(exchange.body(limits.RECORD_BYTES))])
+    body = exchange.body(limits.UPLOAD_BYTES if model.manifest.sequence else limits.RECORD_BYTES)
+    if model.manifest.sequence:
+        exchange.move_to("compute")
+    (result,) = _score(model, [bodies.parse(body)])
     if result["status"] != "scored":
         raise refusal(result["status"], result["errors"], advice=result["advice"], model=result["model"])
     return reply(encode(result))
