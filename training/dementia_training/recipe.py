@@ -1,6 +1,7 @@
 """A recipe: declarative YAML that says what to predict, from what, and how to test it."""
 
 import datetime
+import functools
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -225,8 +226,7 @@ class Recipe(Stored, frozen=True, kw_only=True):
     def spec_of(self, name: str, modality: str | None = None) -> InputSpec:
         """An input's own entry, or else that of the first pattern that it matches."""
         inputs = self.modalities[modality].inputs if modality in self.modalities else self.inputs
-        keys = (key for key in inputs if is_pattern(key) and matches(name, key))
-        return inputs.get(name if name in inputs else next(keys, name)) or InputSpec()
+        return inputs.get(name if name in inputs else _first_pattern(name, tuple(inputs))) or InputSpec()
 
     def plain(self, title: str) -> "Recipe":
         """The same study with one straight-line learner and nothing else, as a yardstick."""
@@ -241,6 +241,12 @@ class Recipe(Stored, frozen=True, kw_only=True):
         if self.population.excludes is not None:
             return self.population.excludes
         return ("dementia",) if self.outcome.kind == "risk" and self.outcome.horizon_years else ()
+
+
+# Every fold asks again about each of thousands of genes.
+@functools.lru_cache(2**17)
+def _first_pattern(name: str, keys: tuple[str, ...]) -> str:
+    return next((key for key in keys if is_pattern(key) and matches(name, key)), name)
 
 
 def read_yaml(path: Path) -> Any:

@@ -44,6 +44,11 @@ def read_joined(
     recipe: Recipe, data: Path | pl.DataFrame, wanted: Sequence[str], model: Manifest | None
 ) -> Joined:
     """A modality's `file` is found from the folder of `data`."""
+    if recipe.omop:
+        raise RecipeError(
+            f"{recipe.id} describes an OMOP cohort, and this needs a table. `train --study` sets the "
+            "sequence models side by side."
+        )
     folder = data.parent if isinstance(data, Path) else Path()
     frame = _read(data, [*wanted, *recipe.where], folder, recipe.probes) if isinstance(data, Path) else data
     joined = Joined(
