@@ -66,23 +66,18 @@ def test_a_continuous_model_and_markup_in_a_manifest(visit, own_models, continuo
     expect(page.locator("main img")).to_have_count(0)
 
 
-def test_contributions_of_codes_are_named_by_their_labels(dashboard):
-    code = {
-        "input": "condition/201826",
-        "label": "Type 2 diabetes",
-        "value": 2,
-        "score": 1,
-        "probability": 0.02,
-    }
+def test_a_sequence_models_codes_are_named_and_a_large_remainder_keeps_its_own_bar(dashboard):
+    code = {"input": "condition/1", "label": "Gout", "value": 2, "dates": ["2025-03-01", "2024-01-05"]}
+    remainder = {"input": "interaction", "label": "Taken together", "value": None, "probability": -0.3}
 
-    def with_code(route):
+    def with_codes(route):
         answer = route.fetch().json()
         for result in answer["results"]:
-            result.get("contributions", []).append(code | {"dates": ["2025-03-01", "2024-01-05"]})
+            result.get("contributions", []).extend([*[code | {"probability": 0.001}] * 12, remainder])
         route.fulfill(json=answer)
 
-    dashboard.page.route("**/v1/assess*", with_code)
-    dashboard.enter({"Age": 72, "MMSE": 25})
-    expect(dashboard.page.locator(".contributions")).to_contain_text(
-        "Type 2 diabetes: 2 visitslatest 1 Mar 2025+2.0"
-    )
+    dashboard.page.route("**/v1/assess*", with_codes)
+    bars = dashboard.enter({"Age": 72, "MMSE": 25}).page.locator(".contributions tr:not(.total)")
+    expect(bars.first).to_have_text("Taken together\N{MINUS SIGN}30.0")
+    expect(bars.nth(2)).to_have_text("Gout: 2 visitslatest 1 Mar 2025+0.1")
+    expect(bars.last).to_have_text("5 smaller inputs+0.5")

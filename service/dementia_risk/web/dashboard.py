@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 blueprint = Blueprint("dashboard", __name__)
 
 FILES = Path(__file__).with_name("static")
+# These only refine an answer. Any other search holds inputs, so the service must hear of its failure.
+_DISPENSABLE = ("Encounter", "ServiceRequest")
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 # A report comes with a model folder from anywhere: it may draw, and not run or call out.
 _REPORT_POLICY = (
@@ -41,7 +43,7 @@ def page_settings() -> Response:
     service = _service()
     settings = service.settings
     searches = [
-        {"query": query, "required": prefetch.resource_type(query) in prefetch.REQUIRED_TYPES}
+        {"query": query, "required": prefetch.resource_type(query) not in _DISPENSABLE}
         for query in service.prefetch.values()
     ]
     smart = {

@@ -11,6 +11,7 @@ export function contributionBars(model, result, origins) {
     ...described(rules, part, origins),
     size: words.numberOf(part),
   }));
+  parts.sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
   const [moving, still] = [parts.filter(({ size }) => size !== 0), parts.filter(({ size }) => size === 0)];
   const rest = moving.length > MOST_BARS + 1 ? moving.splice(MOST_BARS) : [];
   const restSize = rest.reduce((sum, { size }) => sum + size, 0);
@@ -45,7 +46,7 @@ export function contributionBars(model, result, origins) {
       own
         .map(
           ({ label, value, origin }) =>
-            `${words.lower(label)} (${[value, origin].filter(Boolean).join(", ")})`,
+            words.lower(label) + (value ? ` (${[value, origin].filter(Boolean).join(", ")})` : ""),
         )
         .join("; "),
       ".",

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { labelOf, lower, plural, withLabels } from "../words.js";
 
 // The request for a value says nothing that its field does not; what follows it is the chart's reason.
-const REQUEST = /^\S+ is (required: .*?|unknown)\.( |$)/;
+const REQUEST = /^events is required: .*|^\S+ is (required: .*?|unknown)\.( |$)/;
 const NEAREST = 3;
 
 const lacksInputs = ({ result }) => result.status === "insufficient_data";

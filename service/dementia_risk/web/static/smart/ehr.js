@@ -31,7 +31,7 @@ export async function readEhrChart({ server, token, patient }, smart) {
   return { ...chart, complete: true, isLive: true };
 }
 
-/** All pages as one Bundle. Only a search that could hide dementia or a low score must be whole. */
+/** All pages as one Bundle. A required search that fails or stops short says so in it. */
 async function search(get, address, required, pagesLeft) {
   const found = { resourceType: "Bundle", type: required ? "searchset" : "collection", total: 0, entry: [] };
   try {
