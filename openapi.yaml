@@ -1765,6 +1765,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Input'
+        most_missing:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
         baseline:
           $ref: '#/components/schemas/Baseline'
         explanation:

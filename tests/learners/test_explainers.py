@@ -138,7 +138,7 @@ def test_a_polynomial_is_written_out_unless_that_would_give_a_patient_away(degre
     graph = Exported(scorer, sample)
     assert not graph.explained.embeds_training_rows
     np.testing.assert_allclose(graph(sample.values[:5])[0], scorer.score(sample.values[:5]), atol=1e-10)
-    sample.values[0, 4] = np.nan  # the only patient without this marker
+    sample.values[:6, 4] = np.nan  # the only patients without this marker
     assert fit("svm-poly", sample, degree=degree, cost=0.01).embeds_training_rows
 
 

@@ -62,6 +62,8 @@ def test_many_rows_per_person_give_chance_only_if_people_stay_together():
     visits = pl.concat([people] * 10)
     assert study_auc(visits, person="person", learners=["logistic"]) == pytest.approx(0.5, abs=0.08)
     assert study_auc(visits, learners=["logistic"]) > 0.7
+    with_ids = visits.rename({"person": "Patient ID"})
+    assert study_auc(with_ids, learners=["logistic"]) == pytest.approx(0.5, abs=0.08)
 
 
 @pytest.mark.parametrize(("bend", "chosen"), [(0, "logistic"), (1, "spline")])

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from dementia_risk.model.graph import Floats
 from dementia_training.candidates import Candidate, candidates_for
 from dementia_training.cohort import Cohort
+from dementia_training.errors import CohortError
 from dementia_training.evaluation import Predictions, auc
 from dementia_training.evaluation.continuous import correlation
 from dementia_training.export.heads import EstimateHead
@@ -111,7 +112,10 @@ def learning_curve(cohort: Cohort, recipe: Recipe, design: Design) -> list[Learn
             Split(thinned(cohort, train, share, recipe.validation.seed), test)
             for train, test in design.repeats[0]
         ]
-        tested = cross_validate(cohort, recipe, Design([splits], design.description)).predictions
+        try:
+            tested = cross_validate(cohort, recipe, Design([splits], design.description)).predictions
+        except CohortError:
+            continue  # too few events at this size
         measure = auc if cohort.kind == "risk" else correlation
         people = np.mean([cohort.count_people(split.train) for split in splits])
         points.append(

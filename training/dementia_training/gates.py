@@ -46,6 +46,7 @@ def failed_gates(cohort: Cohort, evaluation: Evaluation) -> list[Gate]:
         for what, strength in _single_inputs(cohort)
         if strength > LIKELY_LEAK
     ]
+    leaks += cohort.leaks
     gates = []
     if leaks:
         finding = f"The outcome has likely leaked into the inputs: {'; '.join(leaks[:6])}."

@@ -11,9 +11,12 @@ import numpy as np
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
+from dementia_risk.model.eligibility import inputs_meaning
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import ANY_NUMBER, Histogram, Input, Range
+from dementia_risk.model.headers import header_key
+from dementia_risk.model.inputs import ANY_NUMBER, Histogram, Input, Range, Value
 from dementia_training.errors import RecipeError
+from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.recipe import InputSpec, Recipe, read_yaml
 
 # An input is optional only where validation covered at least this many people who lacked it.
@@ -46,8 +49,8 @@ def declared_rule(name: str, spec: InputSpec) -> Input:
         stated["values"] = tuple(map(str, stated["values"]))
     if spec.type is not UNSET:
         base: dict[str, Any] = {"name": name, "label": name}
-    elif name in vocabulary():
-        base = asdict(vocabulary()[name])
+    elif name.lower() in vocabulary():
+        base = asdict(vocabulary()[name.lower()]) | {"name": name}
     else:
         raise RecipeError(f"inputs: {name} needs a `type`: number, integer, boolean or category.")
     try:
@@ -63,14 +66,17 @@ def declared_rule(name: str, spec: InputSpec) -> Input:
     return rule
 
 
-def with_signs(rules: Sequence[Input], recipe: Recipe) -> tuple[Input, ...]:
-    """Adds the optional inputs that exclusions and advice need, unless the name is taken."""
-    taken = {name.lower() for name in (*(rule.name for rule in rules), *recipe.outcome.columns)}
-    wanted = [*["dementia"] * ("dementia" in recipe.excludes), *_SIGNS]
-    added = [
-        replace(vocabulary()[name], role="eligibility", optional=True) for name in wanted if name not in taken
+def signs_to_add(rules: Sequence[Input], recipe: Recipe) -> list[Input]:
+    """The optional inputs that exclusions and advice need, and that the recipe does not list."""
+    # An outcome called `dementia` is what happened later, and must not make its own cases ineligible.
+    is_outcome = "dementia" in map(header_key, recipe.outcome.columns)
+    wanted = [*["dementia"] * ("dementia" in recipe.excludes and not is_outcome), *_SIGNS]
+    names = {header_key(rule.name) for rule in rules}
+    return [
+        replace(vocabulary()[name], role="eligibility", optional=True)
+        for name in wanted
+        if header_key(name) not in names and not inputs_meaning(name, rules)
     ]
-    return (*rules, *added)
 
 
 def fitted_rule(rule: Input, spec: InputSpec, values: Floats, weight: Floats, person: np.ndarray) -> Input:
@@ -85,13 +91,27 @@ def fitted_rule(rule: Input, spec: InputSpec, values: Floats, weight: Floats, pe
             rule = replace(
                 rule, supported=(_supported_logs if spec.log else _supported)(rule, values[~lacking])
             )
-    edges = None if rule.is_numeric else np.arange(1.0, len(rule.values) or 2)
-    return replace(rule, distribution=histogram(values, weight, edges))
+        if not rule.is_numeric:
+            seen = set(np.unique(values).tolist())
+            answers: Sequence[Value] = rule.values or (False, True)
+            rule = replace(rule, unseen=tuple(each for each in answers if rule.encode(each) not in seen))
+    return replace(rule, distribution=distribution(rule, values, weight))
+
+
+def most_missing(values: Floats, person: np.ndarray) -> int:
+    """Half the inputs, or more if validation covered enough people who lacked so many."""
+    by_person = np.zeros(person.max() + 1, int)
+    np.maximum.at(by_person, person, np.isnan(values).sum(axis=1))
+    return int(max(values.shape[1] // 2, np.sort(by_person)[-FEWEST_LACKING:][0]))
+
+
+def distribution(rule: Input, values: Floats, weight: Floats) -> Histogram:
+    return histogram(values, weight, None if rule.is_numeric else np.arange(1.0, len(rule.values) or 2))
 
 
 def _with_shared_meaning(rule: Input, spec: InputSpec, given: Floats) -> Input:
     """A recipe's own `age` or `mmse` is the shared one too, where its type and values bear that out."""
-    shared = vocabulary().get(rule.name)
+    shared = vocabulary().get(rule.name.lower())
     if spec.type is UNSET or shared is None or spec.unit not in (UNSET, shared.unit):
         return rule
     if shared.valid:
@@ -138,9 +158,9 @@ def histogram(values: Floats, weight: Floats, edges: Floats | None = None, *, bi
         )
         edges = np.unique([float(f"{cut:.3g}") for cut in cuts])
         edges = edges[edges > values[given].min()]
-    shares = np.bincount(edges.searchsorted(values[given], side="right"), weight[given], len(edges) + 1)
-    return Histogram(
-        edges=tuple(edges.tolist()),
-        shares=tuple((shares / weight.sum()).round(5).tolist()),
-        missing_share=round(float(weight[~given].sum() / weight.sum()), 5),
-    )
+    # The last bin is for missing values. A bin of a few patients would point at them, and reads as empty.
+    bin_of = np.where(given, edges.searchsorted(values, side="right"), len(edges) + 1)
+    totals = np.bincount(bin_of, weight, len(edges) + 2)
+    totals[np.bincount(bin_of, minlength=len(totals)) < SMALLEST_CELL] = 0
+    *shares, missing_share = (totals / (totals.sum() or 1)).round(5).tolist()
+    return Histogram(edges=tuple(edges.tolist()), shares=tuple(shares), missing_share=missing_share)

@@ -20,7 +20,7 @@ from dementia_training.evidence import evidence
 from dementia_training.export.assembly import swap_head
 from dementia_training.export.folder import report_folder, seal, staged, write_model
 from dementia_training.gates import failed_gates
-from dementia_training.input_rules import FEWEST_LACKING, histogram
+from dementia_training.input_rules import FEWEST_LACKING, distribution
 from dementia_training.pipeline import fit_head
 from dementia_training.published import LARGEST_DEFAULT_RATIO
 from dementia_training.recipe import Recipe
@@ -162,11 +162,10 @@ def _site_inputs(
     rules, notes = {rule.name: rule for rule in original.inputs}, []
     for at, (rule, values) in enumerate(zip(cohort.inputs, cohort.values.T, strict=True)):
         lacking = np.isnan(values)
-        edges = None if rule.is_numeric else np.arange(1.0, len(rule.values) or 2)
         rule = replace(
             rule,
             coding=rule.coding if recipe.keep_coding else None,
-            distribution=None if lacking.all() else histogram(values, weight, edges),
+            distribution=None if lacking.all() else distribution(rule, values, weight),
         )
         untested = rule.default is not None and cohort.count_people(lacking) < FEWEST_LACKING
         if untested and _default_ratio(graph, cohort, at) >= LARGEST_DEFAULT_RATIO:

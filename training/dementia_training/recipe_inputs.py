@@ -24,7 +24,7 @@ class InputSpec(Stored, frozen=True, kw_only=True):
     label: str | UnsetType = UNSET
     unit: str | UnsetType | None = UNSET
     help: str | UnsetType | None = UNSET
-    values: tuple[str | int, ...] | UnsetType = UNSET
+    values: tuple[str | int | float, ...] | UnsetType = UNSET
     valid: Range | UnsetType = UNSET
     supported: Range | UnsetType = UNSET
     chart: Derivation | UnsetType | None = UNSET

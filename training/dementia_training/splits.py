@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dementia_training.cohort import Cohort, Rows
+from dementia_training.cohort.reading import check_follow_up
 from dementia_training.errors import CohortError
 from dementia_training.recipe import ValidationSpec
 
@@ -79,4 +80,9 @@ def design_for(cohort: Cohort, spec: ValidationSpec) -> Design:
     splits = [Split(rows[~np.isin(cohort.person, cohort.person[test])], test) for test in tests]
     if not all(len(side) for split in splits for side in split):
         raise CohortError(f"With {description}, nobody is left to train on or to test. Change `validation`.")
-    return Design([splits], description)
+    design = Design([splits], description)
+    # Recent patients, or one site's, may all have short follow-up although the cohort as a whole does not.
+    check_follow_up(cohort, design.tested, "of the people held out")
+    for split in splits:
+        check_follow_up(cohort, split.train, "of the people left to train on")
+    return design

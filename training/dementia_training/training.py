@@ -24,11 +24,14 @@ from dementia_training.export.folder import describe, report_folder, seal, stage
 from dementia_training.export.heads import RiskHead
 from dementia_training.export.parity import check_parity
 from dementia_training.gates import EMBEDS_ROWS, failed_gates
+from dementia_training.input_rules import most_missing
+from dementia_training.learners.regression import KNOT_QUANTILES
 from dementia_training.modalities import with_modalities
 from dementia_training.pipeline import Pipeline
 from dementia_training.published import build_published
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run
+from dementia_training.report.verdict import failed_checks
 from dementia_training.runs import check_size, conclude, evaluated, pass_gates, table_path, with_bands
 from dementia_training.splits import design_for
 
@@ -109,8 +112,11 @@ def _development(cohort: Cohort, recipe: Recipe, validated: Validated, final: Pi
         steps.append(f"The {recipe.outcome.coverage:.0%} interval is conformal, from out-of-fold errors.")
     chosen = Counter(validated.chosen)
     descriptions = [candidate.description for candidate in candidates_for(recipe, len(cohort.outcome))]
+    per_number = len(KNOT_QUANTILES) if final.candidate.learner.name == "spline" else 1
     return report.Development(
-        parameters=sum(max(1, len(rule.values) - 1) for rule in cohort.inputs),
+        parameters=sum(
+            per_number if rule.is_numeric else max(1, len(rule.values) - 1) for rule in cohort.inputs
+        ),
         candidates=[
             report.Candidate(each, chosen[each], each == final.candidate.description) for each in descriptions
         ],
@@ -141,9 +147,10 @@ def _export(
         recipe,
         inputs if recipe.keep_coding else [structs.replace(rule, coding=None) for rule in inputs],
         method=pipeline.candidate.description,
+        most_missing=most_missing(run.behaviour.values, cohort.person),
         baseline=baseline,
         explanation=explained.explanation,
-        cautions=(*recipe.cautions, *allowed, *sampling_cautions(recipe)),
+        cautions=(*recipe.cautions, *allowed, *sampling_cautions(recipe), *failed_checks(run)),
         limits=(*recipe.limits, *holds_rows, *cohort.notes),
         **evidence(run.predictions, run.evaluation, recipe.bands, summary),
     )

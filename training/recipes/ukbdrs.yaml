@@ -57,7 +57,7 @@ bands:
   high: {risk: 0.10, reason: "Twice the raised threshold: a convention, not a published cut-off."}
 cautions:
   - The authors warn against clinical use and mass screening before further validation.
-  - No calibration curve is available for this score.
+  - No calibration curve is available. The risk factors multiply, so very high risks are an extrapolation.
 limits:
   - Built on 176,611 UK Biobank volunteers, with death as a competing risk. Age alone has an AUC of 0.77 there.
   - The authors' analysis counted a parent's Parkinson's disease as parental dementia, though their calculator asks about dementia only.

@@ -43,6 +43,8 @@ class Input(Stored, frozen=True, kw_only=True):
     values: tuple[str, ...] = ()
     valid: Range | None = None
     supported: Range | None = None
+    # Categories or answers that nobody had in training, and for which there is no basis to score.
+    unseen: tuple[Value, ...] = ()
     # "Ages 60 to 79" includes a patient of 79.9.
     completed_years: bool = False
     chart: Derivation | None = None
@@ -68,7 +70,8 @@ class Input(Stored, frozen=True, kw_only=True):
         if self.type == "boolean":
             return "true or false"
         if self.type == "category":
-            return "one of " + ", ".join(self.values)
+            # Quoted where it could be mistaken for a number.
+            return "one of " + ", ".join(f'"{text}"' if text[:1].isdigit() else text for text in self.values)
         kind = "a whole number" if self.type == "integer" else "a number"
         return f"{kind} from {self.describe_range(self.valid or ANY_NUMBER)}"
 

@@ -135,6 +135,8 @@ class Manifest(Stored, frozen=True, kw_only=True):
     outcome: Outcome
     population: Population
     inputs: tuple[Input, ...]
+    # How many predictors a record may lack at once; null for any that are optional.
+    most_missing: int | None = None
     baseline: Baseline
     explanation: Explanation = Explanation()
     population_risk: Probability | None = None

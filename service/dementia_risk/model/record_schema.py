@@ -72,6 +72,7 @@ class RecordSchema:
         try:
             loaded = self._schema.load(inputs)
         except ValidationError as error:
+            error.__traceback__ = None  # its frames would keep the record alive until a collection
             loaded = error.valid_data
             errors = [{"input": name, "message": texts[0]} for name, texts in error.messages_dict.items()]
         return [loaded.get(key) for key in self._keys], errors + unknown_name_errors(inputs, self._tests)

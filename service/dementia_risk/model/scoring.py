@@ -16,6 +16,8 @@ from dementia_risk.model.record_schema import RecordSchema
 from dementia_risk.model.result import InputError, RefusalStatus, Result, Status
 from dementia_risk.model.site import Site
 
+# From this relative error, sampled contributions may put the inputs in the wrong order.
+ROUGH_EXPLANATION = 0.2
 SIMULATED_CAUTION = "Trained on simulated data: not for the care of patients."
 OTHER_MODALITY = "other"
 
@@ -39,6 +41,8 @@ class Model:
             manifest.inputs, manifest.population.excludes, site.moca_cutoff
         )
         self.cautions = [*manifest.cautions, *[SIMULATED_CAUTION] * manifest.data.simulated]
+        if (error := manifest.explanation.relative_error or 0) > ROUGH_EXPLANATION:
+            self.cautions.append(f"The contributions are rough: in a test they were out by {error:.0%}.")
         self.is_risk = manifest.outcome.kind == "risk"
         self._predictors = [(self.positions[rule.name], rule.name) for rule in manifest.predictors]
         self._predictor_columns = np.array([position for position, _ in self._predictors])
@@ -55,6 +59,14 @@ class Model:
             for modality in dict.fromkeys(modalities)
             if set(modalities) != {OTHER_MODALITY}
         }
+        self.most_missing = len(self._predictors) if manifest.most_missing is None else manifest.most_missing
+        self.too_sparse = (
+            f"Too many inputs are missing: this model was validated with at most {self.most_missing} of its "
+            f"{len(self._predictors)} absent. Give more of them."
+        )
+        self._categories = [(self.positions[rule.name], rule) for rule in manifest.inputs if rule.values]
+        self._advice_at = [(self.positions[sign.input], sign) for sign in self.advice]
+        self._ineligibility_at = [(self.positions[f.input], f.low, f.high, f) for f in self.ineligibility]
         self._schema = RecordSchema(manifest.inputs)
         self._interpreter = Interpreter(manifest)
 
@@ -67,7 +79,7 @@ class Model:
         accepted: list[Accepted] = []
         results = [self._check(inputs, accepted) for inputs in records]
         if accepted:
-            outputs, reading = self.evaluate(np.array([record.encoded for record in accepted]))
+            outputs, reading = self.evaluate(np.array([record.encoded for record in accepted], float))
             if reading is None:
                 self._add_estimates(accepted, outputs)
             else:
@@ -114,33 +126,35 @@ class Model:
     def _check(self, inputs: Mapping[str, Any], accepted: list[Accepted]) -> Result:
         """The refusal, or a result still to be filled in, which joins `accepted`."""
         values, errors = self._schema.load(inputs)
-        encoded = [
-            math.nan if value is None else rule.encode(value)
-            for rule, value in zip(self.manifest.inputs, values, strict=True)
-        ]
-        at = self.positions
-        advice = [sign.message for sign in self.advice if sign.applies(encoded[at[sign.input]])]
+        # Numbers and yes/no answers are their own encoding.
+        encoded: list[Any] = [math.nan if value is None else value for value in values]
+        for position, rule in self._categories:
+            if (value := values[position]) is not None:
+                encoded[position] = rule.encode(value)
+        advice = [sign.message for at, sign in self._advice_at if sign.applies(encoded[at])]
         if errors:
             return self.refuse("invalid", errors, advice)
         if errors := [
             InputError(input=finding.input, message=finding.message)
-            for finding in self.ineligibility
-            if finding.applies(encoded[at[finding.input]])
+            for at, low, high, finding in self._ineligibility_at
+            # Most values are in range, and are spared the call.
+            if (finding.inside or not low <= encoded[at] <= high) and finding.applies(encoded[at])
         ]:
             return self.refuse("ineligible", errors, advice)
+        missing = [name for position, name in self._predictors if values[position] is None]
         if errors := [
             InputError(input=rule.name, message=rule.missing_message)
             for position, rule in self._required
             if values[position] is None
         ]:
             return self.refuse("insufficient_data", errors, advice)
+        if len(missing) > self.most_missing:
+            return self.refuse("insufficient_data", [{"input": "inputs", "message": self.too_sparse}], advice)
         result = self._begin("scored", advice)
-        result["missing"] = missing = [
-            name for position, name in self._predictors if values[position] is None
-        ]
-        result["warnings"] = self.cautions + [
-            self.default_warnings[name] for name in missing if name in self.default_warnings
-        ]
+        result["missing"] = missing
+        result["warnings"] = warnings = self.cautions.copy()
+        if missing:
+            warnings += [self.default_warnings[name] for name in missing if name in self.default_warnings]
         accepted.append(Accepted(result, values, encoded))
         return result
 
@@ -184,20 +198,20 @@ class Model:
     def _add_contributions(self, accepted: list[Accepted], outputs: Outputs) -> None:
         baseline = self.manifest.baseline
         scale: Any = "probability" if self.is_risk else "estimate"
-        for (result, values, _), score, on_score, on_scale in zip(
+        predictors = self._predictors
+        for (result, values, _), score, on_score, on_scale, largest_first in zip(
             accepted,
             outputs.score.tolist(),
             outputs.score_contributions.tolist(),
             outputs.contributions.tolist(),
+            (-abs(outputs.score_contributions)).argsort(kind="stable").tolist(),
             strict=True,
         ):
             contributions: list[Any] = [
-                {"input": name, "value": values[position], "score": score_part, scale: part}
-                for (position, name), score_part, part in zip(
-                    self._predictors, on_score, on_scale, strict=True
-                )
+                {"input": name, "value": values[position], "score": on_score[at], scale: on_scale[at]}
+                for at in largest_first
+                for position, name in (predictors[at],)
             ]
-            contributions.sort(key=lambda contribution: -abs(contribution["score"]))
             start: Any = {scale: baseline.value, "score": baseline.score}
             result["score"] = score
             result["baseline"] = start

@@ -129,6 +129,12 @@ def _statuses(model: Model, checked: CheckedTable) -> tuple[Any, list[Remark]]:
         for rule in model.manifest.inputs
         if not rule.optional
     ]
+    optional = [column[rule.name] for rule in model.manifest.predictors if rule.optional]
+    if len(optional) > model.most_missing:
+        has_required = ~np.any([remark.rows for remark in lacking], axis=0)
+        lacking.append(
+            Remark(model.too_sparse, has_required & (np.isnan(optional).sum(0) > model.most_missing))
+        )
     status = np.zeros(len(checked.encoded), np.uint32)
     reasons = []
     for position, remarks in enumerate([checked.errors, ineligible, lacking], 1):

@@ -85,6 +85,8 @@ class Cohort:
     apoe: list[tuple[Input, Floats]] = field(default_factory=list)
     flow: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Signs of a leak that showed only before rows were left out.
+    leaks: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> Rows:

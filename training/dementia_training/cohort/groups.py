@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from dementia_risk.model.cells import encode_column
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.inputs import Input
+from dementia_risk.model.table_columns import find_id
 from dementia_training.cohort.columns import Columns
 from dementia_training.errors import RecipeError
 from dementia_training.input_rules import vocabulary
@@ -35,6 +36,21 @@ def required_labels(columns: Columns, name: str, what: str) -> NDArray[np.str_]:
     return labels
 
 
+def read_person(columns: Columns, name: str | None) -> tuple[NDArray, list[str]]:
+    """Each row is a person, unless an id repeats: one person on both sides of a split inflates results."""
+    if name:
+        return required_labels(columns, name, "a person"), []
+    rows = np.arange(len(columns.frame))
+    if header := find_id(columns.frame.columns, {}):
+        ids = Columns(columns.frame, [header]).labels(header)
+        ids = np.where(ids == "", np.char.add("\t", rows.astype(str)), ids)
+        if len(np.unique(ids)) < len(ids):
+            return ids, [
+                f"Rows that share a {header} were taken as one person. `person` names another column."
+            ]
+    return rows, []
+
+
 def read_split_key(columns: Columns, spec: ValidationSpec) -> NDArray | None:
     """Each row's site, or whether it is dated from `test_from` onwards."""
     if spec.column is None:
@@ -54,7 +70,7 @@ def read_split_key(columns: Columns, spec: ValidationSpec) -> NDArray | None:
     return (dates >= spec.test_from).to_numpy()
 
 
-def read_demographics(columns: Columns, inputs: Read) -> Read:
+def read_demographics(frame: pl.DataFrame, inputs: Read) -> Read:
     """Age and sex, from the recipe's inputs or else from columns that plainly hold them."""
     found = {}
     for name, headers in DEMOGRAPHIC_COLUMNS.items():
@@ -62,7 +78,8 @@ def read_demographics(columns: Columns, inputs: Read) -> Read:
         if among_inputs:
             found[name] = among_inputs[0]
             continue
-        for header in filter(columns.headers.__contains__, headers):
+        columns = Columns(frame, headers)
+        for header in columns.headers:
             codes = tuple(code for code in np.unique(columns.labels(header)).tolist() if code)
             rules = [vocabulary()[name]]
             if name == "sex" and len(codes) == 2:

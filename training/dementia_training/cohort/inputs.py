@@ -84,6 +84,12 @@ def inputs_of_model(recipe: Recipe, rules: Sequence[Input], columns: Columns) ->
         spec = recipe.spec_of(rule.name, rule.modality)
         if spec.column or not rule.coding or rule.coding.column not in columns.headers:
             rule = replace(rule, coding=None)
+        if spec.supported and rule.is_numeric:  # the recipe can narrow the model's range, never widen it
+            low, high = rule.supported or spec.supported
+            narrowed = max(low, spec.supported[0]), min(high, spec.supported[1])
+            if narrowed[0] > narrowed[1]:
+                raise RecipeError(f"inputs: the model supports {rule.name} only from {low:g} to {high:g}.")
+            rule = replace(rule, supported=narrowed)
         declared.append(_with_coding(rule, spec))
     return declared
 

@@ -4,22 +4,20 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from dementia_risk.model.eligibility import ineligibility_findings
 from dementia_risk.model.manifest import Manifest
-from dementia_risk.model.site import DEFAULT_MOCA_CUTOFF
 from dementia_training.cohort import groups
-from dementia_training.cohort.cohort import Cohort
+from dementia_training.cohort.cohort import Cohort, Rows
 from dementia_training.cohort.columns import Columns
+from dementia_training.cohort.exclusions import describe_flow, select_rows
 from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of_model, read_input
 from dementia_training.cohort.joining import read_joined
 from dementia_training.cohort.outcomes import read_outcome
 from dementia_training.errors import CohortError
-from dementia_training.input_rules import FEWEST_LACKING, fitted_rule
+from dementia_training.evaluation.predictions import SMALLEST_CELL
+from dementia_training.input_rules import FEWEST_LACKING, fitted_rule, signs_to_add
 from dementia_training.recipe import Recipe
 from dementia_training.recipe_inputs import is_pattern
-from dementia_training.report import Step
 
 # Past this, a handful of people would stand for everyone who was lost.
 LARGEST_CENSORING_WEIGHT = 20
@@ -33,7 +31,6 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         names += [rule.name, *([rule.coding.column] if rule.coding else [])]
     joined = read_joined(recipe, data, names, model)
     frame = joined.frame
-    names += [header for headers in groups.DEMOGRAPHIC_COLUMNS.values() for header in headers]
     if model:
         declared = inputs_of_model(recipe, model.inputs, Columns(frame, names))
     else:
@@ -46,22 +43,27 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         if (values := read_input(columns, each, recipe, is_finished=model is not None)) is not None:
             read[each.rule.name] = (each.rule, values)
     survey_weight = columns.numbers(recipe.weight, (0, 1e15)) if recipe.weight else np.ones(len(frame))
-    person = (
-        groups.required_labels(columns, recipe.person, "a person") if recipe.person else np.arange(len(frame))
-    )
     split_key = groups.read_split_key(columns, recipe.validation)
-    demographics = groups.read_demographics(columns, read)
+    demographics = groups.read_demographics(frame, read)
     subgroups = groups.read_subgroups(columns, recipe, read, demographics)
 
-    exclusions = {"Outcome not recorded, or not one of those studied": np.isnan(outcome)}
-    exclusions["No survey weight"] = ~(survey_weight > 0)
-    excludes = model.population.excludes if model else recipe.excludes
-    for finding in ineligibility_findings([rule for rule, _ in read.values()], excludes, DEFAULT_MOCA_CUTOFF):
-        exclusions[finding.message] = finding.applies(read[finding.input][1])
-    for name, (rule, values) in read.items():
-        if not rule.optional:
-            exclusions[f"Lacks {name}, which is not `optional`"] = np.isnan(values)
-    kept, flow = _exclude(exclusions, joined.flow)
+    kept, flow, notes, leaks = select_rows(
+        joined.flow,
+        outcome,
+        survey_weight,
+        read | (_excluding_columns(frame, recipe, declared) if model is None else {}),
+        model.population.excludes if model else recipe.excludes,
+    )
+    notes += [
+        f"The table has no {rule.name}, so its limits could not be checked in this cohort."
+        for rule, _ in declared
+        if rule.name not in read and not rule.optional
+    ]
+    if follow_up and (at_start := (kept & (outcome == 1) & (follow_up.years == 0)).sum()) >= SMALLEST_CELL:
+        notes.append(
+            f"{at_start:,} events are at time 0. If they had it already, leave them out with `where`."
+        )
+    person, person_notes = groups.read_person(columns, recipe.person)
 
     absent = np.full(len(frame), np.nan)
     predictors = [
@@ -85,11 +87,8 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         demographics=list(demographics.values()),
         apoe=groups.read_apoe(columns),
         flow=flow,
-        notes=[
-            f"The table has no {rule.name}, so its limits could not be checked in this cohort."
-            for rule, _ in declared
-            if rule.name not in read and not rule.optional
-        ],
+        notes=[*notes, *person_notes],
+        leaks=leaks,
     ).subset(np.flatnonzero(kept))
     _check_outcomes(cohort, recipe)
     if flattering := [name for name, modality in recipe.modalities.items() if modality.in_diagnosis]:
@@ -101,23 +100,17 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
     return cohort
 
 
-def _exclude(
-    exclusions: dict[str, NDArray[np.bool_]], earlier: list[Step]
-) -> tuple[NDArray[np.bool_], list[Step]]:
-    kept, flow = np.ones(earlier[-1].rows_left, dtype=bool), list(earlier)
-    for reason, left_out in exclusions.items():
-        if (kept & left_out).any():
-            kept &= ~left_out
-            flow.append(Step(reason, int(kept.sum())))
-    if not kept.any():
-        raise CohortError(f"No row is left to study. {describe_flow(flow)}")
-    return kept, flow
-
-
-def describe_flow(flow: list[Step]) -> str:
-    return " ".join(
-        f"{reason.rstrip('.')}: {rows:,}{' left' * bool(step)}." for step, (reason, rows) in enumerate(flow)
+def _excluding_columns(frame: pl.DataFrame, recipe: Recipe, declared: list[Declared]) -> groups.Read:
+    """Columns that the recipe does not list, but by which the finished model will turn patients away."""
+    rules = signs_to_add([rule for rule, _ in declared], recipe)
+    if "signs_of_impairment" not in recipe.excludes:
+        rules = [rule for rule in rules if rule.name == "dementia"]
+    columns = Columns(
+        frame.drop(Columns(frame, recipe.outcome.columns).headers.values()), [r.name for r in rules]
     )
+    return {
+        rule.name: (rule, columns.encoded(rule.name, rule)) for rule in rules if rule.name in columns.headers
+    }
 
 
 def _check_outcomes(cohort: Cohort, recipe: Recipe) -> None:
@@ -132,16 +125,16 @@ def _check_outcomes(cohort: Cohort, recipe: Recipe) -> None:
     check_follow_up(cohort)
 
 
-def check_follow_up(cohort: Cohort) -> None:
+def check_follow_up(cohort: Cohort, rows: Rows | None = None, who: str = "people") -> None:
     if follow_up := cohort.follow_up:
-        weights = cohort.weights(cohort.rows)
-        if not (follow_up.years >= follow_up.horizon_years).any() or (
-            (weights.learning / cohort.survey_weight).max() > LARGEST_CENSORING_WEIGHT
-        ):
+        rows = cohort.rows if rows is None else rows
+        longest = follow_up.years[rows].max()
+        largest_weight = (cohort.weights(rows).learning / cohort.survey_weight[rows]).max()
+        if longest < follow_up.horizon_years or largest_weight > LARGEST_CENSORING_WEIGHT:
             raise CohortError(
-                f"Fewer than 1 in {LARGEST_CENSORING_WEIGHT} people were followed for "
-                f"{follow_up.horizon_years:g} years (the longest was {follow_up.years.max():.1f}). "
-                "Shorten `horizon_years`."
+                f"Fewer than 1 in {LARGEST_CENSORING_WEIGHT} {who} were followed for "
+                f"{follow_up.horizon_years:g} years (the longest was {longest:.1f}). Shorten `horizon_years`"
+                + (", or change `validation`." if len(rows) < len(cohort.outcome) else ".")
             )
 
 

@@ -8,7 +8,7 @@ import joblib
 
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_training import training
-from dementia_training.cohort.reading import describe_flow
+from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.errors import ExportRefusedError
 from dementia_training.recipe import read_recipe
 from dementia_training.report import Run

@@ -120,8 +120,10 @@ def explain_additive(
 
     In each numeric input it must be a polynomial of at most `degree`, in pieces if `breaks` lists the input.
     """
-    anchor = np.nan_to_num(np.fmin.reduce(background.values, axis=0))
-    highest = np.nan_to_num(np.fmax.reduce(background.values, axis=0))
+    # Means and spreads, because these points are written into the graph and must not be any patient's.
+    given = np.ma.masked_invalid(background.values)
+    anchor = given.mean(axis=0).filled(0) * [rule.is_numeric for rule in background.inputs]
+    above = anchor + given.std(axis=0).filled(0)
     anchor_score = float(score(anchor[None, :])[0])
     terms = []
     for position, rule in enumerate(background.inputs):
@@ -133,7 +135,7 @@ def explain_additive(
 
         if rule.is_numeric:
             own_breaks = (breaks or {}).get(position, np.empty(0))
-            term = Term.through(term_at, own_breaks, degree, np.array([anchor[position], highest[position]]))
+            term = Term.through(term_at, own_breaks, degree, np.array([anchor[position], above[position]]))
         else:
             term = Term.categories(term_at(np.arange(len(rule.values) or 2, dtype=float)))
         terms.append(term.missing_as(term_at(np.array([np.nan]))[0]))

@@ -14,7 +14,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Population
 from dementia_training.errors import RecipeError
-from dementia_training.input_rules import with_signs
+from dementia_training.input_rules import signs_to_add
 from dementia_training.recipe import Recipe
 
 
@@ -28,7 +28,7 @@ def describe(recipe: Recipe, inputs: Sequence[Input], **found: Any) -> Manifest:
         "graph_sha256": "",
         "outcome": recipe.outcome.for_manifest(),
         "population": Population(recipe.population.description, recipe.excludes),
-        "inputs": with_signs(inputs, recipe),
+        "inputs": (*inputs, *signs_to_add(inputs, recipe)),
         "bands": recipe.bands,
         "age_rates": recipe.age_rates,
         "cautions": recipe.cautions,

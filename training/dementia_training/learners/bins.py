@@ -12,6 +12,7 @@ import onnx
 from dementia_risk.model.graph import Floats
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Sample
+from dementia_training.learners.common import SMALLEST_GROUP
 
 MOST_BINS = 32
 # Closer together in the tails, where the risk of a rare outcome changes fastest.
@@ -57,7 +58,10 @@ class Bins:
 def _edges(column: Floats) -> Floats:
     distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     halfway = (distinct[:-1] + distinct[1:]) / 2
-    if len(distinct) <= MOST_BINS:
-        return halfway
-    below = counts.cumsum().searchsorted(_QUANTILES * counts.sum())
-    return halfway[np.unique(below.clip(max=len(halfway) - 1))]
+    below = counts.cumsum()
+    chosen = np.arange(len(halfway))
+    if len(distinct) > MOST_BINS:
+        chosen = np.unique(below.searchsorted(_QUANTILES * counts.sum()).clip(max=len(halfway) - 1))
+    # An edge with a handful of patients beyond it could make no leaf, and would point at them.
+    beyond = np.minimum(below, counts.sum() - below)[chosen]
+    return halfway[chosen[beyond >= SMALLEST_GROUP]]

@@ -11,6 +11,8 @@ from dementia_training.learners.base import Sample
 
 # No category sits at this position, so a column that tests for it is 0 wherever a value is present.
 _NO_CATEGORY = -1.0
+# An answer that fewer rows hold gets no effect of its own, which would also give away their outcomes.
+FEWEST_HOLDERS = 5
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Features:
         raw = _raw(sample.values, owner, is_value, category, np.where(is_flag, 1.0, np.nan))
         gaps = np.isnan(raw)
         raw[gaps] = 0
+        ones = np.count_nonzero(raw, axis=0)
         present_weight = sample.weight @ ~gaps if has_gaps.any() else sample.weight.sum()
         mean = sample.weight @ raw / np.maximum(present_weight, 1e-300)
         raw -= mean
@@ -50,6 +53,11 @@ class Features:
         spread = np.sqrt(sample.weight @ np.square(raw, out=raw) / sample.weight.sum())
         # A constant column's spread is only rounding error, which must not be magnified.
         scale = np.where(spread > 1e-10 * np.abs(mean), spread, 1.0)
+        # Standardising a rare answer would free it of its penalty, and let one patient set its effect.
+        is_test = ~is_value | np.array([rule.type == "boolean" for rule in sample.inputs])[owner]
+        holders = np.minimum(ones, (~gaps).sum(axis=0) - ones)
+        scale[is_test & (holders < 2 * FEWEST_HOLDERS)] = 1
+        scale[is_test & (holders < FEWEST_HOLDERS)] = np.inf
         return cls(
             owner, is_value, category.astype(float), mean, scale, np.where(is_flag, (1 - mean) / scale, 0)
         )

@@ -58,8 +58,9 @@ def fit_additive_logistic(sample: Sample, smoothing: float | None = None) -> Add
         for column in np.flatnonzero(features.is_value):
             given = ~np.isnan(sample.values[:, features.owner[column]])
             if sample.inputs[features.owner[column]].is_numeric and given.any():
+                # Rounded, so that no knot is a patient's own value.
                 found = np.unique(
-                    np.quantile(columns[given, column], KNOT_QUANTILES, method="nearest").round(6)
+                    np.quantile(columns[given, column], KNOT_QUANTILES, method="nearest").round(1)
                 )
                 if len(found) > 2:
                     knots[int(column)] = found

@@ -1,13 +1,14 @@
 """The verdict: fixed checks on a run's figures. docs/validation.md lists them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from dementia_risk.model.manifest import Estimate
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Finding, State, Verdict
-from dementia_training.report.run import BEFORE_RECALIBRATION
+from dementia_training.report.run import BEFORE_RECALIBRATION, Run
 from dementia_training.report.wording import counted, named, percent, term, with_interval
 
 CHANCE = {"auc": 0.5, "pearson": 0.0}
@@ -41,6 +42,13 @@ def verdict(evidence: Evidence) -> Verdict:
     cautions = dict.fromkeys([*run.cautions, *(run.manifest.cautions if run.manifest else ())])
     findings += [Finding("caution", "Note", caution) for caution in cautions]
     return Verdict(*_headline(evidence, findings), findings)
+
+
+def failed_checks(run: Run) -> list[str]:
+    """For every result to repeat: a model that its own report finds miscalibrated must not pass as sound."""
+    evidence = Evidence(replace(run, baselines={}))
+    findings = [*_calibration(evidence), *_coverage(evidence)]
+    return [f"It failed a check in validation: {each.text}" for each in findings if each.state == "failed"]
 
 
 def looks_leaked(figure: Estimate | None) -> bool:
@@ -88,7 +96,9 @@ def _gain(evidence: Evidence) -> Iterator[Finding]:
             low, high = _bounds(baseline.gain)
             outcome = "Better" if low > 0 else "Worse" if high < 0 else "Not shown to be better"
             gain = f"the gain in {term(figure).name} is {with_interval(figure, baseline.gain)}"
-            yield Finding("met" if low > 0 else "caution", f"Against {name.lower()}", f"{outcome}: {gain}.")
+            yield Finding(
+                "met" if low > 0 else "caution", f"Against {name[0].lower()}{name[1:]}", f"{outcome}: {gain}."
+            )
 
 
 def _calibration(evidence: Evidence) -> Iterator[Finding]:

@@ -23,8 +23,8 @@ from dementia_risk.model.visits import (
 )
 from dementia_training.cohort import Cohort
 from dementia_training.cohort.cohort import FollowUp
+from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.cohort.groups import AGE_GROUPS
-from dementia_training.cohort.reading import describe_flow
 from dementia_training.errors import CohortError
 from dementia_training.input_rules import vocabulary as shared_inputs
 from dementia_training.recipe import Recipe
