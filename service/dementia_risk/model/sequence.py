@@ -188,7 +188,7 @@ class SequenceModel(Model):
             parts.append(
                 {"input": f"{domain}/{concept_id}", "value": count, "label": label, "dates": sorted(days)}
             )
-        parts.append({"input": INTERACTION, "value": None, "label": "The visits and codes taken together"})
+        parts.append({"input": INTERACTION, "value": None, "label": "Interaction of codes and visits"})
         for part, score, probability in zip(
             parts, outputs.score_contributions[0].tolist(), outputs.contributions[0].tolist(), strict=True
         ):

@@ -30,7 +30,7 @@ from dementia_training.sequence.spec import OmopSpec
 
 EXPLANATION = Explanation(
     "Leave one out: the change in the score when every record of a code is left out, or when age or sex is "
-    "the reference person's. `interaction` is the remainder. These are not Shapley values."
+    "the reference person's. The interaction is the remainder. These are not Shapley values."
 )
 # The parity check runs one patient at a time, on so many: evenly from the fewest visits to the most.
 PARITY_ROWS = 200

@@ -26,6 +26,9 @@ TIME_SCALE_DAYS = 100.0
 # Batches are cut from runs of so many batches sorted by length, which leaves little padding.
 _BATCHES_SORTED_TOGETHER = 20
 
+# Folds run side by side, and the same seed must give the same model on any number of cores.
+torch.set_num_threads(1)
+
 
 def training_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
