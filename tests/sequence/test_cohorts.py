@@ -217,6 +217,12 @@ def test_data_that_cannot_give_a_cohort_says_why(database):
     with pytest.raises(DementiaRiskError, match=r"no cases.*People in the database: 2"):
         drawn_from(database({}, {}), recipe())
     tables = database(CASE, {})
+    for table, column, message in (
+        ("observation_period", "observation_period_end_date", "both a start and an end"),
+        ("concept_ancestor", "ancestor_concept_id", "no column ancestor_concept_id"),
+    ):
+        with pytest.raises(DementiaRiskError, match=message):
+            drawn_from(tables | {table: tables[table].drop(column)}, recipe())
     del tables["observation_period"]
     with pytest.raises(DementiaRiskError, match="no observation_period"):
         drawn_from(tables, recipe())

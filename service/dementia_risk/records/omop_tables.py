@@ -111,7 +111,7 @@ COLUMNS = {
 }
 
 ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
-_REQUIRED = ("person", "concept", "date", "year", "sex_concept")
+_REQUIRED = ("person", "concept", "date", "year", "sex_concept", "ancestor_concept", "target_concept")
 _TEXTS = ("source", "value_source", "value_text", "unit_source", "moment", "name", "system", "code", "kind")
 
 PEOPLE_PER_PART = 4_000

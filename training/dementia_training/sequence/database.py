@@ -91,6 +91,8 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
         records.append(own._replace(person=own.person + before))
         before += len(part["person"])
     assert signs is not None
+    if not any(each.size for each in periods):
+        raise CohortError("No observation_period has both a start and an end date. Export the table again.")
     joined = Records(*map(np.concatenate, zip(*records, strict=True)))
     has_records = np.bincount(joined.domain, minlength=len(DOMAINS)) > 0
     found = tuple(
