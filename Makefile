@@ -32,6 +32,18 @@ models: $(VENV)/.dev
 	$(BIN)/python training/recipes/nhanes_screen.py $(DATA)/cohorts/nhanes_2011_2014/nhanes_2011_2014.csv build/nhanes.csv
 	$(TRAIN) training/recipes/nhanes-screen.yaml --data build/nhanes.csv -o models/nhanes-screen
 
+STUDIES := training/recipes/studies
+studies: $(VENV)/.dev
+	mkdir -p build/studies
+	$(BIN)/python $(STUDIES)/paquid_visits.py $(DATA)/cohorts/paquid_500/paquid_500.csv build/studies/visits.csv
+	for id in paquid-visits-risk paquid-visits-change; do \
+		$(TRAIN) $(STUDIES)/$$id.yaml --data build/studies/visits.csv -o build/studies/$$id --study || exit; done
+	$(BIN)/dementia-risk compare $(STUDIES)/csf.yaml --each-learner -o build/studies/csf \
+		--data $(DATA)/cohorts/csf_craig_schapiro/csf_craig_schapiro.csv
+
+bench: extras
+	$(BIN)/python -m bench $(ONLY)
+
 openapi: $(VENV)/.dev
 	$(BIN)/python -m dementia_risk.web.openapi > openapi.yaml
 
