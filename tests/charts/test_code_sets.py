@@ -72,14 +72,97 @@ def test_diagnosis_codes(system, code, expected):
         ("Non-alcoholic fatty liver", ""),
         ("Elevated blood pressure without diagnosis of hypertension", ""),
         ("Transient global amnesia", ""),
+        ("Mild cognitive impairment, dementia ruled out", "memory_complaint"),
+        ("Memory loss, family history of dementia", "memory_complaint"),
+        ("Memory loss and family history of dementia", "memory_complaint"),
+        ("Wife reports memory loss", "memory_complaint"),
+        ("Family concerned about memory loss", "memory_complaint"),
+        ("Daughter worried about dementia", "memory_complaint"),
+        ("Memory loss (wife reports)", "memory_complaint"),
+        ("Memory loss - wife concerned", "memory_complaint"),
+        ("Memory problems noticed by family", "memory_complaint"),
+        ("No dementia, mild cognitive impairment", "memory_complaint"),
+        ("MCI (dementia ruled out)", "memory_complaint"),
+        ("Dementia, suspected", "memory_complaint"),
+        ("Dementia?", "memory_complaint"),
+        ("Family history of dementia; memory loss", "memory_complaint"),
+        ("Cognitive testing shows mild cognitive impairment", "memory_complaint"),
+        ("Dementia with fall risk", "dementia"),
+        ("Parkinson's disease without dyskinesia, with dementia", "dementia"),
+        ("No longer driving due to dementia", "dementia"),
+        ("Dementia, possible urinary infection", "dementia"),
+        ("Vascular dementia, family aware", "dementia"),
+        ("Dementia, wife is carer", "dementia"),
+        ("Dementia without psychosis; delirium ruled out", "dementia"),
+        ("Dementia, risk of wandering", "dementia"),
+        ("Mother with dementia", ""),
+        ("Dementia (mother, at 80)", ""),
+        ("Dementia, ruled out", ""),
+        ("Dementia, family history", ""),
+        ("Dementia: no", ""),
+        ("Dementia - not present", ""),
+        ("Dementia, screening", ""),
+        ("Family history of stroke, diabetes and dementia", ""),
+        ("No stroke, diabetes or dementia", ""),
+        ("Denies memory loss, depression", ""),
+        ("Wife reports no memory loss", ""),
+        ("Not diagnosed with dementia", ""),
+        ("Mother died due to dementia", ""),
+        ("Dementia screening negative", ""),
+        ("Fear of dementia", ""),
+        ("Caregiver of person with dementia", ""),
     ],
 )
 def test_diagnosis_names(name, expected):
     assert sets("condition", [(SNOMED, "999999001")], [name]) == expected
 
 
-def test_an_icd_code_is_not_overruled_by_its_title():
-    assert sets("condition", [(ICD10, "P70.1")], ["Syndrome of infant with maternal diabetes"]) == ""
+@pytest.mark.parametrize(
+    ("code", "name", "expected"),
+    [
+        ("R41.89", "Cognitive impairment", "memory_complaint"),
+        ("G31.9", "Mild cognitive impairment", "memory_complaint"),
+        ("F09", "Cognitive disorder", "memory_complaint"),
+        ("G20", "Dementia due to Parkinson's disease", "dementia"),
+        ("G31.84", "Mild cognitive impairment due to Alzheimer's disease", "memory_complaint"),
+        ("Z82.0", "Alzheimer's disease", ""),  # family history
+        ("P70.1", "Syndrome of infant with maternal diabetes", ""),
+    ],
+)
+def test_a_name_adds_to_an_icd_code_that_does_not_contradict_it(code, name, expected):
+    assert sets("condition", [(ICD10, code)], [name]) == expected
+
+
+def test_a_denying_name_does_not_veto_another():
+    assert sets("condition", names=["Vascular dementia", "Not safe alone with dementia"]) == "dementia"
+
+
+@pytest.mark.parametrize(
+    ("domain", "codes", "name", "expected"),
+    [
+        ("observation", [(LOINC, "72107-6")], "", "mmse"),
+        ("observation", [(SNOMED, "447316007")], "", "mmse"),
+        ("observation", [(LOINC, "72133-2")], "", "moca"),
+        ("observation", [], "Mini-Mental State Examination (MMSE)", "mmse"),
+        ("observation", [], "Total score [MMSE]", "mmse"),
+        ("observation", [], "Montreal Cognitive Assessment [MoCA]", "moca"),
+        ("observation", [], "What is the year [MMSE]", ""),
+        ("observation", [], "MoCA 5-minute", ""),
+        ("observation", [(LOINC, "72107-6")], "MMSE - Orientation", ""),
+        ("observation", [(LOINC, "72106-8")], "MMSE total (language: Spanish)", "mmse"),
+        ("answer", [], "Never", "never_smoker"),
+        ("answer", [], "Never smoked tobacco", "never_smoker"),
+        ("answer", [], "Never Assessed", ""),
+        ("answer", [], "Smoker status unknown", ""),
+        ("service", [], "Memory assessment service", "memory_referral"),
+        ("service", [], "Referral for memory assessment", "memory_referral"),
+        ("service", [], "Memory clinic referral for cognitive decline", "memory_referral"),
+        ("service", [], "Annual wellness visit with memory assessment", ""),
+        ("service", [], "Memory clinic referral declined", ""),
+    ],
+)
+def test_tests_answers_and_referrals(domain, codes, name, expected):
+    assert sets(domain, codes, [name]) == expected
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ import shutil
 
 import polars as pl
 import pytest
+from click.testing import CliRunner
 
+from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
 from dementia_risk.records import fhir_files, omop_tables, populations
 from dementia_risk.records.omop_sources import OmopFiles
@@ -127,7 +129,7 @@ def test_without_the_table_or_its_vocabulary_no_drug_is_taken_as_absent(lost, tm
 
 
 def test_omop_values_settings_and_source_codes(tmp_path):
-    def score(person, number, day, **more):
+    def scored(person, number, day, **more):
         row = {"person_id": person, "observation_concept_id": 42869860, "observation_date": day}
         return row | {"value_as_number": number} | more
 
@@ -145,10 +147,10 @@ def test_omop_values_settings_and_source_codes(tmp_path):
         "death": [{"person_id": 4, "death_date": "2021-03-01"}],
         "visit_occurrence": [{"person_id": 1, "visit_occurrence_id": 7} | stay],
         "observation": [
-            score(1, 28, "2020-01-01", visit_occurrence_id=404),
-            score(1, 15, "2021-01-02", visit_occurrence_id=7),
-            score(1, None, "2020-01-01", observation_concept_id=43054909, value_as_string="Former smoker"),
-            score(2, None, "2020-01-01", observation_concept_id=0, observation_source_value="Z86.73"),
+            scored(1, 28, "2020-01-01", visit_occurrence_id=404),
+            scored(1, 15, "2021-01-02", visit_occurrence_id=7),
+            scored(1, None, "2020-01-01", observation_concept_id=43054909, value_as_string="Former smoker"),
+            scored(2, None, "2020-01-01", observation_concept_id=0, observation_source_value="Z86.73"),
         ],
         "measurement": [
             measured(1, 3027114, 232.02, unit_concept_id=8840),
@@ -168,6 +170,61 @@ def test_omop_values_settings_and_source_codes(tmp_path):
     list(population.batches())
     assert population.unmapped == {"source|X#1": 1}
     assert any(note.endswith("left out: 1.") for note in population.notes)
+
+
+def omop_patient(folder, **rows):
+    usual = {
+        "person": {"gender_concept_id": 8532, "year_of_birth": 1950},
+        "condition_occurrence": {"condition_concept_id": 320128, "condition_start_date": "2020-01-01"},
+        "drug_exposure": {"drug_concept_id": 0, "drug_exposure_start_date": "2020-01-01"},
+        "measurement": {"measurement_concept_id": 0, "measurement_date": "2021-01-01"},
+        "observation": {"observation_concept_id": 0, "observation_date": "2021-01-01"},
+    }
+    tables = {name: [{"person_id": 1} | row | rows.get(name, {})] for name, row in usual.items()}
+    simulated.write_tables(folder, tables)
+    return results(folder)["1"]
+
+
+@pytest.mark.parametrize(
+    ("source", "source_concept", "expected"),
+    [
+        ("12345", 0, None),
+        ("12345", 2_000_000_001, None),
+        ("25012", 0, None),
+        ("E004.00", 45_000_000, None),
+        ("E004100", 45_000_000, None),
+        ("EPIC_DX_ID_123456 problem", 0, None),
+        ("29040", 0, True),
+        ("J45.909", 0, False),
+        ("49390", 45_000_000, False),
+    ],
+)
+def test_a_guessed_source_cannot_vouch_for_an_unknown_concept(source, source_concept, expected, tmp_path):
+    row = {"concept_id": 443605, "source_value": source, "source_concept_id": source_concept}
+    answer = omop_patient(tmp_path, condition_occurrence={f"condition_{k}": v for k, v in row.items()})
+    assert values(answer).get("dementia") is expected
+
+
+@pytest.mark.parametrize(
+    ("concept", "answer", "name", "expected"),
+    [
+        (4304008, 4188539, "memory_complaint", True),
+        (4304008, 4188540, "memory_complaint", False),
+        (1340204, 381316, "stroke_or_tia", True),
+        (1340204, 443605, "dementia", None),
+    ],
+)
+def test_omop_observations_that_are_findings(concept, answer, name, expected, tmp_path):
+    row = {"observation_concept_id": concept, "value_as_concept_id": answer}
+    assert values(omop_patient(tmp_path, observation=row)).get(name) is expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "number", "has_advice"), [("<20", None, True), (">25", None, False), ("18/30", 18, True)]
+)
+def test_text_in_omops_number_column_is_a_written_value(cell, number, has_advice, tmp_path):
+    answer = omop_patient(tmp_path, measurement={"measurement_concept_id": 42869860, "value_as_number": cell})
+    assert (values(answer).get("mmse"), bool(answer["advice"])) == (number, has_advice)
 
 
 def test_all_events_are_there_for_cohorts(tmp_path):
@@ -219,6 +276,49 @@ def test_a_bad_bundle_gets_a_row_and_the_rest_are_read(tmp_path):
     (tmp_path / "d.json").write_text(json.dumps(bundle({"resourceType": "Organization"})))
     statuses = {key: each["status"] for key, each in results(tmp_path, "paquid-mmse-5y").items()}
     assert statuses == {"a.json": "invalid", "b.json.gz": "invalid", "p": "scored"}
+
+
+WHOLE = (bmi(), order("x"), condition("1"))
+FORMER = condition("26929004", subject={"reference": "Patient/old"})
+MERGED = patient(link=[{"type": "replaces", "other": {"reference": "Patient/old"}}])
+
+
+def statuses(source):
+    return {key: each["status"] for key, each in results(source).items()}
+
+
+def test_an_export_follows_merges_and_sees_a_search_that_stops_short(tmp_path):
+    write_lines(tmp_path / "all.ndjson", MERGED, patient(id="old"), *WHOLE, FORMER)
+    assert statuses(tmp_path) == {"p": "ineligible", "old": "invalid"}
+    page = bundle(condition("2"), type="searchset", link=[{"relation": "next"}])
+    write_lines(tmp_path / "all.ndjson", patient(), *WHOLE, page)
+    assert statuses(tmp_path) == {"p": "insufficient_data"}
+
+
+@pytest.mark.parametrize("rest", [[patient()], [condition("26929004")], [patient(id="old"), FORMER]])
+def test_a_patient_in_two_files_is_scored_from_neither(rest, tmp_path):
+    write_lines(tmp_path / "a.json", bundle(MERGED, *WHOLE))
+    assert statuses(tmp_path) == {"p": "scored"}
+    write_lines(tmp_path / "b.json", bundle(*rest))
+    [batch] = open_population(tmp_path, AS_OF).batches()
+    assert [each["status"] for each in batch.results(models()["thin"])] == ["invalid"] * 2
+    assert "b.json" in batch.timelines[0].error
+
+
+def test_no_chart_in_a_folder_is_passed_over(tmp_path):
+    write_lines(tmp_path / "a.json", bundle(patient(), *WHOLE))
+    (tmp_path / "b.xml").write_text('<Bundle xmlns="http://hl7.org/fhir"/>')
+    assert "XML" in results(tmp_path)["b.xml"]["errors"][0]["message"]
+    write_lines(tmp_path / "stray.ndjson", patient(id="q"))
+    with pytest.raises(DataError, match=r"stray\.ndjson.*a\.json"):
+        results(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.ndjson"])
+def test_charts_can_be_declared_complete(name, tmp_path):
+    write_lines(tmp_path / name, bundle(patient(), bmi()))
+    command = ["thin", str(tmp_path / name), "-o", str(tmp_path / "out.csv"), "--as-of", str(AS_OF)]
+    assert [CliRunner().invoke(score, command + more).exit_code for more in ([], ["--complete"])] == [1, 0]
 
 
 def test_a_table_of_inputs_is_left_to_the_table_reader(tmp_path):

@@ -211,6 +211,16 @@ def test_an_mmse_counts_for_two_years_and_not_from_a_stay():
         mmse(20, None),
         mmse(None, valueQuantity=quantity(24, "{score}", comparator="<")),
         mmse(None, valueQuantity=None, valueString="20/30"),
+        mmse(None, valueQuantity=None, valueString="18 / 30"),
+        mmse(None, valueQuantity=None, valueString="18 out of 30"),
+        mmse(None, valueQuantity={"value": 18, "unit": "pts"}),
+        mmse(None, valueQuantity=None, valueRange={"low": {"value": 10}, "high": {"value": 18}}),
+        mmse(None, valueQuantity=None, valueRatio={"numerator": {"value": 18}, "denominator": {"value": 30}}),
+        resource("Observation", code=coded(SNOMED, "386807006"), valueBoolean=True),
+        resource(
+            "Observation", code={"text": "Memory problems"}, valueCodeableConcept=coded(LOINC, "LA33-6")
+        ),
+        encounter("AMB", "2021-01-01", None, reasonCode=[coded(SNOMED, "386807006")]),
         observation("72172-0", 21, "{score}"),
         condition("G31.84", ICD10),
         condition(ALZHEIMERS, verificationStatus=status("provisional")),
@@ -220,6 +230,28 @@ def test_an_mmse_counts_for_two_years_and_not_from_a_stay():
 def test_a_sign_of_impairment_gets_advice_whatever_else_is_known(sign, complete):
     assert "diagnostic assessment" in assessed(sign, patient(birthDate=None), complete=complete).advice[0]
     assert result(sign, bmi(), complete=complete)["status"] == "ineligible"
+
+
+def test_a_score_that_cannot_be_used_hides_nothing():
+    refused = mmse(None, valueQuantity=None, valueString="patient refused")
+    assert result(bmi(), mmse(15, "2020-12-01"), refused)["advice"]
+    assert result(bmi(), mmse(29, "2020-12-01"), refused)["status"] == "scored"
+    assert result(mmse(29, "2020-12-01"), refused, model=PAQUID)["status"] == "insufficient_data"
+    assert result(bmi(), observation("72106-8", 18, "Punkte"))["status"] == "insufficient_data"
+    assert not result(bmi(), resource("Observation", code=coded(SNOMED, "386807006"), valueBoolean=False))[
+        "advice"
+    ]
+
+
+def test_a_merged_patient_keeps_the_records_of_the_former_id():
+    def linked(patient_id, kind, other):
+        return patient(id=patient_id, link=[{"type": kind, "other": {"reference": f"Patient/{other}"}}])
+
+    earlier = condition("G30.9", ICD10, subject={"reference": "Patient/old"})
+    new, old = linked("p", "replaces", "old"), linked("old", "replaced-by", "p")
+    for patients in ([new], [old, new], [old, patient()], [new, patient(id="old")]):
+        assert result(*patients, bmi(), earlier)["errors"][0]["input"] == "dementia"
+    assert "replaced" in result(linked("p", "replaced-by", "new"), bmi())["errors"][0]["message"]
 
 
 @pytest.mark.parametrize(
@@ -259,8 +291,12 @@ def test_a_bundle_without_conditions_says_that_dementia_was_not_checked():
     assert any(warning.startswith("dementia is unknown") for warning in answer["warnings"])
 
 
-def outcome(severity):
-    return {"resourceType": "OperationOutcome", "issue": [{"severity": severity, "code": "processing"}]}
+def outcome(severity, code="processing"):
+    return {"resourceType": "OperationOutcome", "issue": [{"severity": severity, "code": code}]}
+
+
+def test_an_error_in_a_collection_could_hide_anything():
+    assert result(bmi(), condition("6142004"), order("x"), outcome("error"))["status"] == "insufficient_data"
 
 
 @pytest.mark.parametrize(
@@ -268,6 +304,8 @@ def outcome(severity):
     [
         ([outcome("warning")], {"total": 1}, False),
         ([outcome("error")], {}, None),
+        ([outcome("warning", "incomplete")], {}, None),
+        ([outcome("warning", "too-costly")], {}, None),
         ([], {"total": 95}, None),
         ([], {"link": [{"relation": "next", "url": "http://127.0.0.1/next"}]}, None),
         ([condition(DIABETES, onsetDateTime=7)], {}, None),

@@ -79,6 +79,19 @@ def test_a_refusal_is_an_operation_outcome_under_fhir_and_a_problem_elsewhere(cl
     assert client.post("/v1/assess" + query, data=data).json["status"] == status
 
 
+def test_the_operation_takes_the_parameters_that_it_declares(client):
+    def post(*parameters):
+        return client.post(ASSESS, json={"resourceType": "Parameters", "parameter": parameters})
+
+    given = {"name": "chart", "resource": bundle(chart())}
+    answer = post(given, {"name": "complete", "valueBoolean": True}, {"name": "model", "valueString": "thin"})
+    plain = client.post(ASSESS + "?complete=true&model=thin", json=bundle(chart()))
+    [ours], [theirs] = answer.json["entry"], plain.json["entry"]
+    assert ours["resource"]["prediction"] == theirs["resource"]["prediction"]
+    for faulty in ([], [given, given], [given, {"name": "asof"}], [given, {"name": "as_of"}], [{"name": 1}]):
+        assert post(*faulty).status_code == 422
+
+
 def test_the_capability_statement_names_the_operation_that_is_defined(client):
     statement = client.get("/fhir/metadata").json
     definition = client.get("/fhir/OperationDefinition/assess").json

@@ -270,6 +270,55 @@ def test_fetching_has_limits(client_with, ehr, interference, reason):
     assert reason in answer.json["errors"][0]["message"]
 
 
+ORDER = {"resourceType": "MedicationRequest", "status": "active", "intent": "order"}
+BY_REFERENCE = ORDER | {"medicationReference": {"reference": "Medication/m1"}}
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        BY_REFERENCE,
+        condition("26929004") | {"onsetAge": {"value": "x"}},
+        condition("26929004") | {"subject": {"reference": "Patient/p2"}},
+    ],
+)
+def test_an_incomplete_chart_is_refused_unless_it_gives_advice(client, fault):
+    def refusals():
+        return sample(client.get("/metrics").text, "hook_calls_total", outcome="chart_incomplete")
+
+    before = refusals()
+    assert client.post(HOOK, json=hook_call(chart(fault))).status_code == 412
+    assert "diagnostic assessment" in cards_of(client, hook_call(chart(fault, LOW_MMSE)))[0]["summary"]
+    assert refusals() == before + 1
+
+
+@pytest.mark.parametrize(("name", "shown"), [("paracetamol", 1), ("donepezil", 0)])
+def test_a_medication_that_was_left_out_is_fetched(client_with, name, shown):
+    with fhir_server([{"resourceType": "Medication", "id": "m1", "code": {"text": name}}]) as ehr:
+        client, call = (
+            client_with(fhir_servers=(ehr.url,)),
+            hook_call(chart(BY_REFERENCE), fhirServer=ehr.url),
+        )
+        assert len(cards_of(client, call)) == shown
+        assert [path for path, _ in ehr.calls] == ["/fhir/Medication/m1"]
+        ehr.resources = []
+        assert client.post(HOOK, json=call).status_code == 412
+
+
+def test_a_suppressed_warning_fails_only_a_search_that_found_nothing(client):
+    warning = FAILURE | {"issue": [{"severity": "warning", "code": "suppressed"}]}
+    call = hook_call(chart())
+    call["prefetch"]["conditions"]["entry"].append({"resource": warning})
+    assert cards_of(client, call)
+    call["prefetch"]["conditions"] = bundle([warning], "searchset")
+    assert client.post(HOOK, json=call).status_code == 412
+
+
+def test_the_observation_search_asks_for_every_sign_of_impairment(client):
+    search = client.get("/cds-services").json["services"][0]["prefetch"]["observations"]
+    assert all(f"%7C{code}" in search for code in ("72107-6", "72133-2", "447316007", "386807006"))
+
+
 def test_a_prefetch_about_someone_else_is_never_scored(client):
     call = hook_call(chart(LOW_MMSE))
     call["context"]["patientId"] = "p2"

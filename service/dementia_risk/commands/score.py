@@ -40,6 +40,7 @@ _PATIENTS_PER_LOG_LINE = 500_000
 @click.option(
     "--as-of", help="For FHIR and OMOP: a date (default today), or `last` for each patient's latest."
 )
+@click.option("--complete", is_flag=True, help="For FHIR: each chart is whole, so what it lacks is absent.")
 @click.option("--column", "pairs", multiple=True, metavar="INPUT=COLUMN", help="The column of an input.")
 @click.option(
     "--columns",
@@ -55,6 +56,7 @@ def score(
     output: Path,
     summary: Path | None,
     as_of: str | None,
+    complete: bool,
     pairs: tuple[str, ...],
     map_file: Path | None,
     id_header: str | None,
@@ -74,7 +76,7 @@ def score(
     mapped = column_map(map_file, [*pairs, *([f"id={id_header}"] if id_header else [])])
     population: ChartPopulation | TablePopulation
     batches: Iterable[Batch]
-    if charts := open_population(source, parse_as_of(as_of)):
+    if charts := open_population(source, parse_as_of(as_of), complete=complete):
         if mapped or sheet:
             raise click.UsageError(
                 f"--column, --columns, --id and --sheet are for tables, not {charts.description}."

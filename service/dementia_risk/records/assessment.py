@@ -74,12 +74,14 @@ def observation_codes(models: Iterable[Model]) -> list[str]:
     sets = code_sets()
     charts = [rule.chart for model in models for rule in model.manifest.inputs]
     wanted = [sets.sets[chart.code_set] for chart in charts if isinstance(chart, Latest)]
+    listed = [pair for code_set in wanted for pair in [*code_set.codes.items(), *code_set.panels.items()]]
+    if any(isinstance(chart, Present) and "memory_complaint" in chart.code_sets for chart in charts):
+        listed.append(("snomed", sets.sets["memory_complaint"].codes["snomed"]))
     return sorted(
         {
             f"{sets.system_names.get(system, [system])[0]}|{code}"
-            for code_set in wanted
-            for system, codes in [*code_set.codes.items(), *code_set.panels.items()]
+            for system, codes in listed
             for code in codes.split()
-            if system != "omop"
+            if system not in ("omop", "source")
         }
     )

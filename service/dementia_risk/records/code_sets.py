@@ -1,4 +1,4 @@
-"""Decides which code sets a record belongs to, by its codes and else by its names."""
+"""Decides which code sets a record belongs to, by its codes and its names."""
 
 import os
 import re
@@ -14,24 +14,18 @@ import yaml
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.stored import Stored
 from dementia_risk.records.timeline import Domain
+from dementia_risk.records.wording import stance
 
 # A system as the chart names it, and a code.
 Code = tuple[str, str]
 
-# ICD is listed in full by prefix, so its verdict is final. No list of SNOMED or drug codes can be.
 _ICD = ("icd9", "icd10")
 _LONGEST_NAME = 500
-
-_OTHERS = "family|mother|father|parent|sister|brother|sibling|spouse|wife|husband|carer|caregiver"
-_PRECAUTIONS = r"screen\w*|risk|prevent\w*|prophyla\w*|education"
-_DENIED_BEFORE = re.compile(
-    rf"\b({_OTHERS}|{_PRECAUTIONS}|fhx?|no|not|never|without|denie[sd]|negative|absence|fear|test\w*)\b"
-)
-_DENIED_AFTER = re.compile(
-    rf"[\w' ]{{0,12}}[ (-]+({_PRECAUTIONS}|absent|negative|(in (the )?)?({_OTHERS}))\b"
-    r"|.*(\b(ruled out|excluded|not found|not present|family history)\b|[:-] *no$)"
-)
-_SUSPECTED = re.compile(r"\b(suspect\w*|suspicion|possible|query|rule out|r/o|concern\w*|evaluation)\b|\?")
+# Observation for, screening, family circumstances and family history: their names are not the patient's own.
+_NOT_A_DIAGNOSIS = {
+    "icd10": re.compile("Z(03|1[1-3]|63|8[0-4])"),
+    "icd9": re.compile("V(1[6-9]|61|7|8[0-2])"),
+}
 
 
 class CodeSet(Stored, frozen=True):
@@ -104,7 +98,9 @@ class CodeSets:
 
     def match(self, domain: Domain, codes: Iterable[Code], names: Iterable[str] = ()) -> Match:
         found: set[str] = set()
+        taken_out: set[str] = set()
         systems = set()
+        names = [name[:_LONGEST_NAME].strip().lower() for name in names]
         for written, code in codes:
             system = self.system(written)
             systems.add(system)
@@ -112,37 +108,35 @@ class CodeSets:
             verdicts: dict[str, bool] = {}
             for length in range(3, len(code) + 1)[:8] if system in _ICD else [len(code)]:
                 verdicts |= self._listed.get((domain, system, code[:length]), {})
-            found.update(name for name, belongs in verdicts.items() if belongs)
+            for name, belongs in verdicts.items():
+                (found if belongs else taken_out).add(name)
+            if system in _ICD and _NOT_A_DIAGNOSIS[system].match(code):
+                names = []
         is_mapped = bool(found) or not systems.isdisjoint(self.system_names)
-        if systems.isdisjoint(_ICD):
-            found.update(self._by_name(domain, [name[:_LONGEST_NAME].strip().lower() for name in names]))
+        # What is coded as mild impairment does not become dementia by being "due to Alzheimer's disease".
+        taken_out.update(name for name, code_set in self.sets.items() if code_set.suspected in found)
+        for name, terms, not_terms in self._named.get(domain, ()):
+            mentions = list(filter(terms.search, names))
+            if (mentions or name in found) and any(map(not_terms.search, names)):
+                if domain == "observation":
+                    found.discard(name)  # an item, filed under the code of its whole test
+            elif mentions and name not in taken_out:
+                stances = (
+                    {stance(terms, each) for each in mentions} if domain == "condition" else {"affirmed"}
+                )
+                if "suspected" in stances:
+                    found.update(self.when_suspected([name]))
+                elif "affirmed" in stances:
+                    found.add(name)
         return Match(tuple(sorted(found)), is_mapped or bool(found))
 
-    def _by_name(self, domain: Domain, names: list[str]) -> Iterable[str]:
-        for set_name, terms, not_terms in self._named.get(domain, ()):
-            hits = [hit for name in names if (hit := terms.search(name))]
-            if not hits or any(map(not_terms.search, names)):
-                continue
-            if domain != "condition":
-                yield set_name
-            elif not any(map(_is_denied, hits)):
-                is_suspected = any(map(_SUSPECTED.search, names))
-                yield from self.when_suspected([set_name]) if is_suspected else [set_name]
-
     def when_suspected(self, sets: Iterable[str]) -> list[str]:
-        return [other for name in sets if (other := self.sets[name].suspected)]
+        return sorted({other for name in sets if (other := self.sets[name].suspected)})
 
 
 def is_name(code: str) -> bool:
     """Whether what stands in the place of a code is written in words."""
     return bool(re.search(r"[A-Za-z]{6}", code))
-
-
-def _is_denied(hit: re.Match[str]) -> bool:
-    """True of "Family history of dementia" and "Dementia screening", not of "Dementia without agitation"."""
-    return bool(
-        _DENIED_BEFORE.search(hit.string, 0, hit.start()) or _DENIED_AFTER.match(hit.string, hit.end())
-    )
 
 
 def _normal(system: str, code: str) -> str:

@@ -8,6 +8,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.records import fhir_resources as fhir
 from dementia_risk.records.dates import day_of
 from dementia_risk.records.fhir_facts import DOMAINS, Drug, FactReader, Facts, Sets, keys_of, union
+from dementia_risk.records.merges import REPLACED, Merges
 from dementia_risk.records.timeline import Domain, Event, Timeline
 
 RESOURCE_TYPES = ("Patient", *DOMAINS, "Medication", "Encounter", "ServiceRequest")
@@ -21,6 +22,8 @@ _LISTS: dict[Domain, tuple[str, ...]] = {
 # Only a sequence model is misled by missing procedures.
 _CODED_LISTS: dict[Domain, tuple[str, ...]] = _LISTS | {"service": ("Procedure",)}
 _DEEPEST_BUNDLE = 4
+
+Entries = list[tuple[fhir.Entry, fhir.Resource | fhir.Unread]]
 
 
 class ChartReader:
@@ -47,7 +50,7 @@ class ChartReader:
         if isinstance(resource, fhir.Bundle):
             self._add_bundle(resource, depth + 1)
         elif isinstance(resource, fhir.OperationOutcome):
-            self._has_failure |= is_failure(resource)
+            self._has_failure |= fhir.is_failure(resource.issue or ())
         elif isinstance(resource, fhir.Unread) and resource.resource_type in ("Bundle", "Patient"):
             raise DataError(
                 f"A {resource.resource_type} has a field of the wrong type. Check it against FHIR R4."
@@ -58,39 +61,26 @@ class ChartReader:
     def _add_bundle(self, bundle: fhir.Bundle, depth: int) -> None:
         if depth > _DEEPEST_BUNDLE:
             raise DataError(f"Bundles are nested more than {_DEEPEST_BUNDLE} deep. Send a flatter Bundle.")
-        is_search = bundle.type == "searchset"
-        is_short = any(link.relation == "next" for link in bundle.link or ())
-        matches: list[str | None] = []
-        for entry in bundle.entry or ():
-            if entry.response and str(entry.response.status).startswith(("4", "5")):
-                self._has_failure = True
-            if len(entry.resource) <= len("null"):
-                continue
-            resource = fhir.parse(entry.resource)
+        entries = entries_of(bundle)
+        for entry, resource in entries:
             self._add(resource, entry.full_url, depth)
-            if isinstance(resource, fhir.OperationOutcome):
-                is_short |= is_search and is_failure(resource)
-            elif not entry.search or entry.search.mode != "include":
-                matches.append(fhir.type_of(resource))
-        if is_short or (is_search and (bundle.total or 0) > len(matches)):
-            # The rest of a search for one type is of that type. The rest of any other could be anything.
-            types = set(matches) - {"Medication"}
-            is_of_one_type = len(types) == 1 and "Patient" not in types
-            self._truncated.update(DOMAINS[name] for name in DOMAINS if name in types or not is_of_one_type)
+        responses = [entry.response for entry in bundle.entry or () if entry.response]
+        self._has_failure |= any(str(response.status).startswith(("4", "5")) for response in responses)
+        self._truncated |= truncated_domains(bundle, entries)
 
     def timelines(
         self, patient_id: str | None = None, complete: bool | Collection[str] = False
     ) -> list[Timeline]:
-        patients = self._patients()
+        patients, merges = self._patients()
         subjects = self.facts.subjects
         everyone = {key for _, keys in patients for key in keys}
-        has_strangers = not subjects.keys() <= everyone | {""}
+        strangers = subjects.keys() - everyone - {""}
         timelines = []
         for patient, keys in patients:
             if patient_id is not None and patient_id not in keys:
                 continue
             # A record that names nobody is the patient's only where the chart knows of nobody else.
-            is_alone = len(patients) == 1 and not has_strangers
+            is_alone = len(patients) == 1 and not strangers
             own = [subjects[key] for key in [*keys, *[""] * is_alone] if key in subjects]
             types = {name for facts in own for name in facts.types}
             listed = complete if isinstance(complete, Collection) else DOMAINS if complete else types
@@ -107,27 +97,73 @@ class ChartReader:
                     timeline.fail(domain, f"The {names[0]} search failed, stopped short or was not made.")
             if not is_alone and "" in subjects:
                 fail_unattributed(timeline, subjects[""])
-            if has_strangers:
+            if strangers:
                 timeline.warnings.append("Records that refer to another patient were left out.")
+            if isinstance(complete, Collection):
+                # A search for one patient that finds another has not searched this one's chart.
+                for name in DOMAINS.keys() & {name for key in strangers for name in subjects[key].types}:
+                    timeline.fail(DOMAINS[name], f"The {name} search gave another patient's records.")
+            if keys[0] in merges.replaced:
+                for domain in _LISTS:
+                    timeline.fail(domain, REPLACED)
             timelines.append(timeline)
         return timelines
 
-    def _patients(self) -> list[tuple[fhir.Patient, list[str]]]:
+    def _patients(self) -> tuple[list[tuple[fhir.Patient, list[str]]], Merges]:
         """Each patient once, with the keys that refer to that patient alone."""
         found: dict[str, tuple[fhir.Patient, list[str]]] = {}
         owners: dict[str, set[str]] = {}
-        for position, (patient, url) in enumerate(self.facts.patients):
-            keys = keys_of(patient, url) or [f"unnamed-{position}"]
+        merges = Merges()
+        named = [
+            (patient, keys_of(patient, url) or [f"unnamed-{position}"])
+            for position, (patient, url) in enumerate(self.facts.patients)
+        ]
+        for patient, keys in named:
+            merges.add(patient, keys)
+        current = [(patient, keys) for patient, keys in named if merges.replaced.isdisjoint(keys)]
+        for _, keys in named:
+            merges.join(keys)
+        absorbed = set(merges.with_former([key for _, keys in current for key in keys]))
+        for patient, keys in current + [each for each in named if absorbed.isdisjoint(each[1])]:
             first, known = found.setdefault(keys[0], (patient, []))
             if first != patient:
                 raise DataError("Two different Patient resources have the same id. Give each its own.")
-            for key in keys + identifier_keys(patient):
+            for key in merges.with_former(keys) + identifier_keys(patient):
                 if keys[0] not in owners.setdefault(key, set()):
                     owners[key].add(keys[0])
                     known.append(key)
         if any(len(owners[key]) > 1 for key in found):
             raise DataError("Two Patient resources have the same address. Give each its own id and fullUrl.")
-        return [(patient, [key for key in keys if len(owners[key]) == 1]) for patient, keys in found.values()]
+        own = [(patient, [key for key in keys if len(owners[key]) == 1]) for patient, keys in found.values()]
+        return own, merges
+
+
+def entries_of(bundle: fhir.Bundle) -> Entries:
+    return [
+        (each, fhir.parse(each.resource)) for each in bundle.entry or () if len(each.resource) > len("null")
+    ]
+
+
+def truncated_domains(bundle: fhir.Bundle, entries: Entries) -> set[Domain]:
+    """Those in which a Bundle shows, by a link, its total or an outcome, that records are missing."""
+    issues: list[fhir.Issue] = []
+    matches = []
+    for entry, resource in entries:
+        if isinstance(resource, fhir.OperationOutcome):
+            issues += resource.issue or ()
+        elif not entry.search or entry.search.mode != "include":
+            matches.append(fhir.type_of(resource))
+    is_search = bundle.type == "searchset"
+    if not (
+        any(link.relation == "next" for link in bundle.link or ())
+        or fhir.is_failure(issues, has_matches=bool(matches))
+        or (is_search and (bundle.total or 0) > len(matches))
+    ):
+        return set()
+    # The rest of a search for one type is of that type. The rest of any other could be anything.
+    types = set(matches) - {"Medication"}
+    is_of_one_type = len(types) == 1 and types.isdisjoint(("Patient", "Bundle"))
+    return {DOMAINS[name] for name in DOMAINS if name in types or not is_of_one_type}
 
 
 def read_chart(
@@ -201,6 +237,7 @@ def build_timeline(
             drug = drug_of(key)
             if drug is None and not is_named:
                 timeline.fail("drug", "A medicine is only a reference to a Medication that the chart lacks.")
+                timeline.lacking_medications.add(key)
             elif drug is not None:
                 sets = _with_parts(drug, drug_of)
                 nameless += sets is None and not is_named
@@ -235,7 +272,3 @@ def _with_parts(drug: Drug, drug_of: Callable[[str], Drug | None]) -> Sets:
     if not drug.parts:
         return drug.sets
     return union([drug.sets, *(part.sets for key in drug.parts[:50] if (part := drug_of(key)))])
-
-
-def is_failure(outcome: fhir.OperationOutcome) -> bool:
-    return any(issue.severity in ("error", "fatal") for issue in outcome.issue or ())

@@ -1,6 +1,5 @@
 """Reduces FHIR resources, met in any order, to the few facts that each patient's timeline needs."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,6 +12,7 @@ from dementia_risk.records.code_sets import Code, code_sets, is_name
 from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.fhir_resources import Concept, Period, key_of, target
 from dementia_risk.records.timeline import CodedFact, Domain, Event
+from dementia_risk.records.units import written_number
 
 DOMAINS: dict[str, Domain] = {
     "Condition": "condition",
@@ -29,7 +29,6 @@ _NEVER_HAPPENED = frozenset(
 )
 _NOT_ORDERED = ("proposal", "option")
 _INPATIENT = ("IMP", "ACUTE", "NONAC", "SS", "OBSENC", "INPATIENT")
-_WRITTEN_NUMBER = re.compile(r"\s*(<=|>=|<|>)?\s*(\d{1,9}(?:\.\d+)?)\s*(.*)", re.ASCII)
 _NO_PERIOD = Period()
 _MOST_REMEMBERED = 50_000
 MOST_UNMAPPED = 10_000
@@ -116,6 +115,8 @@ class FactReader:
                 _coded("measurement", _codes(part.code), day, observation, url) for part in parts[1:] or parts
             ]
         for part in parts:
+            if part.value_boolean or self._answer(part, is_counted=False) == "affirmed":
+                self._note_signs(part.code, observation, url, day, facts)
             for name in self._match("observation", part.code) or ():
                 value, unit, comparator = self._value(part)
                 if value is not None:
@@ -128,16 +129,31 @@ class FactReader:
     def _value(self, part: fhir.Observation | fhir.Component) -> tuple[Any, str | None, str | None]:
         """The value, its unit and its comparator."""
         if quantity := part.value_quantity:
-            is_ucum = not quantity.system or "unitsofmeasure" in quantity.system
-            return quantity.value, (is_ucum and quantity.code) or quantity.unit, quantity.comparator or None
+            return quantity.value, _unit(quantity), quantity.comparator or None
         if part.value_integer is not None:
             return part.value_integer, None, None
-        if part.value_string and (written := _WRITTEN_NUMBER.fullmatch(part.value_string[:80])):
-            return float(written[2]), written[3], written[1]
-        if part.value_codeable_concept or part.value_string:
-            answers = self._match("answer", part.value_codeable_concept or Concept(text=part.value_string))
-            return answers[0] if answers and len(answers) == 1 else "", None, None
-        return "" if part.value_range else None, None, None
+        if part.value_string and (written := written_number(part.value_string)):
+            return written
+        if (ratio := part.value_ratio) and (top := ratio.numerator) and ratio.denominator:
+            return top.value, f"/{ratio.denominator.value or 0:g}", top.comparator or None
+        if part.value_range and (high := part.value_range.high) and high.value is not None:
+            return high.value, _unit(high), "<="
+        return "" if part.value_range or part.value_ratio else self._answer(part), None, None
+
+    def _answer(self, part: fhir.Observation | fhir.Component, *, is_counted: bool = True) -> str | None:
+        """The code set of a coded or written answer, or "" if it has no one set."""
+        if not (part.value_codeable_concept or part.value_string):
+            return None
+        concept = part.value_codeable_concept or Concept(text=part.value_string)
+        answers = self._match("answer", concept, is_counted=is_counted)
+        return answers[0] if answers and len(answers) == 1 else ""
+
+    def _note_signs(
+        self, concept: Concept | None, source: fhir.Resource, url: str | None, day: str | None, facts: Facts
+    ) -> None:
+        """A finding or the reason for a visit is no diagnosis, but counts as a suspected one does."""
+        if sets := self._match("condition", concept, is_counted=False):
+            facts.events += [Event(name, _cite(source, url), day) for name in self._sets.when_suspected(sets)]
 
     def _encounter(self, encounter: fhir.Encounter, url: str | None, facts: Facts) -> None:
         period = encounter.period or _NO_PERIOD
@@ -150,6 +166,8 @@ class FactReader:
         for concept in encounter.type or ():
             for name in self._match("service", concept) or ():
                 facts.events.append(Event(name, _cite(encounter, url), start))
+        for concept in encounter.reason_code or ():
+            self._note_signs(concept, encounter, url, start, facts)
 
     def _condition(self, condition: fhir.Condition, url: str | None, facts: Facts) -> None:
         verification = _statuses(condition.verification_status)
@@ -246,7 +264,7 @@ class FactReader:
     def _kept_codes(self, concept: Concept | None) -> list[Code]:
         return _codes(concept) if self.keeps_codes else []
 
-    def _match(self, domain: Domain, concept: Concept | None) -> Sets:
+    def _match(self, domain: Domain, concept: Concept | None, *, is_counted: bool = True) -> Sets:
         if concept is None:
             return None
         known = self._matches.get((domain, concept))
@@ -255,7 +273,7 @@ class FactReader:
                 self._matches.clear()
             known = self._matches[domain, concept] = self._look_up(domain, concept)
         sets, unmapped = known
-        if unmapped and (len(self.unmapped) < MOST_UNMAPPED or unmapped in self.unmapped):
+        if unmapped and is_counted and (len(self.unmapped) < MOST_UNMAPPED or unmapped in self.unmapped):
             self.unmapped[unmapped] += 1
         return sets
 
@@ -282,6 +300,11 @@ _READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
     "Condition": FactReader._condition,
     "Encounter": FactReader._encounter,
 }
+
+
+def _unit(quantity: fhir.Quantity) -> str | None:
+    is_ucum = not quantity.system or "unitsofmeasure" in quantity.system
+    return (is_ucum and quantity.code) or quantity.unit
 
 
 def _codes(concept: Concept | None) -> list[Code]:

@@ -1,7 +1,8 @@
 """Timelines from FHIR on disk: Bundles, one file at a time, or a Bulk FHIR export, joined by reference."""
 
+import pickle
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -15,15 +16,17 @@ from dementia_risk.records import fhir_resources as fhir
 from dementia_risk.records.fhir_chart import (
     ChartReader,
     build_timeline,
+    entries_of,
     fail_unattributed,
     identifier_keys,
-    is_failure,
+    truncated_domains,
 )
 from dementia_risk.records.fhir_facts import DOMAINS, Drug, FactReader, Facts, keys_of
+from dementia_risk.records.merges import REPLACED, Merges
 from dementia_risk.records.spool import Shelf, spool
 from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import Source
-from dementia_risk.records.timeline import Timeline
+from dementia_risk.records.timeline import Domain, Timeline
 
 # Several times the largest real charts.
 MOST_DOCUMENT_BYTES = 512 * 2**20
@@ -54,8 +57,9 @@ class BundleFiles:
 
     description = "FHIR Bundles"
 
-    def __init__(self, files: Sequence[Path]) -> None:
+    def __init__(self, files: Sequence[Path], complete: bool = False) -> None:
         self._files = files
+        self._complete = complete
         self._facts = FactReader()
         self.unmapped = self._facts.unmapped
         self.notes: list[str] = []
@@ -63,13 +67,32 @@ class BundleFiles:
     def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
         self._facts.keeps_codes = keep_codes
         passed_over = 0
-        for file in self._files:
-            try:
-                timelines = self._read(file)
-            except DataError as error:
-                timelines = [Timeline(id=file.name, reference=file.name, error=str(error))]
-            passed_over += not timelines
-            yield from timelines
+        merges = Merges()
+        # No row can be given until it is known that no later file holds more of the same patient.
+        with spool("rows", "files") as (rows, files):
+            for position, file in enumerate(self._files):
+                try:
+                    timelines = self._read(file)
+                except DataError as error:
+                    timelines = [Timeline(id=file.name, reference=file.name, error=str(error))]
+                passed_over += not timelines
+                rows.add([(str(position), pickle.dumps(timelines))])
+                about = set(self._facts.subjects)
+                for patient, url in self._facts.patients:
+                    merges.add(patient, keys := keys_of(patient, url))
+                    about.update(merges.with_former(keys))
+                files.add((key, b"%d" % position) for key in about)
+            rows.seal()
+            files.seal()
+            for key in rows.distinct_keys():
+                for timeline in pickle.loads(rows.get(key)[0]):
+                    holders = {at for each in merges.with_former([timeline.id]) for at in files.get(each)}
+                    if other := min(holders - {key.encode()}, default=None):
+                        timeline.error = (
+                            f"{self._files[int(other)].name} also holds records of this patient id. "
+                            "Put each chart in one Bundle, and give each patient their own id."
+                        )
+                    yield timeline
         if passed_over:
             self.notes.append(
                 f"Files with no patient and no clinical record were passed over: {passed_over}."
@@ -77,12 +100,14 @@ class BundleFiles:
 
     def _read(self, file: Path) -> list[Timeline]:
         self._facts.clear()
+        if ".xml" in file.name.lower()[-len(".xml.gz") :]:
+            raise DataError("FHIR XML cannot be read. Export the Bundle as JSON.")
         reader = ChartReader(self._facts)
         with opened(file) as stream:
             reader.read(_within_limit(b"".join(_blocks(stream)), file))
         if self._facts.subjects and not self._facts.patients:
             raise DataError("The file has clinical records but no Patient. Put each chart in one Bundle.")
-        return reader.timelines()
+        return reader.timelines(complete=self._complete)
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
@@ -104,7 +129,8 @@ class BulkExport:
 
     description = "a Bulk FHIR export"
 
-    def __init__(self, files: Sequence[Path], manifest: Path | None = None) -> None:
+    def __init__(self, files: Sequence[Path], manifest: Path | None = None, complete: bool = False) -> None:
+        self._complete = complete
         self._files = files
         self._manifest = manifest
         self._facts = FactReader()
@@ -115,6 +141,9 @@ class BulkExport:
         self._deleted: set[str] = set()
         self._malformed_patients: list[str] = []
         self._failures = 0
+        self._merges = Merges()
+        # By patient, or under "" if it could be anyone's: what is missing from Bundles that stop short.
+        self._truncated: dict[str, set[Domain]] = defaultdict(set)
 
     def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
         self._facts.keeps_codes = keep_codes
@@ -156,13 +185,20 @@ class BulkExport:
 
     def _add_other(self, resource: fhir.Unread | fhir.Bundle | fhir.OperationOutcome) -> None:
         if isinstance(resource, fhir.OperationOutcome):
-            self._failures += is_failure(resource)
+            self._failures += fhir.is_failure(resource.issue or ())
         elif isinstance(resource, fhir.Bundle):
             for entry in resource.entry or ():
                 if entry.request and entry.request.method == "DELETE":
                     self._deleted.add("/".join((entry.request.url or "").split("/")[-2:]))
-                elif len(entry.resource):
-                    self._facts.add(fhir.parse(entry.resource), entry.full_url)
+            entries = entries_of(resource)
+            for entry, held in entries:
+                if isinstance(held, _OTHERS):
+                    self._add_other(held)
+                else:
+                    self._facts.add(held, entry.full_url)
+            if domains := truncated_domains(resource, entries):
+                ids = [held.id for _, held in entries if isinstance(held, fhir.Patient)]
+                self._truncated[str(ids[0] or "") if len(ids) == 1 else ""] |= domains
         elif resource.resource_type == "Patient":
             self._malformed_patients.append(str(resource.id))
         else:
@@ -172,6 +208,7 @@ class BulkExport:
         facts = self._facts
         for patient, url in facts.patients:
             keys = keys_of(patient, url) or ["(no id)"]
+            self._merges.add(patient, keys)
             patients.add([(keys[0], _pack((patient if patient.id or url else None, keys)))])
             owners.add((key, keys[0].encode()) for key in identifier_keys(patient))
         patients.add((key, _pack((None, [key]))) for key in self._malformed_patients)
@@ -199,7 +236,10 @@ class BulkExport:
                 error = "The Patient resource is malformed, or the export holds differing copies of it."
                 yield Timeline(id=patient_id, reference=reference, error=error)
                 continue
-            shelved = list(map(subjects.get, keys))
+            if not self._merges.replaced.isdisjoint(keys):
+                yield Timeline(id=patient_id, reference=reference, error=REPLACED)
+                continue
+            shelved = list(map(subjects.get, self._merges.with_former(keys)))
             for key in set(identifier_keys(patient)):
                 if (found := subjects.get(key)) and len(set(owners.get(key))) == 1:
                     shelved.append(found)
@@ -212,7 +252,7 @@ class BulkExport:
                 patient_id,
                 own,
                 drug_of,
-                self._listed,
+                DOMAINS if self._complete else self._listed,
                 self._deleted,
                 keeps_codes=self._facts.keeps_codes,
             )
@@ -220,6 +260,8 @@ class BulkExport:
                 fail_unattributed(timeline, facts)
             for name in short:
                 timeline.fail(DOMAINS[name], f"The export lacks {name} resources that its manifest lists.")
+            for domain in {*self._truncated.get("", ()), *self._truncated.get(patient_id, ())}:
+                timeline.fail(domain, "A Bundle in the export failed or stopped short.")
             if self._failures:
                 timeline.warnings.append("The export reported errors, so records may be missing.")
             yield timeline

@@ -1,6 +1,7 @@
 """The parts of FHIR R4 that a chart is read from. The parser skips the rest unread, which is its speed."""
 
 import codecs
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -50,6 +51,21 @@ class Quantity(Element, frozen=True):
     code: str | None = None
 
 
+class Range(Element, frozen=True):
+    low: Quantity | None = None
+    high: Quantity | None = None
+
+
+class Ratio(Element, frozen=True):
+    numerator: Quantity | None = None
+    denominator: Quantity | None = None
+
+
+class PatientLink(Element, frozen=True):
+    other: Reference | None = None
+    type: str | None = None
+
+
 class Resource(Element, frozen=True, tag_field="resourceType", tag=True):
     id: str | int | None = None
     status: str | None = None
@@ -61,12 +77,14 @@ class Patient(Resource, frozen=True):
     birth_date: str | None = None
     deceased_boolean: bool | None = None
     deceased_date_time: str | None = None
+    link: tuple[PatientLink, ...] | None = None
 
 
 class Encounter(Resource, frozen=True):
     subject: Reference | None = None
     setting: Coding | None = field(default=None, name="class")
     type: tuple[Concept, ...] | None = None
+    reason_code: tuple[Concept, ...] | None = None
     period: Period | None = None
 
 
@@ -93,7 +111,9 @@ class Component(Element, frozen=True):
     value_integer: float | None = None
     value_string: str | None = None
     value_codeable_concept: Concept | None = None
-    value_range: dict[str, Any] | None = None
+    value_range: Range | None = None
+    value_ratio: Ratio | None = None
+    value_boolean: bool | None = None
 
 
 class Observation(Record, frozen=True):
@@ -105,7 +125,9 @@ class Observation(Record, frozen=True):
     value_integer: float | None = None
     value_string: str | None = None
     value_codeable_concept: Concept | None = None
-    value_range: dict[str, Any] | None = None
+    value_range: Range | None = None
+    value_ratio: Ratio | None = None
+    value_boolean: bool | None = None
     component: tuple[Component, ...] | None = None
 
 
@@ -181,6 +203,7 @@ class MedicationDispense(MedicationUse, frozen=True):
 
 class Issue(Element, frozen=True):
     severity: str | None = None
+    code: str | None = None
 
 
 class OperationOutcome(Resource, frozen=True):
@@ -244,6 +267,19 @@ def parse(text: bytes | Raw) -> Resource | Unread:
 
 def type_of(resource: Resource | Unread) -> str | None:
     return resource.resource_type if isinstance(resource, Unread) else type(resource).__name__
+
+
+def is_failure(issues: Iterable[Issue], *, has_matches: bool = True) -> bool:
+    """Whether an outcome says that records are missing.
+
+    Some servers put a warning, even `suppressed`, on every page. That one counts where nothing else came.
+    """
+    return any(
+        issue.severity in ("error", "fatal")
+        or issue.code in ("incomplete", "too-costly", "timeout", "throttled")
+        or (issue.code in ("suppressed", "forbidden") and not has_matches)
+        for issue in issues
+    )
 
 
 def as_json(document: Document) -> bytes | Raw:

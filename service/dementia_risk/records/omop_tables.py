@@ -135,12 +135,19 @@ def read(source: OmopSource, table: str) -> Iterator[pl.DataFrame]:
 def typed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Every field of the table. A concept that is not given is 0, as in the CDM, and such text is empty."""
     headers = {header.strip().lower(): header for header in frame.columns}
-    columns = []
+    columns: dict[str, pl.Series] = {}
     for field, name in FIELDS[table].items():
         if name not in headers and field in _REQUIRED:
             raise DataError(f"The OMOP table {table} has no column {name}. Export it with its header row.")
         cells = frame[headers[name]] if name in headers else pl.repeat(None, frame.height, eager=True)
-        columns.append(_typed_column(cells, field, f"{table}.{name}").alias(field))
+        columns[field] = _typed_column(cells, field, f"{table}.{name}")
+    if "value" in columns and (header := headers.get(_VALUES["value"])):
+        cells = frame[header]
+        if cells.dtype == pl.String and columns["value"].null_count() > cells.null_count():
+            # A cell such as ">200" is read as the written value that it is.
+            text = _text(cells)
+            is_written = columns["value"].is_null() & text.is_not_null()
+            columns["value_source"] = text.zip_with(is_written, columns["value_source"])
     return pl.DataFrame(columns)
 
 
@@ -164,10 +171,8 @@ def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
         else:
             # pandas writes a column of whole numbers with gaps as 38.0.
             values = text.str.strip_suffix(".0").cast(kind, strict=False)
-        if values.null_count() > text.null_count():
-            wanted = (
-                "a date as YYYY-MM-DD" if is_date else "a number" if field == "value" else "a whole number"
-            )
+        if field != "value" and values.null_count() > text.null_count():
+            wanted = "a date as YYYY-MM-DD" if is_date else "a whole number"
             raise DataError(
                 f"{named} has a cell that is not {wanted}. Export it again, not through a spreadsheet."
             )

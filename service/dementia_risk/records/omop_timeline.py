@@ -12,8 +12,9 @@ from dementia_risk.records.dates import day_of
 from dementia_risk.records.fhir_facts import MOST_UNMAPPED
 from dementia_risk.records.omop_records import coded_rows
 from dementia_risk.records.omop_tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
-from dementia_risk.records.omop_vocabulary import Concepts, Vocabulary, concepts_of, read_concepts
+from dementia_risk.records.omop_vocabulary import HISTORY_OF, Concepts, Vocabulary, concepts_of, read_concepts
 from dementia_risk.records.timeline import Domain, Event, Timeline
+from dementia_risk.records.units import written_number
 
 _SEXES = {8507: "male", 8532: "female"}
 # Inpatient visit, emergency room and inpatient visit, inpatient hospital, and intensive care.
@@ -24,7 +25,8 @@ _TABLES: dict[Domain, tuple[str, ...]] = {
     "drug": ("drug_exposure", "drug_era"),
     "observation": ("measurement", "observation"),
 }
-_KEY = ("concept", "source_concept", "source", "has_value")
+_KEY = ("concept", "source_concept", "source", "has_value", "answer")
+_YES = 4188539
 
 
 class OmopData:
@@ -119,10 +121,11 @@ def omop_timelines(
         for code, count in unknown["unmapped"].value_counts().iter_rows():
             if len(unmapped) < MOST_UNMAPPED or code in unmapped:
                 unmapped[code] += count
-        if domain in ("condition", "drug"):
-            counts = unknown.group_by("person").agg(pl.len(), (pl.col("concept") != 0).any())
-            for timeline, count, has_concept in rows_of(counts, "len", "concept"):
-                _note_unknown(timeline, "condition" if domain == "condition" else "drug", count, has_concept)
+        if domain not in ("condition", "drug"):
+            unknown = unknown.filter(pl.col("concept").is_in(HISTORY_OF), pl.col("answer") != 0)
+        counts = unknown.group_by("person").agg(pl.len(), (pl.col("concept") != 0).any())
+        for timeline, count, has_concept in rows_of(counts, "len", "concept"):
+            _note_unknown(timeline, "drug" if domain == "drug" else "condition", count, has_concept)
         found = rows.filter(pl.col("sets").list.len() > 0).explode("sets")
         for person, event in _events(table, found, visits, vocabulary):
             if person in people:
@@ -146,6 +149,10 @@ def _note_unknown(timeline: Timeline, domain: Domain, count: int, has_concept: b
 def with_meanings(rows: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
     """Each distinct coding is looked up once."""
     lacking = {"source_concept": pl.lit(0, pl.Int64), "source": pl.lit(""), "has_value": pl.lit(False)}
+    lacking["answer"] = pl.lit(0, pl.Int64)
+    if "value_text" in rows.columns:
+        says_yes = pl.any_horizontal(pl.col("value_text", "value_source").str.to_lowercase() == "yes")
+        lacking["answer"] = pl.when(says_yes).then(_YES).otherwise("value_concept")
     if "value" in rows.columns:
         texts = pl.any_horizontal(pl.col("^value_(source|text)$") != "")
         lacking["has_value"] = pl.col("value").is_not_null() | (pl.col("value_concept") != 0) | texts
@@ -180,5 +187,9 @@ def _events(
     )  # fmt: skip
     for person, name, cited, day, has_value, value, answer, text, unit, unit_text, *rest in rows.iter_rows():
         if has_value or not vocabulary.is_measured(name):
-            value = vocabulary.answer(answer, text) if value is None else value
-            yield person, Event(name, cited, day, None, value, vocabulary.unit(unit, unit_text), *rest)
+            event = Event(name, cited, day, None, value, vocabulary.unit(unit, unit_text), *rest)
+            if value is None:
+                event.value = vocabulary.answer(answer, text)
+                if not (event.value or answer) and (number := written_number(text)):
+                    event.value, event.unit = number[0], number[1] or event.unit
+            yield person, event

@@ -30,21 +30,26 @@ _UNITS = {
     44777566: "[score]",
 }
 
-# A source value does not say its system. These shapes do, where nothing else is known of the row.
-_ICD10 = ("icd10", re.compile(r"[A-Z]\d[\dA-Z](\.?[\dA-Z]{1,4})?"))
+# A source value does not say its system. These shapes guess it, where nothing else is known of the row.
+# E004100 is a Read code for dementia.
+_ICD10 = ("icd10", re.compile(r"(?!E00\w{4})[A-Z]\d[\dA-Z](\.?[\dA-Z]{1,4})?"))
 _ICD9_HISTORY = ("icd9", re.compile(r"V\d\d(\.?\d\d?)?"))
 _SNOMED = ("snomed", re.compile(r"\d{3,15}[01]0\d"))
 _LOINC = ("loinc", re.compile(r"\d{3,6}-\d"))
 _SHAPES = {
-    "condition": (_ICD10, _ICD9_HISTORY, _SNOMED, ("icd9", re.compile(r"E?\d{3}(\.?\d\d?)?"))),
+    "condition": (_ICD10, _ICD9_HISTORY, _SNOMED, ("icd9", re.compile(r"\d{3}(\.?\d\d?)?|E\d{3}(\.?\d)?"))),
     "observation": (_ICD10, _ICD9_HISTORY, _SNOMED, _LOINC),
     "measurement": (_LOINC,),
 }
+# Concepts from here up are a site's own.
+_FIRST_LOCAL_CONCEPT = 2_000_000_000
+# "History of event" and "History of clinical finding in subject", whose value is the diagnosis.
+HISTORY_OF = (1340204, 4214956)
 
 
 class Meaning(NamedTuple):
     sets: list[str]
-    # The code to count, if nothing is known of the row.
+    # The code to count, if what the row means is not known for sure.
     unmapped: str | None
 
 
@@ -63,6 +68,12 @@ def concepts_of(rows: pl.DataFrame) -> dict[int, Concept]:
     return {concept: Concept(*fields) for concept, *fields in listed if concept}
 
 
+def _is_icd(system: str, code: str, source_concept: int) -> bool:
+    """Whether a guess is borne out: by ICD-10's own dot, or by a source concept of a public vocabulary."""
+    is_public = 0 < source_concept < _FIRST_LOCAL_CONCEPT
+    return (system == "icd10" and "." in code) or (system.startswith("icd") and is_public)
+
+
 class Vocabulary:
     def __init__(self, concepts: Concepts) -> None:
         self._concepts = concepts
@@ -71,40 +82,47 @@ class Vocabulary:
         self.answer = lru_cache(maxsize=10_000)(self._answer)
 
     def _meaning(
-        self, domain: str, concept: int, source_concept: int, source: str, has_value: bool
+        self, domain: str, concept: int, source_concept: int, source: str, has_value: bool, answer: int = 0
     ) -> Meaning:
+        if concept in HISTORY_OF and answer:
+            return self._meaning("condition", answer, source_concept, source, False)
+        is_finding = not has_value or self.answer(answer, "") == "affirmed"
         codes, names = self._describe(concept, source_concept)
-        is_known = concept in self._concepts
+        codes.append(("source", source))
+        is_known = concept in self._concepts or source_concept in self._concepts
+        guesses = []
         if not is_known:
-            shaped = [
+            guesses = [
                 (system, source) for system, shape in _SHAPES.get(domain, ()) if shape.fullmatch(source)
             ]
-            if source_concept in self._concepts:
-                is_known = True
-            elif shaped:
-                codes += shaped
-                is_known = True
-            elif is_name(source):
-                names.append(source)
-                is_known = domain in ("condition", "drug")
-        codes.append(("source", source))
-        match = self._sets.match
-        if domain in ("condition", "drug"):
-            sets = match("condition" if domain == "condition" else "drug", codes, names).sets
-        else:
-            sets = match("service", codes, names).sets
-            if domain != "procedure":
-                sets += match("observation", codes, names).sets
-            if domain == "observation":
-                # "History of stroke" is filed here. So is "Diabetes? No", whose answer is not a diagnosis.
-                claimed = [
-                    code for code in codes if not has_value or self._sets.system(code[0]).startswith("icd")
-                ]
-                sets += match("condition", claimed).sets
-        is_counted = not (sets or is_known or domain == "procedure")
+            names += [source] * (not guesses and is_name(source))
+            if domain not in ("condition", "drug"):
+                is_known = bool(guesses)
+            else:
+                # A name is all there is to know only of a row that has no concept.
+                is_known = bool(names and not concept) or any(
+                    _is_icd(*each, source_concept) for each in guesses
+                )
+        sets = self._sets_of(domain, codes + guesses, names, is_finding)
+        # A guess may add a set, but cannot say what a concept that we lack stands for.
+        sure = self._sets_of(domain, codes, names, is_finding) if concept and guesses else sets
+        is_counted = not (sure or is_known or domain == "procedure")
         return Meaning(
             list(sets), (f"omop|{concept}" if concept else f"source|{source[:200]}") if is_counted else None
         )
+
+    def _sets_of(self, domain: str, codes: list[Code], names: list[str], is_finding: bool) -> tuple[str, ...]:
+        match = self._sets.match
+        if domain in ("condition", "drug"):
+            return match("condition" if domain == "condition" else "drug", codes, names).sets
+        sets = match("service", codes, names).sets
+        if domain != "procedure":
+            sets += match("observation", codes, names).sets
+        if domain == "observation":
+            # "History of stroke" is filed here. So is "Diabetes? No", whose answer is not a diagnosis.
+            claimed = [code for code in codes if is_finding or self._sets.system(code[0]).startswith("icd")]
+            sets += match("condition", claimed).sets
+        return sets
 
     def _answer(self, concept: int, text: str) -> str:
         """The code set of a coded answer, or "" if it has no one set."""

@@ -51,9 +51,13 @@ class ChartPopulation:
             some = list(islice(timelines, PATIENTS_PER_BATCH))
 
 
-def open_population(source: str | os.PathLike[str], as_of: AsOf) -> ChartPopulation | None:
+def open_population(
+    source: str | os.PathLike[str], as_of: AsOf, *, complete: bool = False
+) -> ChartPopulation | None:
     """None for a file that is not a chart, and so may be a table of inputs."""
-    charts = _recognise(os.fspath(source))
+    charts = _recognise(os.fspath(source), complete)
+    if complete and not isinstance(charts, BundleFiles | BulkExport):
+        raise DataError("Only FHIR can be declared complete. Leave out --complete.")
     return ChartPopulation(charts, as_of) if charts else None
 
 
@@ -66,24 +70,26 @@ def open_omop(source: str | os.PathLike[str]) -> AbstractContextManager[OmopSour
     return charts.open_source()
 
 
-def _recognise(source: str) -> Charts | None:
+def _recognise(source: str, complete: bool = False) -> Charts | None:
     if url := _URL.match(source):
         if url[1].lower() not in ("postgresql", "postgres"):
             raise DataError(f"A {url[1]} URL cannot be read. Give a postgresql:// URL, a folder or a file.")
         return OmopData(lambda: open_database(source))
     path = Path(source)
     if path.is_dir():
-        return _recognise_folder(path)
+        return _recognise_folder(path, complete)
     if not path.is_file():
         return None
     if path.suffix.lower() == ".zip" and _holds_omop(path):
         return OmopData(lambda: open_zip(path))
     if _ending(path) in ("json", "ndjson", "jsonl") and _is_fhir(path):
-        return BundleFiles([path]) if _ending(path) == "json" else BulkExport([path])
+        return (
+            BundleFiles([path], complete) if _ending(path) == "json" else BulkExport([path], None, complete)
+        )
     return None
 
 
-def _recognise_folder(folder: Path) -> Charts:
+def _recognise_folder(folder: Path, complete: bool) -> Charts:
     files = sorted(
         file
         for file in folder.rglob("*")
@@ -92,15 +98,22 @@ def _recognise_folder(folder: Path) -> Charts:
     if "person" in map(table_of, files):
         return OmopData(lambda: nullcontext(OmopFiles(files)))
     lines = [file for file in files if _ending(file) in ("ndjson", "jsonl")]
-    documents = [file for file in files if _ending(file) == "json"]
-    if any(map(_is_fhir, lines)):
+    documents = [
+        file for file in files if _ending(file) == "json" or (_ending(file) == "xml" and _holds_chart(file))
+    ]
+    if exported := next(filter(_is_fhir, lines), None):
+        if chart := next(filter(_holds_chart, documents), None):
+            raise DataError(
+                f"{folder} holds both an export ({exported.name}) and Bundles ({chart.name}). "
+                "Put each kind in a folder of its own."
+            )
         manifest = next((file for file in documents if file.name.lower().startswith("manifest.")), None)
-        export = BulkExport(lines, manifest)
+        export = BulkExport(lines, manifest, complete)
         if others := len(documents) - bool(manifest):
             export.notes.append(f"JSON files beside the export were not read: {others}.")
         return export
     if documents:
-        return BundleFiles(documents)
+        return BundleFiles(documents, complete)
     archives = [file for file in files if file.suffix.lower() == ".zip" and _holds_omop(file)]
     if len(archives) == 1:
         return OmopData(lambda: open_zip(archives[0]))
@@ -115,8 +128,16 @@ def _ending(file: Path) -> str:
 
 
 def _is_fhir(file: Path) -> bool:
+    return b'"resourceType"' in _start_of(file)
+
+
+def _holds_chart(file: Path) -> bool:
+    return bool(re.search(rb'("resourceType"\s*:\s*"|<(\w+:)?)(Bundle|Patient)\b', _start_of(file)))
+
+
+def _start_of(file: Path) -> bytes:
     with opened(file) as stream:
-        return b'"resourceType"' in stream.read(2**18)
+        return stream.read(2**18)
 
 
 def _holds_omop(archive: Path) -> bool:

@@ -52,7 +52,9 @@ def reader_of(rule: Input, sets: CodeSets) -> Reader:
     factors = unit_factors(code_set.units, chart.unit)
     if not factors and not code_set.answers:
         raise ModelError(f"{rule.name}: {chart.code_set} lacks its unit. List it in DEMENTIA_RISK_CODES.")
-    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer").read
+    return _LatestReader(
+        chart, factors, code_set.answers, rule.type == "integer", rule.role == "eligibility"
+    ).read
 
 
 def _age(timeline: Timeline, day: str) -> Reading:
@@ -92,18 +94,28 @@ class _LatestReader(NamedTuple):
     factors: dict[str, float]
     answers: dict[str, str]
     is_integer: bool
+    # Then a number that cannot be read may be the very one that rules the patient out.
+    is_eligibility: bool
 
     def read(self, timeline: Timeline, day: str) -> Reading:
-        event = self._latest(timeline, day)
+        events = timeline.events.get(self.chart.code_set, [])
+        event = self._latest(events, timeline, day)
         reading = self._value_of(event) if event else NOT_RECORDED
+        if event and reading.value is None and not self._is_number(event):
+            # "Patient refused" does not undo the low score before it.
+            earlier = self._latest(list(filter(self._is_number, events)), timeline, day)
+            known = self._value_of(earlier) if earlier else NOT_RECORDED
+            reading = reading._replace(ceiling=known.ceiling if known.value is None else float(known.value))
         if "observation" in timeline.failed:
             return reading._replace(note=timeline.gaps["observation"], blocked=True)
         return reading
 
-    def _latest(self, timeline: Timeline, day: str) -> Event | None:
+    def _is_number(self, event: Event) -> bool:
+        return isinstance(event.value, int | float) and unit_key(event.unit) in self.factors
+
+    def _latest(self, events: list[Event], timeline: Timeline, day: str) -> Event | None:
         """An unusable reading is not passed over: the older one that it replaced may no longer be true."""
         chart = self.chart
-        events = timeline.events.get(chart.code_set)
         if not events:
             return None
         since = "" if chart.within_years is None else years_before(day, chart.within_years)
@@ -130,7 +142,9 @@ class _LatestReader(NamedTuple):
         elif factor := self.factors.get(unit_key(event.unit)):
             value /= factor
         else:
-            return Reading(note="The latest value has a missing or unknown unit.")
+            return Reading(
+                note="The latest value has a missing or unknown unit.", blocked=self.is_eligibility
+            )
         if event.comparator or not event.start:
             ceiling = None
             if isinstance(value, float) and event.comparator in (None, "<", "<="):

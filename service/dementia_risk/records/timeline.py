@@ -65,6 +65,8 @@ class Timeline(msgspec.Struct, kw_only=True):
     # Those gaps where records are known to be missing, as after a failed or truncated search.
     failed: set[Domain] = set()
     warnings: list[str] = []
+    # The ids of the Medications that orders refer to and the chart lacks.
+    lacking_medications: set[str] = set()
     # Kept only on request, for sequence models.
     coded: CodedRows | list[CodedFact] | None = None
     # Why nothing could be read at all.

@@ -5,6 +5,14 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 _ANNOTATION = re.compile(r"\{[^{}]*\}")
+_WRITTEN_NUMBER = re.compile(r"\s*(<=|>=|<|>)?\s*(\d{1,9}(?:\.\d+)?)\s*(.*)", re.ASCII)
+_OUT_OF = re.compile(r"^(?:/|(?:out )?of)\s*(\d+)( points| pts)?\s*$", re.IGNORECASE)
+
+
+def written_number(text: str) -> tuple[float, str, str | None] | None:
+    """The value, unit and comparator of text such as ">200" or "18 out of 30", whose unit is "/30"."""
+    written = _WRITTEN_NUMBER.fullmatch(text[:80])
+    return (float(written[2]), _OUT_OF.sub(r"/\1", written[3]), written[1]) if written else None
 
 
 def unit_factors(amounts: Mapping[str, float], wanted: str | None) -> dict[str, float]:

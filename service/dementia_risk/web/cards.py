@@ -35,11 +35,16 @@ _RISK_OPTIONS = (
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>&|~#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
+def is_settled(assessment: Assessment) -> bool:
+    """Whether no card is due, whatever else the chart may hold."""
+    return assessment.deceased or assessment.known_dementia or assessment.memory_referral
+
+
 def card_for(
     assessment: Assessment, models: Mapping[str, Model], settings: Settings, unchecked: Sequence[str]
 ) -> dict[str, Any] | None:
     """`unchecked` names the resource types that could not be searched to the end."""
-    if assessment.deceased or assessment.known_dementia or assessment.memory_referral:
+    if is_settled(assessment):
         return None
     risks = _risks_to_show(assessment.results, settings)
     if assessment.advice:

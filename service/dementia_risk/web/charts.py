@@ -1,10 +1,11 @@
 """The routes that assess one patient with every model: /v1/assess, and FHIR's $assess."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 import msgspec
 from flask import Blueprint
+from werkzeug.datastructures import MultiDict
 
 from dementia_risk.errors import DataError
 from dementia_risk.model.as_of import parse_as_of
@@ -44,9 +45,22 @@ class _Outline(msgspec.Struct, rename="camel"):
     bundle: msgspec.Raw = msgspec.Raw()
 
 
+class _Parameter(msgspec.Struct, rename="camel"):
+    name: str
+    resource: msgspec.Raw = msgspec.Raw()
+    value_string: str | None = None
+    value_date: str | None = None
+    value_boolean: bool | None = None
+
+
+class _Parameters(msgspec.Struct):
+    parameter: list[_Parameter]
+
+
 @blueprint.post("/v1/assess")
 def assess_patient(exchange: Exchange) -> Reply:
-    body, models, as_of, complete = _read_request(exchange)
+    body = _read_body(exchange)
+    models, as_of, complete = _options(exchange)
     inputs, bundle = _inputs_and_bundle(body)
     loaded = exchange.service.models.values()
     # Here the day is a query parameter, and the same for every model.
@@ -66,8 +80,13 @@ def assess_patient(exchange: Exchange) -> Reply:
 
 @blueprint.post("/fhir/RiskAssessment/$assess")
 def assess_operation(exchange: Exchange) -> Reply:
-    body, models, as_of, complete = _read_request(exchange)
+    body = _read_body(exchange)
     kind = _outline(body).resource_type
+    given: list[tuple[str, str]] = []
+    if kind == "Parameters":
+        body, given = _unwrap(body)
+        kind = _outline(body).resource_type
+    models, as_of, complete = _options(exchange, given)
     if kind is None:
         bodies.parse(body)  # says what is wrong with a body that is not even JSON
     if kind != "Bundle":
@@ -97,7 +116,7 @@ def capabilities(exchange: Exchange) -> Reply:
 @blueprint.get("/fhir/OperationDefinition/assess")
 def operation_definition(exchange: Exchange) -> Reply:
     parameters = [
-        ("chart", "in", 1, "Bundle", "One patient's chart, posted as the body."),
+        ("chart", "in", 1, "Bundle", "One patient's chart, which may also be posted as the whole body."),
         *((name, "in", 0, kind, text) for name, (kind, text) in PARAMETERS.items()),
         ("return", "out", 1, "Bundle", "A RiskAssessment or an OperationOutcome for each model."),
     ]
@@ -141,10 +160,33 @@ def assess_and_count(
     return assessment
 
 
-def _read_request(exchange: Exchange) -> tuple[bytes, list[Model], str | None, bool]:
+def _read_body(exchange: Exchange) -> bytes:
     body = exchange.body(limits.UPLOAD_BYTES)
     exchange.move_to("compute")
-    query = exchange.request.args
+    bodies.check_structure(body)
+    return bodies.without_mark(body)
+
+
+def _unwrap(body: bytes) -> tuple[bytes, list[tuple[str, str]]]:
+    """The chart in a Parameters resource, and the other parameters as a query would give them."""
+    try:
+        parameters = msgspec.json.decode(body, type=_Parameters).parameter
+    except ValueError as error:
+        raise invalid("parameter", f"The Parameters resource is malformed: {error}.") from error
+    charts = [bytes(each.resource) for each in parameters if each.name == "chart"]
+    if len(charts) != 1 or not charts[0]:
+        raise invalid("chart", "Parameters must hold one `chart`, with the Bundle as its `resource`.")
+    return charts[0], [
+        (each.name, each.value_string or each.value_date or str(each.value_boolean).lower())
+        for each in parameters
+        if each.name != "chart"
+    ]
+
+
+def _options(
+    exchange: Exchange, given: Iterable[tuple[str, str]] = ()
+) -> tuple[list[Model], str | None, bool]:
+    query = MultiDict([*exchange.request.args.items(multi=True), *given])
     for name, values in query.lists():
         # A misspelt `as_of` would silently assess today. FHIR's general parameters, like `_format`, may pass.
         if (name not in PARAMETERS and not name.startswith("_")) or (len(values) > 1 and name != "model"):
@@ -153,8 +195,7 @@ def _read_request(exchange: Exchange) -> tuple[bytes, list[Model], str | None, b
         raise invalid("complete", "complete must be true or false.")
     chosen = [model_id for ids in query.getlist("model") for model_id in ids.split(",") if model_id]
     models = [exchange.model(model_id) for model_id in dict.fromkeys(chosen or exchange.service.models)]
-    bodies.check_structure(body)
-    return bodies.without_mark(body), models, query.get("as_of"), query.get("complete") == "true"
+    return models, query.get("as_of"), query.get("complete") == "true"
 
 
 def _outline(body: bytes) -> _Outline:

@@ -26,6 +26,7 @@ class Fetcher:
         self._home = home
         self._token = token
         self._seconds = seconds
+        self._deadline: float | None = None
         self._pages_left = limits.FETCH_PAGES
         self._bytes_left = limits.FETCH_BYTES
 
@@ -33,7 +34,7 @@ class Fetcher:
         """Blocks, so call it in a thread. A loop of its own lets searches overlap and share one deadline."""
 
         async def within_client() -> T:
-            self._deadline = asyncio.get_running_loop().time() + self._seconds
+            self._deadline = self._deadline or asyncio.get_running_loop().time() + self._seconds
             async with httpx.AsyncClient(verify=_trust(), timeout=None, trust_env=False) as self._client:
                 return await work()
 

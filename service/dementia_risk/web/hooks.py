@@ -1,7 +1,8 @@
 """CDS Hooks 2.0: discovery, `patient-view` and feedback."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import msgspec
 from flask import Blueprint
@@ -16,6 +17,9 @@ from dementia_risk.web.charts import assess_and_count
 from dementia_risk.web.exchange import Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.settings import PREFIX, Settings
+
+if TYPE_CHECKING:
+    from dementia_risk.web.fetching import Fetcher
 
 SERVICE_ID = "dementia-risk"
 _CLINICIANS = ("Practitioner", "PractitionerRole")
@@ -92,7 +96,7 @@ def patient_view(exchange: Exchange) -> Reply:
     # A patient or proxy must not meet this number alone in a portal. `userId` may be a full URL.
     if call.context.user_id.rpartition("/")[0].rpartition("/")[2] not in _CLINICIANS:
         return _cards("not_clinician")
-    card = _card(exchange, call, _searches(exchange, call))
+    card = _card(exchange, call)
     if card is None:
         return _cards("no_card")
     return _cards("silent_card") if exchange.service.settings.silent else _cards("card", card)
@@ -116,43 +120,55 @@ def _decode(body: bytes, kind: type[T]) -> T:
         raise Problem("malformed", f"The body is not what CDS Hooks 2.0 sends here: {error}.") from error
 
 
-def _searches(exchange: Exchange, call: HookCall) -> dict[str, prefetch.Search]:
+def _fetcher(exchange: Exchange, call: HookCall) -> "Fetcher | None":
     settings = exchange.service.settings
-    searches = prefetch.from_prefetch(exchange.service.prefetch, call.prefetch or {}, call.context.patient_id)
-    if call.fhir_server and settings.fhir_servers and any(search.gap for search in searches.values()):
-        exchange.move_to("fetch")
-        from dementia_risk.web.fetching import Fetcher
+    if not (call.fhir_server and settings.fhir_servers):
+        return None
+    exchange.move_to("fetch")
+    from dementia_risk.web.fetching import Fetcher
 
-        token = call.fhir_authorization.access_token if call.fhir_authorization else None
-        base = call.fhir_server.rstrip("/") + "/"
-        prefetch.fetch_gaps(
-            searches.values(), Fetcher(settings.fhir_servers, base, token, settings.fetch_seconds)
-        )
-    return searches
+    token = call.fhir_authorization.access_token if call.fhir_authorization else None
+    return Fetcher(settings.fhir_servers, call.fhir_server.rstrip("/") + "/", token, settings.fetch_seconds)
 
 
-def _card(exchange: Exchange, call: HookCall, searches: dict[str, prefetch.Search]) -> dict[str, Any] | None:
-    gaps = {key: search for key, search in searches.items() if search.gap}
-    unchecked = {search.resource_type for search in gaps.values()}
+def _card(exchange: Exchange, call: HookCall) -> dict[str, Any] | None:
+    service, patient_id = exchange.service, call.context.patient_id
+    searches = prefetch.from_prefetch(service.prefetch, call.prefetch or {}, patient_id)
+    fetcher = None
+    if any(search.gap for search in searches.values()) and (fetcher := _fetcher(exchange, call)):
+        prefetch.fetch_gaps(searches.values(), fetcher)
+    gaps = {key: search.gap for key, search in searches.items() if search.gap}
+    unchecked = {searches[key].resource_type for key in gaps}
     if unchecked & prefetch.REQUIRED_TYPES:
-        metrics.HOOK_CALLS.labels("chart_incomplete").inc()
-        raise Problem(
-            "chart_incomplete",
-            "The chart is incomplete. Prefetch it whole, or send a `fhirServer` that is listed in "
-            f"{PREFIX}FHIR_SERVERS.",
-            errors=[{"input": key, "message": f"{key}: {search.gap}."} for key, search in gaps.items()],
-        )
+        raise _incomplete({key: f"{key}: {gap}." for key, gap in gaps.items()})
     if not any(search.pages for search in searches.values() if search.resource_type == "Patient"):
         return None
-    timeline = read_chart(
-        [page for search in searches.values() for page in search.pages],
-        patient_id=call.context.patient_id,
+    pages = [page for search in searches.values() for page in search.pages]
+    read = partial(
+        read_chart,
+        patient_id=patient_id,
         complete={search.resource_type for search in searches.values()} - unchecked,
-        keep_codes=needs_codes(exchange.service.models.values()),
+        keep_codes=needs_codes(service.models.values()),
     )
-    service = exchange.service
+    timeline = read(pages)
+    if timeline.lacking_medications and (fetcher := fetcher or _fetcher(exchange, call)):
+        timeline = read([*pages, *prefetch.fetch_medications(timeline.lacking_medications, fetcher)])
     assessment = assess_and_count(exchange, list(service.models.values()), timeline)
+    # Silence would read as a low risk, unless what was found already decides the answer.
+    failed = sorted(timeline.failed - {"service"})
+    if failed and not (assessment.advice or cards.is_settled(assessment)):
+        raise _incomplete({domain: timeline.gaps[domain] for domain in failed})
     return cards.card_for(assessment, service.models, service.settings, sorted(unchecked))
+
+
+def _incomplete(reasons: Mapping[str, str]) -> Problem:
+    metrics.HOOK_CALLS.labels("chart_incomplete").inc()
+    return Problem(
+        "chart_incomplete",
+        "The chart is incomplete. Prefetch it whole, or send a `fhirServer` that is listed in "
+        f"{PREFIX}FHIR_SERVERS.",
+        errors=[{"input": name, "message": reason} for name, reason in reasons.items()],
+    )
 
 
 def _cards(outcome: str, *shown: dict[str, Any]) -> Reply:

@@ -10,7 +10,9 @@ import msgspec
 
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.scoring import Model
+from dementia_risk.records import fhir_resources as fhir
 from dementia_risk.records.assessment import observation_codes
+from dementia_risk.web import limits
 from dementia_risk.web.exchange import FHIR_JSON
 from dementia_risk.web.settings import PREFIX, Settings
 
@@ -25,7 +27,8 @@ _WHOLE_DOMAINS = {
     "observation": ("answers", "Observation?category=survey,social-history&"),
     "procedure": ("procedures", "Procedure?"),
 }
-_CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled")
+# Only a plain id may become part of an address.
+_ID = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
@@ -58,11 +61,6 @@ def resource_type(template: str) -> str:
     return re.split(r"[/?]", template)[0]
 
 
-class _Issue(msgspec.Struct):
-    severity: str | None = None
-    code: str | None = None
-
-
 class _Link(msgspec.Struct):
     relation: str | None = None
     url: str | None = None
@@ -71,7 +69,7 @@ class _Link(msgspec.Struct):
 class _Resource(msgspec.Struct, rename="camel"):
     resource_type: str | None = None
     id: str | None = None
-    issue: list[_Issue] | None = None
+    issue: list[fhir.Issue] | None = None
 
 
 class _Entry(msgspec.Struct):
@@ -107,12 +105,12 @@ class Search:
         found = [entry.resource for entry in page.entry or () if entry.resource]
         if page.resource_type not in ("Bundle", "Patient" if self.resource_type == "Patient" else "Bundle"):
             return self._begin("the search failed")
-        # Some servers put a harmless OperationOutcome on every page.
+        matches = {each.id or object() for each in found if each.resource_type == self.resource_type}
         issues = [issue for resource in found for issue in resource.issue or ()]
-        if any(issue.severity in ("error", "fatal") or issue.code in _CUT_SHORT for issue in issues):
+        if fhir.is_failure(issues, has_matches=bool(matches or self._matches)):
             return self._begin("the search failed")
         self.pages.append(document)
-        self._matches |= {each.id or object() for each in found if each.resource_type == self.resource_type}
+        self._matches |= matches
         self._total = max(self._total, page.total or 0)
         self._next = next((link.url for link in page.link or () if link.relation == "next"), None)
         if self._next:
@@ -150,3 +148,18 @@ def from_prefetch(
 
 def fetch_gaps(searches: Iterable[Search], fetcher: "Fetcher") -> None:
     fetcher.run(lambda: asyncio.gather(*(search.finish(fetcher) for search in searches if search.gap)))
+
+
+def fetch_medications(ids: Iterable[str], fetcher: "Fetcher") -> list[bytes]:
+    """Those that can be had. The chart reader says what is still lacking."""
+    from dementia_risk.web.fetching import FetchFailed
+
+    async def fetch(medication_id: str) -> bytes | None:
+        try:
+            found = await fetcher.get(f"Medication/{medication_id}", FHIR_JSON)
+            return found if isinstance(fhir.parse(found), fhir.Medication) else None
+        except (FetchFailed, *fhir.NOT_FHIR):
+            return None
+
+    wanted = sorted(filter(_ID.fullmatch, ids))[: limits.FETCH_PAGES]
+    return list(filter(None, fetcher.run(lambda: asyncio.gather(*map(fetch, wanted)))))

@@ -1,5 +1,6 @@
 # Diagnoses. docs/charts.md gives the format and the sources that `source` abbreviates.
-# Every ICD code was checked against its title, and stands for all the codes below it; "-" takes one out again.
+# Every ICD code was checked against its title, and stands for all the codes below it; "-" takes one out again,
+# whatever the record is named.
 
 dementia:
   domain: condition
@@ -40,10 +41,11 @@ dementia:
 memory_complaint:
   domain: condition
   source: OHDSI PhenotypeLibrary; eCQM value sets
+  suspected: memory_complaint
   terms:
-    - '(neuro)?cognitive (impairment|decline|deficit|disorder|complaint|dysfunction)s?'
+    - '(neuro)?cognitive (impairment|decline|deficit|disorder|complaint|dysfunction|change)s?'
     - impaired (cognition|memory)
-    - memory (loss|impairment|problem|complaint|deficit|lapse|disorder|difficult|disturbance)\w*
+    - memory (loss|impairment|problem|complaint|deficit|lapse|disorder|difficult|disturbance|change|concern)\w*
     - '(poor|loss of) (short.term )?memory'
     - forgetful\w*
     - amnesia
@@ -79,7 +81,7 @@ diabetes:
     - neonatal
     - diabetic (mother|diet)
   codes:
-    icd10: E08 E09 E10 E11 E12 E13 E14 O24.0 O24.1 O24.3
+    icd10: E08 E09 E10 E11 E12 E13 E14 O24.0 O24.1 O24.3 -O24.4 -P70
     icd9: 249 250 357.2 362.0 366.41
     omop: 192279 201826 4144583 4226121 37016354 43530656 43530685 45757499 45763582 45769905 45770830
     snomed:

@@ -22,17 +22,31 @@ total_cholesterol:
 
 mmse:
   domain: observation
-  source: eCQM Standardized Tools for Assessment of Cognition; Synthea
-  units: &score {"1": 1, score: 1, (score): 1, "[score]": 1, points: 1, /30: 1}
-  terms: ['^(mmse|mini.mental state exam(ination)?)( total)?( score)?( .observable entity.)?$']
-  codes: {loinc: 72106-8, omop: 42869860}
+  source: eCQM Standardized Tools for Assessment of Cognition; HL7 PACIO examples; public OMOP code; Synthea
+  units: &score
+    {"1": 1, score: 1, (score): 1, "[score]": 1, points: 1, point: 1, pts: 1, pt: 1, /30: 1, out of 30: 1}
+  # The name of the test and nothing more, since any other word may name one of its items.
+  terms:
+    - '^(\W*(total|score|folstein|standardi[sz]ed)\b)*\W*(s?mmse|mini.?mental)\b(\W*(s?mmse|mini.?mental|stat(e|us)|exam(ination)?|test|total|score|30|observable entity)\b)*\W*$'
+  not_terms: &items
+    - '^(?!.*total).*\b(items?|sub.?(score|scale|test)|orientation|registration|attention|calculation|recall|language|naming|abstraction|visuo\w+|copying|index)'
+  codes: {loinc: 72106-8 72107-6, snomed: 447316007, omop: 42869860 40491929}
 
 moca:
   domain: observation
-  source: eCQM Standardized Tools for Assessment of Cognition
+  source: eCQM Standardized Tools for Assessment of Cognition; HL7 PACIO examples
   units: *score
-  terms: ['^(moca|montreal cognitive assessment)( total)?( score)?( .observable entity.)?$']
-  codes: {loinc: 72172-0, omop: 43054915}
+  terms:
+    - '^(\W*(total|score)\b)*\W*(moca|montreal cognitive assessment)\b(\W*(moca|montreal cognitive assessment|test|total|score|30|observable entity)\b)*\W*$'
+  not_terms: *items
+  codes: {loinc: 72172-0 72133-2, omop: 43054915}
+
+# The answer that makes a finding of an observation, as in "Memory impairment: yes".
+affirmed:
+  domain: answer
+  source: HL7 implementation guides; public OMOP code
+  terms: ['^(yes|y|true|present)$']
+  codes: {snomed: 373066001, loinc: LA33-6, omop: 4188539 45877994}
 
 # "Non-smoker" is no answer: it does not say whether the patient ever smoked.
 smoking_status:
@@ -45,7 +59,8 @@ never_smoker:
   domain: answer
   source: eCQM Smoking Status, Tobacco User and Tobacco Non User
   terms:
-    - '^never( smoke[dr])?'
+    - '^never$'
+    - '^never (a )?(smoke[dr]|(used )?tobacco)'
   not_terms: [smokeless, passive]
   codes:
     snomed: 266919005 221000119102
@@ -68,7 +83,7 @@ current_smoker:
   terms:
     - '^(current (every day |some day )?|(heavy|light) tobacco )?smoker'
     - '^smokes'
-  not_terms: [smokeless, passive]
+  not_terms: [smokeless, passive, status, unknown, never, former, ex, quit, no, not]
   codes:
     snomed:
       56578002 56771006 59978006 65568007 77176002 82302008 160603005 160604004 160605003 160606002 230059006
@@ -79,7 +94,10 @@ memory_referral:
   domain: service
   source: Names only
   terms:
-    - memory (clinic|service|assessment|cent(er|re)|disorders? clinic)
+    - memory (assessment |disorders? )?(clinic|service|cent(er|re))
+    - refer\w* (to|for) (a )?memory assessment
     - (dementia|cognitive( disorders?)?) (clinic|service)
     - (cognitive|behaviou?ral) neurology
     - (old age|geriatric) psychiatry
+  not_terms: ['(?<!cognitive )(?<!memory )declin\w+', refus\w+, cancel\w+, reject\w+, consider\w*, discuss\w*, offered,
+    '^no', 'not (indicated|needed|required|made|referred|attend\w*)']
