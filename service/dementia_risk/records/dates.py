@@ -14,7 +14,7 @@ _DAY = re.compile(r"\d{4}(-\d\d){0,2}", re.ASCII)
 
 def day_of(moment: str | None) -> str | None:
     """The day, month or year that a date and time names, by the chart's own clock. None if it is no date."""
-    return _checked(moment[:10]) if moment else None
+    return _checked(moment[:10]) if moment and not moment[10:11].isdigit() else None
 
 
 @lru_cache(maxsize=65536)

@@ -209,6 +209,8 @@ class BulkExport:
         for patient, url in facts.patients:
             keys = keys_of(patient, url) or ["(no id)"]
             self._merges.add(patient, keys)
+            if isinstance(patient.id, int):  # MessagePack holds no number past 64 bits
+                patient = msgspec.structs.replace(patient, id=keys[0])
             patients.add([(keys[0], _pack((patient if patient.id or url else None, keys)))])
             owners.add((key, keys[0].encode()) for key in identifier_keys(patient))
         patients.add((key, _pack((None, [key]))) for key in self._malformed_patients)

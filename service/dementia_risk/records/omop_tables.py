@@ -135,8 +135,11 @@ def read(source: OmopSource, table: str) -> Iterator[pl.DataFrame]:
 def typed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Every field of the table. A concept that is not given is 0, as in the CDM, and such text is empty."""
     headers = {header.strip().lower(): header for header in frame.columns}
+    copies = Counter(header.strip().lower() for header in frame.columns)
     columns: dict[str, pl.Series] = {}
     for field, name in FIELDS[table].items():
+        if copies[name] > 1:
+            raise DataError(f"The OMOP table {table} has two columns named {name}. Keep one of them.")
         if name not in headers and field in _REQUIRED:
             raise DataError(f"The OMOP table {table} has no column {name}. Export it with its header row.")
         cells = frame[headers[name]] if name in headers else pl.repeat(None, frame.height, eager=True)

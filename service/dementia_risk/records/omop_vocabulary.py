@@ -41,6 +41,7 @@ _SHAPES = {
     "observation": (_ICD10, _ICD9_HISTORY, _SNOMED, _LOINC),
     "measurement": (_LOINC,),
 }
+_STRENGTH = re.compile(r"\d ?(mg|mcg|ml)\b", re.IGNORECASE)
 # Concepts from here up are a site's own.
 _FIRST_LOCAL_CONCEPT = 2_000_000_000
 # "History of event" and "History of clinical finding in subject", whose value is the diagnosis.
@@ -99,10 +100,9 @@ class Vocabulary:
             if domain not in ("condition", "drug"):
                 is_known = bool(guesses)
             else:
-                # A name is all there is to know only of a row that has no concept.
-                is_known = bool(names and not concept) or any(
-                    _is_icd(*each, source_concept) for each in guesses
-                )
+                # Any word may be a site's own id, so a name must stand alone or be plainly a medicine's.
+                is_named = bool(names and (not concept or (domain == "drug" and _STRENGTH.search(source))))
+                is_known = is_named or any(_is_icd(*each, source_concept) for each in guesses)
         sets = self._sets_of(domain, codes + guesses, names, is_finding)
         # A guess may add a set, but cannot say what a concept that we lack stands for.
         sure = self._sets_of(domain, codes, names, is_finding) if concept and guesses else sets

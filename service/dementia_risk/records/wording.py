@@ -1,9 +1,13 @@
 """Judges whether the words around a diagnosis affirm it, suspect it or deny it."""
 
 import re
+from itertools import islice
 from typing import Literal
 
 Stance = Literal["affirmed", "suspected", "denied"]
+
+# Each mention is judged against the whole name, so this keeps the time linear.
+_MOST_MENTIONS = 5
 
 _OTHERS = (
     "family|mother|father|parent|sister|brother|sibling|son|daughter|spouse|wife|husband|carer|caregiver"
@@ -39,7 +43,7 @@ _SUSPECTED = re.compile(rf"\b({_DOUBTS})\b|\?")
 
 def stance(terms: re.Pattern[str], name: str) -> Stance:
     """The strongest that any mention in a lower-case name takes."""
-    stances = {_stance_of(hit) for hit in terms.finditer(_ASIDES.sub("", name))}
+    stances = {_stance_of(hit) for hit in islice(terms.finditer(_ASIDES.sub("", name)), _MOST_MENTIONS)}
     return "affirmed" if "affirmed" in stances else "suspected" if "suspected" in stances else "denied"
 
 
