@@ -25,6 +25,7 @@ DECIMAL_POINT = _UNMISTAKABLE.replace("M", r"\.").replace("G", r"[,\s]")
 DECIMAL_COMMA = _UNMISTAKABLE.replace("M", ",").replace("G", r"[.\s]")
 EITHER_WAY = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"
 _PLAIN_NUMBER = re.compile(r"[+-]?((\d+|\d{1,3}( \d{3})+)\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
+_BEFORE_FOOTNOTE = re.compile(r"(?<=[\d.,])(?=[\u00b2\u00b3\u00b9\u2070-\u209f\u2460-\u24ff])")
 
 # Stands for a cell that cannot be read, because it fails every range test.
 _UNREADABLE = math.inf
@@ -37,7 +38,7 @@ class EncodedColumn(NamedTuple):
 
 def encode_column(cells: pl.Series, rule: Input) -> EncodedColumn:
     """Read a column of text or of any other type, through the rule's `coding` if it has one."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
         values = np.where(cells.is_null().to_numpy(), np.nan, _UNREADABLE)
     else:
         values = _read_cells(cells if cells.dtype.is_numeric() else cells.cast(pl.String), rule)
@@ -113,6 +114,6 @@ def _key(cell: str, unit: str | None = None) -> str | float:
 
 
 def _fold(text: str) -> str:
-    # NFKC would turn a footnote mark, as in 2¹, into another digit.
-    text = re.sub(r"(?<=[\d.,])(?=[\u00b2\u00b3\u00b9\u2070-\u209f])", "^", text).replace("\u2212", "-")
+    # NFKC would turn a footnote mark, as in 2¹ or 2①, into another digit.
+    text = _BEFORE_FOOTNOTE.sub("^", text).replace("\u2212", "-")
     return unicodedata.normalize("NFKC", text).casefold().strip().strip("\0")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import cyvcf2
 import numpy as np
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.genotypes import SITE_SCHEMA, Genotypes, tidy_sites
 from dementia_risk.records.genotypes.packed import Packed, pack
-from dementia_risk.records.tables.source import Source
+from dementia_risk.records.tables.source import LONGEST_LINE, Source
 
 # Calls are held at two bits each. A .bed needs no such limit, since it stays on disk.
 MOST_CALLS = 16_000_000_000
@@ -44,7 +44,7 @@ class _Site(NamedTuple):
 
 def read_vcf(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
     with io.BufferedReader(Source(path).open(), 2**20) as stream:  # type: ignore[type-var]
-        lines = ((number, line.rstrip()) for number, line in enumerate(stream, 1) if not line.isspace())
+        lines = _lines(path, stream)
         is_from_plink, header = False, b""
         for _, header in lines:
             is_from_plink |= header.startswith(b"##source=PLINK")
@@ -55,6 +55,17 @@ def read_vcf(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
             raise DataError(f"{path} has no #CHROM line with samples. Give a VCF with genotypes.")
         sites, packed = _gather(path, _read_sites(path, lines, len(people), wanted), len(people))
     return Genotypes(path, _without_families(people) if is_from_plink else people, sites, packed)
+
+
+def _lines(path: Path, stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), b""), 1):
+        if len(line) == LONGEST_LINE:
+            raise DataError(
+                f"{path}, line {number}, is over {LONGEST_LINE // 2**20} MB. "
+                "Convert the file with `plink2 --make-bed`."
+            )
+        if not line.isspace():
+            yield number, line.rstrip()
 
 
 def _without_families(names: list[str]) -> list[str]:
@@ -114,7 +125,7 @@ def _alleles(layout: str, calls: bytes, parser: cyvcf2.Writer, people: int) -> N
         layout == "GT"
         and len(calls) == 4 * people - 1
         and calls[3::4] == b"\t" * (people - 1)
-        and b"\t" not in calls[1::4]
+        and not calls[1::4].translate(None, b"/|")
     ):
         # The usual form, 0/1 in every cell, is read in place. A full stop sorts below 0.
         return np.frombuffer(calls, np.uint8)[::2].reshape(-1, 2).T.astype(np.int16) - ord("0")

@@ -15,6 +15,8 @@ from dementia_risk.records.tables.source import Source
 BELLENGUEZ = Path(__file__).with_name("bellenguez.tsv")
 WORTH = ["dosage_0_weight", "dosage_1_weight", "dosage_2_weight"]
 _NUMBERS = ["effect_weight", *WORTH, "allelefrequency_effect", "chr_position", "hm_pos"]
+# Past any position or weight, and far short of a sum that overflows.
+_LARGEST_NUMBER = 1e12
 _COMPLEX = ["is_haplotype", "is_diplotype", "is_interaction"]
 _TEXTS = ["rsid", "hm_rsid", "chr_name", "hm_chr", "effect_allele", "other_allele", "hm_inferotherallele"]
 
@@ -35,8 +37,12 @@ def read_weights(path: Path = BELLENGUEZ) -> Weights:
             raise DataError(f"{path} has no column effect_allele. Give a scoring file from the PGS Catalog.")
         separator = max("\t,;", key=header.count)
         names = [name.strip(' "\n').lower() for name in header.split(separator)]
+        rows = text.read()
+        unended = rows[rows.rfind("\n") + 1 :]
+        if unended.strip() and unended.count(separator) < header.count(separator):
+            raise DataError(f"{path} is cut short in its last row. Download it again.")
         table = pl.read_csv(
-            io.StringIO(text.read()),
+            io.StringIO(rows),
             has_header=False,
             separator=separator,
             schema=dict.fromkeys(names, pl.String),
@@ -70,9 +76,13 @@ def _variants(path: Path, table: pl.DataFrame) -> pl.DataFrame:
         "its effect_allele must be bases. Haplotypes, HLA types and interactions cannot be scored.",
     )
     for name in _NUMBERS:
-        is_number = pl.col(name).cast(pl.Float64, strict=False).is_finite().fill_null(False)
+        is_number = pl.col(name).cast(pl.Float64, strict=False).abs().lt(_LARGEST_NUMBER).fill_null(False)
         refuse(pl.col(name).is_not_null() & ~is_number, f"{name} must be a number with a decimal point.")
     table = table.with_columns(pl.col(_NUMBERS).cast(pl.Float64))
+    refuse(
+        ~pl.col("allelefrequency_effect").is_between(0, 1),
+        "allelefrequency_effect must be a share from 0 to 1, not a percentage.",
+    )
 
     weight, dominant, recessive = pl.col("effect_weight"), flag("is_dominant"), flag("is_recessive")
     by_copies = [weight * 0, weight * ~recessive, weight * (2 - (dominant | recessive).cast(int))]

@@ -49,16 +49,19 @@ def read_series_matrix(path: Path, probes: Path | None = None) -> pl.DataFrame:
         matrix = matrix.drop_nulls("name").group_by("name").median().sort("name")
         if matrix.is_empty():
             raise DataError(f"{probes} names no probe of {path}. Give the table of the series' own platform.")
-    return pl.concat(
-        [_descriptions(preamble, samples), matrix.transpose(column_names="name")], how="horizontal"
-    )
+    descriptions = _descriptions(path, preamble, samples)
+    if clashes := set(descriptions.columns) & set(matrix["name"]):
+        raise DataError(f"{path} has a characteristic named {min(clashes)}, like a row of values. Rename it.")
+    return pl.concat([descriptions, matrix.transpose(column_names="name")], how="horizontal")
 
 
-def _descriptions(preamble: list[str], samples: list[str]) -> pl.DataFrame:
+def _descriptions(path: Path, preamble: list[str], samples: list[str]) -> pl.DataFrame:
     """Each `key: value` goes under its key, because samples need not list theirs in the same order."""
     people = [{"id": sample} for sample in samples]
     for name, *texts in map(cells, filter(None, preamble)):
         if field := _DESCRIPTIONS.match(name):
+            if len(texts) < len(samples) or any(texts[len(samples) :]):
+                raise DataError(f"{path}: a line of {name} lacks a cell for each sample. Download it again.")
             for person, text in zip(people, texts, strict=False):
                 key, colon, value = text.partition(":")
                 if field[1] != "characteristics" or not colon:

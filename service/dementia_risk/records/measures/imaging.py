@@ -22,6 +22,7 @@ _SURFACE_TOTALS = {"MeanThickness": "thickness", "WhiteSurfArea": "area"}
 # A subject's folder also holds other atlases, whose regions have the same names as these.
 _IN_FOLDERS = re.compile(r"(?i)(.*[_.-])?(aseg|[lr]h\.aparc)\.stats|.*\.(tsv|txt|csv|table)")
 _TABLE_CORNER = re.compile(r'(?i)"?(Measure:volume|[lr]h\.aparc[\w.]*\.\w+)"?[\s,;]')
+_CLINICA_COLUMNS = ("label_name", "mean_scalar")
 _BIDS_PARTS = re.compile(r"(?:^|_)([a-z]+)-([A-Za-z0-9]+)")
 # Files differ in how many decimals they keep.
 _SAME_WITHIN = 1e-4
@@ -44,6 +45,8 @@ def read_imaging(files: list[Path]) -> pl.DataFrame:
         frame = pl.DataFrame(list(read(path)), schema, orient="row")
         if frame.is_empty() or frame["id"].has_nulls():
             raise DataError(f"{path} holds no measures, or a row without a subject. Write it again.")
+        if frame["measure"].is_in(["id", "session"]).any():
+            raise DataError(f"{path} has a measure named id or session. Give the file as it was written.")
         frames.append(frame.with_columns(numbers(frame["value"], frame["measure"].to_list(), path)))
     readings = pl.concat(frames).with_columns(pl.col("measure").replace(_HEAD_SIZE))
     value = pl.col("value")
@@ -56,6 +59,8 @@ def read_imaging(files: list[Path]) -> pl.DataFrame:
             "and one atlas, in the folder."
         )
     readings = readings.filter(value.count().over("measure") > 0)
+    if readings.is_empty():
+        raise DataError(f"Every measure in {files[0]} is missing. Write it again.")
     table = readings.pivot("measure", index=["id", "session"], values="value")
     return table if table["session"].count() else table.drop("session")
 
@@ -67,7 +72,7 @@ def _reader(path: Path) -> Callable[[Path], Iterator[Reading]] | None:
     if _TABLE_CORNER.match(start):
         return _table
     header = start.partition("\n")[0]
-    return _clinica if "label_name" in header and "mean_scalar" in header else None
+    return _clinica if all(name in header for name in _CLINICA_COLUMNS) else None
 
 
 def _stats(path: Path) -> Iterator[Reading]:
@@ -116,6 +121,9 @@ def _clinica(path: Path) -> Iterator[Reading]:
         raise DataError(f"{path} does not say whose it is. Keep Clinica's file name, which starts with sub-.")
     kind = [parts[key] for key in ("space", "map", "trc", "acq", "suvr", "pvc") if key in parts]
     session = f"ses-{parts['ses']}" if "ses" in parts else None
-    for region, mean in read_table(path).select("label_name", "mean_scalar").iter_rows():
+    table = read_table(path)
+    if not set(_CLINICA_COLUMNS) <= set(table.columns):
+        raise DataError(f"{path} needs the columns {' and '.join(_CLINICA_COLUMNS)}, as Clinica writes them.")
+    for region, mean in table.select(_CLINICA_COLUMNS).iter_rows():
         if region and region.lower() != "background":
             yield f"sub-{parts['sub']}", session, "_".join([*kind, region]), mean

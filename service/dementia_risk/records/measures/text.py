@@ -27,7 +27,12 @@ def lines(path: Path) -> Iterator[str]:
 
 
 def cells(line: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line], delimiter="\t"), [])]
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter="\t"), [])]
+    except csv.Error:
+        raise DataError(
+            f"A cell has over {csv.field_size_limit():,} characters. Look for a stray quotation mark."
+        ) from None
 
 
 def numbers(texts: pl.Series, names: Sequence[str], path: Path) -> pl.Series:

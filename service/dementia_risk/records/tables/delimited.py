@@ -21,6 +21,7 @@ from dementia_risk.records.tables.table import PROBLEM, Table, rows_per_batch
 SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 2**18
 _NARROW = 20
+_LARGEST_UPLOAD_BLOCK = 2**23
 
 
 class _Row(NamedTuple):
@@ -42,6 +43,7 @@ def open_delimited(source: Source, encoding: str, wanted: Collection[str], numbe
     if not head.strip(SEPARATORS + " \n"):
         raise DataError(f"{source.name} is empty. It needs a header row and a row for each patient.")
     lines = io.StringIO(head).readlines()[:ROWS_SEARCHED]
+    source.check_count("columns", 1 + max(line.count(mark) for line in lines for mark in SEPARATORS))
     layout = max((_layout(lines, separator, wanted) for separator in SEPARATORS), key=lambda it: it.merit)
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
@@ -75,13 +77,18 @@ def _blocks(source: Source, encoding: str, layout: _Layout, numbers: list[str]) 
         read_line = partial(source.read_line, text)
         for _ in range(layout.lines_before_data):
             read_line()
-        while block := text.read(_block_characters(len(layout.headers))) + read_line():
+        characters = _block_characters(len(layout.headers))
+        if source.most_bytes is not None:
+            characters = min(characters, _LARGEST_UPLOAD_BLOCK)
+        while block := text.read(characters) + read_line():
             frame = _read_sound(block, layout, numbers)
             if frame is None and numbers:
                 numbers = []
                 frame = _read_sound(block, layout, numbers)
             yield from (
-                _read_flawed(block, layout, read_line) if frame is None else [without_empty_rows(frame)]
+                _read_flawed(source, block, layout, read_line)
+                if frame is None
+                else [without_empty_rows(frame)]
             )
 
 
@@ -118,12 +125,17 @@ def _read_sound(block: str, layout: _Layout, numbers: list[str]) -> pl.DataFrame
     return frame
 
 
-def _read_flawed(block: str, layout: _Layout, read_on: Callable[[], str]) -> Iterator[pl.DataFrame]:
+def _read_flawed(
+    source: Source, block: str, layout: _Layout, read_on: Callable[[], str]
+) -> Iterator[pl.DataFrame]:
     width = len(layout.headers)
     schema = dict.fromkeys([*layout.headers, PROBLEM], pl.String)
     rows = _rows(deque(io.StringIO(block)), layout.separator, read_on, width)
     filled = (row for row in rows if any(map(str.strip, row.cells)))
+    missing = 0
     while batch := list(islice(filled, rows_per_batch(width))):
+        missing += sum(max(width - len(row.cells), 0) for row in batch)
+        source.check_count("cells missing from short rows", missing)
         cells = [[*(row.cells + [""] * width)[:width], _problem(row, width)] for row in batch]
         yield pl.DataFrame(cells, schema, orient="row").select(pl.all().replace("", None))
 

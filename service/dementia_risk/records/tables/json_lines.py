@@ -23,6 +23,7 @@ def open_json(source: Source, encoding: str, *, is_array: bool) -> Table:
     for record in _records(source, encoding, is_array):
         keys |= record
         widest = max(widest, len(record))
+        source.check_count("columns", widest)
         if len(keys) > widest + MOST_KEYS_BEYOND_ONE_RECORD:
             raise DataError(f"{source.name} is not a table: its objects do not share their keys.")
 
@@ -38,8 +39,10 @@ def open_json(source: Source, encoding: str, *, is_array: bool) -> Table:
 def _records(source: Source, encoding: str, is_array: bool) -> Iterator[dict[str, Any]]:
     with source.open_text(encoding) as text:
         if is_array:
+            array = text.read(LONGEST_LINE)
+            source.check_count("brackets and commas", sum(map(array.count, "[]{},")))
             try:
-                items = msgspec.json.decode(text.read(LONGEST_LINE), type=list[msgspec.Raw])
+                items = msgspec.json.decode(array, type=list[msgspec.Raw])
             except (msgspec.DecodeError, RecursionError) as error:
                 raise DataError(
                     f"{source.name} is not a sound JSON array of at most {LONGEST_LINE // 2**20} MB "

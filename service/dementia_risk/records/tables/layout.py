@@ -34,7 +34,7 @@ def name_columns(header: Row) -> list[str]:
     names: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for position, cell in enumerate(header, 1):
-        name = (cell or "").strip() or f"(column {position})"
+        name = (cell or "").replace("\0", "").strip() or f"(column {position})"
         repeats[name] = repeats.get(name, -1) + 1
         names[name + " " * repeats[name]] = None
     return list(names)

@@ -71,12 +71,15 @@ def _open_format(
         raise DataError(f"{source.name} is a folder or a pipe. Give the path of a saved table.")
     with source.open() as stream:
         start = stream.read(4)
-        while source.most_bytes is not None and stream.read(2**20):
+        lines = 0
+        while source.most_bytes is not None and (block := stream.read(2**20)):
             source.check_size(stream.tell())
+            lines += max(block.count(b"\n"), block.count(b"\r"))
     if start == b"PAR1":
         return _open_parquet(source)
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return open_workbook(source, wanted, sheet)
+    source.check_count("lines", lines)
     encoding = source.encoding()
     with source.open_text(encoding) as text:
         opening = "".join(text.read(1_000).split())
@@ -86,13 +89,27 @@ def _open_format(
 
 
 def _open_parquet(source: Source) -> Table:
-    scan = pl.scan_parquet(source.content, glob=False)
+    scan = pl.scan_parquet(source.content, glob=False).drop(PROBLEM, strict=False)
     headers = scan.collect_schema().names()
+    source.check_count("columns", len(headers))
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
-        return iter(scan.collect_batches(chunk_size=rows_per_batch(len(headers))))
+        unpacked_bytes = 0
+        for batch in scan.collect_batches(chunk_size=rows_per_batch(len(headers))):
+            if source.most_bytes is not None:
+                unpacked_bytes += sum(map(_unpacked_bytes, batch))
+                source.check_size(unpacked_bytes)
+            yield batch
 
     return Table(headers, batches)
+
+
+def _unpacked_bytes(column: pl.Series) -> int:
+    """A text is stored once, however many rows repeat it."""
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return int(column.estimated_size())
+    texts = column.str if column.dtype == pl.String else column.cat
+    return int(texts.len_bytes().cast(pl.Int64).sum())
 
 
 @contextmanager

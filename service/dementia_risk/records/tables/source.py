@@ -14,9 +14,18 @@ from dementia_risk.errors import DataError
 LONGEST_LINE = 64 * 2**20
 _BLOCK_BYTES = 2**20
 
+# A small gzip can hold millions of each of these, and each takes far more memory than its one byte.
+LONGEST_UPLOAD_LINE = 2 * 2**20
+MOST_IN_UPLOAD = {
+    "lines": 2_000_000,  # Excel may save all 1,048,576 of its rows, however few are filled
+    "columns": 100_000,  # an expression array has some 55,000 probes
+    "cells missing from short rows": 2_000_000,
+    "brackets and commas": 4_000_000,
+}
+
 
 class TableTooLarge(DataError):
-    """An upload is past a stated limit."""
+    """A table is past a stated limit."""
 
 
 class Source(NamedTuple):
@@ -47,6 +56,13 @@ class Source(NamedTuple):
                 "Split it, or use `dementia-risk score`."
             )
 
+    def check_count(self, things: str, count: int) -> None:
+        if self.most_bytes is not None and count > MOST_IN_UPLOAD[things]:
+            raise TableTooLarge(
+                f"{self.name} has more than {MOST_IN_UPLOAD[things]:,} {things}. "
+                "Split it, or use `dementia-risk score`."
+            )
+
     def encoding(self) -> str:
         with self.open() as stream:
             blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
@@ -67,7 +83,8 @@ class Source(NamedTuple):
         return io.TextIOWrapper(self.open(), encoding)
 
     def read_line(self, text: IO[str]) -> str:
-        line = text.readline(LONGEST_LINE)
-        if len(line) == LONGEST_LINE:
-            raise DataError(f"{self.name} has a line over {LONGEST_LINE // 2**20} MB, so it is not a table.")
+        longest = LONGEST_LINE if self.most_bytes is None else LONGEST_UPLOAD_LINE
+        line = text.readline(longest)
+        if len(line) == longest:
+            raise TableTooLarge(f"{self.name} has a line over {longest // 2**20} MB, so it is not a table.")
         return line

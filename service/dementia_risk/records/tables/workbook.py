@@ -14,8 +14,10 @@ from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name
 from dementia_risk.records.tables.source import Source
 from dementia_risk.records.tables.table import Table, rows_per_batch
 
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^>/]{0,99}>')
+_FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,99}>""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]{0,99}>\s*<v>(\d{1,10})<""")
 _MOST_EMPTY_CELLS = 20_000_000
+_SHORT_TEXT_BYTES = 100
 
 
 def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
@@ -44,16 +46,29 @@ def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) ->
 
 def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
     """The library holds a sheet as a full rectangle, so one far-off cell could exhaust memory."""
-    source.check_size(sum(part.file_size for part in archive.infolist()))
-    for part in archive.namelist():
-        if "worksheets/" in part and (cells := _FILLED_CELL.findall(archive.read(part))):
-            letters = max({column for column, _ in cells}, key=lambda column: (len(column), column))
+    unpacked_bytes = sum(part.file_size for part in archive.infolist())
+    source.check_size(unpacked_bytes)
+    long_texts = _long_texts(archive) if source.most_bytes else {}
+    for sheet in (archive.read(part) for part in archive.namelist() if "worksheets/" in part):
+        if long_texts:
+            unpacked_bytes += sum(long_texts.get(int(text[1]), 0) for text in _SHARED_TEXT.finditer(sheet))
+            source.check_size(unpacked_bytes)
+        if cells := _FILLED_CELL.findall(sheet):
+            columns, rows = ({cell[part] for cell in cells} for part in (0, 1))
+            letters = max(map(bytes.upper, columns), key=lambda column: (len(column), column))
             width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-            if width * int(cells[-1][1]) > 20 * len(cells) + _MOST_EMPTY_CELLS:
+            if width * (height := max(map(int, rows))) > 20 * len(cells) + _MOST_EMPTY_CELLS:
                 raise DataError(
                     f"{source.name} has stray cells as far as column {letters.decode()} and row "
-                    f"{int(cells[-1][1])}. Delete them, or save the table as CSV."
+                    f"{height}. Delete them, or save the table as CSV."
                 )
+
+
+def _long_texts(archive: zipfile.ZipFile) -> dict[int, int]:
+    """Their sizes, by position. A text is stored once, but the library copies it into each of its cells."""
+    stored = b"".join(archive.read(part) for part in archive.namelist() if "sharedstrings" in part.lower())
+    sizes = (len(text[0]) for text in re.finditer(rb"(?s)<si[ >].*?(?:</si>|\Z)", stored))
+    return {position: size for position, size in enumerate(sizes) if size > _SHORT_TEXT_BYTES}
 
 
 def _find_sheet(
