@@ -17,7 +17,7 @@ from dementia_risk.records.populations import open_population
 from dementia_risk.records.tables import read_table
 from dementia_risk.records.tables.table import PROBLEM
 from tests.charts.fhir import AS_OF, models, patient
-from tests.fuzz.damage import json_lines, saved
+from tests.fuzz.damage import json_lines, saved, zipped
 from tests.fuzz.samples import CLINICA, IMAGING, VCF, WEIGHTS, parquet
 from tests.omics.test_measures import SERIES
 from tests.web.patients import THIN
@@ -49,6 +49,15 @@ def test_the_refusal_names_the_damage(tmp_path, name, old, new, cause):
 def test_a_call_without_its_slash_is_no_heterozygote(tmp_path):
     genotypes = open_genotypes(saved(tmp_path, {"calls": VCF.replace("0/1", "011").encode()}) / "calls")
     np.testing.assert_equal(genotypes.copies(np.array([0])), [[np.nan, 2]])
+
+
+@pytest.mark.parametrize(("at", "byte"), [(6, 99), (8, 1), (-6, 255)], ids=["version", "password", "offset"])
+def test_a_zip_with_a_damaged_directory(tmp_path, at, byte):
+    content = bytearray(zipped({"xl/worksheets/sheet1.xml": "<worksheet/>"}))
+    content[at if at < 0 else content.index(b"PK\1\2") + at] = byte
+    assert open_population(saved(tmp_path, {"odd.zip": content}) / "odd.zip", AS_OF) is None
+    with pytest.raises(DataError, match="not a workbook"):
+        read_table(bytes(content))
 
 
 def test_a_circled_footnote_is_no_digit():

@@ -17,6 +17,7 @@ from dementia_risk.records.fhir_files import BulkExport, BundleFiles, opened
 from dementia_risk.records.omop_sources import OmopFiles, open_database, open_zip, table_of
 from dementia_risk.records.omop_tables import OmopSource
 from dementia_risk.records.omop_timeline import OmopData
+from dementia_risk.records.tables.source import DAMAGED_ZIP
 from dementia_risk.records.timeline import Timeline
 
 PATIENTS_PER_BATCH = 2_000
@@ -144,5 +145,5 @@ def _holds_omop(archive: Path) -> bool:
     try:
         with zipfile.ZipFile(archive) as packed:
             return any(table_of(PurePath(name)) == "person" for name in packed.namelist())
-    except (OSError, zipfile.BadZipFile):
+    except (OSError, *DAMAGED_ZIP):
         return False

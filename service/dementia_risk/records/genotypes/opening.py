@@ -11,7 +11,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.consumer import read_consumer
 from dementia_risk.records.genotypes.genotypes import Genotypes
 from dementia_risk.records.tables.opening import worded_errors
-from dementia_risk.records.tables.source import Source
+from dementia_risk.records.tables.source import DAMAGED_ZIP, Source
 
 # A testing company's file has some 20 MB.
 MOST_RAW_DATA_BYTES = 512 * 2**20
@@ -70,7 +70,7 @@ def _read(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
 
 
 def _unzipped(path: Path) -> bytes:
-    with suppress(zipfile.BadZipFile, RuntimeError), zipfile.ZipFile(path) as archive:
+    with suppress(*DAMAGED_ZIP), zipfile.ZipFile(path) as archive:
         if len(archive.namelist()) == 1:
             return archive.open(archive.namelist()[0]).read(MOST_RAW_DATA_BYTES)
     raise DataError(

@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import zipfile
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -13,6 +14,8 @@ from dementia_risk.errors import DataError
 # Far above any real row: a million genotypes take a few megabytes.
 LONGEST_LINE = 64 * 2**20
 _BLOCK_BYTES = 2**20
+# zipfile raises the last two for a password, an unknown version, a bad offset or a name that is not UTF-8.
+DAMAGED_ZIP = (zipfile.BadZipFile, RuntimeError, ValueError)
 
 # A small gzip can hold millions of each of these, and each takes far more memory than its one byte.
 LONGEST_UPLOAD_LINE = 2 * 2**20

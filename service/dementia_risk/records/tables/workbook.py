@@ -11,7 +11,7 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.records.tables.decimals import with_typed_commas
 from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
-from dementia_risk.records.tables.source import Source
+from dementia_risk.records.tables.source import DAMAGED_ZIP, Source
 from dementia_risk.records.tables.table import Table, rows_per_batch
 
 _FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,99}>""")
@@ -29,7 +29,7 @@ def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) ->
         book = fastexcel.read_excel(content)
         sheet, cells, position = _find_sheet(source, book, wanted, sheet)
         numbers = book.load_sheet(sheet, header_row=None, dtypes="float").to_polars()
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (fastexcel.FastExcelError, *DAMAGED_ZIP) as error:
         raise DataError(
             f"{source.name} is not a workbook that can be opened: it may be damaged, protected by a "
             "password, or a zip of other files. Save it again as .xlsx or CSV."
