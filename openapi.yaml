@@ -1022,12 +1022,19 @@ paths:
         content:
           application/fhir+json:
             schema:
-              type: object
-              properties:
-                resourceType:
-                  const: Bundle
-              required:
-              - resourceType
+              anyOf:
+              - type: object
+                properties:
+                  resourceType:
+                    const: Bundle
+                required:
+                - resourceType
+              - type: object
+                properties:
+                  resourceType:
+                    const: Parameters
+                required:
+                - resourceType
   /fhir/metadata:
     get:
       operationId: getCapabilities
@@ -1721,6 +1728,10 @@ components:
           type: string
         type:
           type: string
+        warnings:
+          type: array
+          items:
+            type: string
       required:
       - advice
       - code

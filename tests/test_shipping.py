@@ -62,8 +62,10 @@ def test_the_base_install_scores_files_and_names_the_missing_extra(installed, tm
     (tmp_path / "patients.csv").write_text("id,age,mmse\n007,72,27\n")
     run_shell(f"{installed}/dementia-risk score paquid-mmse-5y patients.csv -o scored.csv", tmp_path)
     assert "007,paquid-mmse-5y,scored" in (tmp_path / "scored.csv").read_text()
-    for command, extra in (("train", "train"), ("genetics", "genetics")):
-        refusal = subprocess.run([installed / "dementia-risk", command], capture_output=True, text=True)
+    (tmp_path / "calls.vcf").write_text("##fileformat=VCFv4.2\n")
+    for extra, *arguments in (["train"], ["genetics", "calls.vcf", "-o", "apoe.csv"]):
+        command = [installed / "dementia-risk", extra, *arguments]
+        refusal = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert f'pip install ".[{extra}]"' in refusal.stderr
 
 

@@ -48,9 +48,10 @@ def test_a_study_passes_no_gate_and_writes_no_graph(tmp_path):
 
 
 def test_a_graph_that_holds_patients_needs_consent(tmp_path):
-    assert "holds rows" in run_training(tmp_path, binary_table(), recipe(learners=["knn"])).refusals[0]
+    table = binary_table(120, slopes=(2, 1))
+    assert "holds rows" in run_training(tmp_path, table, recipe(learners=["knn"])).refusals[0]
     allowed = recipe(learners=["knn"], allow={"training_rows": "It stays on site."})
-    assert "It stays on site." in " ".join(run_training(tmp_path, binary_table(), allowed).manifest.limits)
+    assert "It stays on site." in " ".join(run_training(tmp_path, table, allowed).manifest.limits)
 
 
 def test_a_refused_run_leaves_an_earlier_model_and_its_report_alone(tmp_path):

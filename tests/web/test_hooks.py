@@ -305,6 +305,18 @@ def test_a_medication_that_was_left_out_is_fetched(client_with, name, shown):
         assert client.post(HOOK, json=call).status_code == 412
 
 
+def test_another_servers_medication_is_not_looked_up_by_its_id(client_with):
+    with fhir_server([{"resourceType": "Medication", "id": "m1", "code": {"text": "Paracetamol"}}]) as ehr:
+        client = client_with(fhir_servers=(ehr.url,))
+        for base, status in (
+            (ehr.url.rstrip("/"), 200),
+            (ehr.url.replace("/fhir", "/other").rstrip("/"), 412),
+        ):
+            order = ORDER | {"medicationReference": {"reference": f"{base}/Medication/m1"}}
+            assert client.post(HOOK, json=hook_call(chart(order), fhirServer=ehr.url)).status_code == status
+        assert len(ehr.calls) == 1
+
+
 def test_a_suppressed_warning_fails_only_a_search_that_found_nothing(client):
     warning = FAILURE | {"issue": [{"severity": "warning", "code": "suppressed"}]}
     call = hook_call(chart())

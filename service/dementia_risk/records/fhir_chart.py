@@ -233,11 +233,11 @@ def build_timeline(
             if timeline.birth:
                 event.start = min(f"{int(timeline.birth[:4]) + int(years):04}", event.start or "9999")
             events.append(event)
-        for key, is_named, event in facts.orders:
+        for key, is_named, event, reference in facts.orders:
             drug = drug_of(key)
             if drug is None and not is_named:
                 timeline.fail("drug", "A medicine is only a reference to a Medication that the chart lacks.")
-                timeline.lacking_medications.add(key)
+                timeline.lacking_medications.add(reference)
             elif drug is not None:
                 sets = _with_parts(drug, drug_of)
                 nameless += sets is None and not is_named

@@ -52,7 +52,7 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     # By key: the first day, the last day, and whether as an inpatient.
     encounters: dict[str, tuple[str | None, str | None, bool]] = {}
     # Uses of a Medication that is told apart from them, with whether the reference itself names it.
-    orders: list[tuple[str, bool, Event]] = []
+    orders: list[tuple[str, bool, Event, str]] = []
     # Conditions that are dated by the patient's age.
     by_age: list[tuple[float, Event]] = []
     coded: list[CodedFact] = []
@@ -243,7 +243,7 @@ class FactReader:
         )
         facts.events += [msgspec.structs.replace(event, code_set=name) for name in sets or ()]
         if key is not None:
-            facts.orders.append((key, sets is not None, event))
+            facts.orders.append((key, sets is not None, event, (reference and reference.reference) or ""))
 
     def _drug(self, medication: fhir.Medication) -> Drug:
         ingredients = medication.ingredient or ()

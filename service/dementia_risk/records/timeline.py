@@ -65,7 +65,7 @@ class Timeline(msgspec.Struct, kw_only=True):
     # Those gaps where records are known to be missing, as after a failed or truncated search.
     failed: set[Domain] = set()
     warnings: list[str] = []
-    # The ids of the Medications that orders refer to and the chart lacks.
+    # Orders' references to Medications that the chart lacks, as written.
     lacking_medications: set[str] = set()
     # Kept only on request, for sequence models.
     coded: CodedRows | list[CodedFact] | None = None

@@ -23,7 +23,7 @@ class Fetcher:
 
     def __init__(self, allowed: Iterable[str], home: str, token: str | None, seconds: float) -> None:
         self._allowed = [httpx.URL(base) for base in allowed]
-        self._home = home
+        self.home = home
         self._token = token
         self._seconds = seconds
         self._deadline: float | None = None
@@ -43,7 +43,7 @@ class Fetcher:
     async def get(self, address: str, accept: str) -> bytes:
         try:
             async with asyncio.timeout_at(self._deadline):
-                return await self._follow(httpx.URL(self._home).join(address), accept)
+                return await self._follow(httpx.URL(self.home).join(address), accept)
         except TimeoutError:
             raise FetchFailed(f"the server took over {self._seconds:g} seconds") from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
@@ -60,7 +60,7 @@ class Fetcher:
                 raise FetchFailed(f"the chart has over {limits.FETCH_PAGES} pages")
             # Uncompressed, so that the bytes counted are the bytes held.
             headers = {"Accept": accept, "Accept-Encoding": "identity"}
-            if self._token and _origin(url) == _origin(httpx.URL(self._home)):
+            if self._token and _origin(url) == _origin(httpx.URL(self.home)):
                 headers["Authorization"] = f"Bearer {self._token}"
             async with self._client.stream("GET", url, headers=headers) as response:
                 if not response.has_redirect_location:

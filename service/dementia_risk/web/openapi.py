@@ -138,7 +138,11 @@ def _chart_paths(models: Collection[Model]) -> Json:
     wrapped = _closed({"inputs": _or_null(inputs), "bundle": _or_null({"type": "object"})}, [])
     fhir_paths = {
         "/fhir/RiskAssessment/$assess": _post(
-            "assessFhir", "Assess a chart, in FHIR.", {FHIR_JSON: bundle}, {FHIR_JSON: bundle}, query
+            "assessFhir",
+            "Assess a chart, in FHIR.",
+            {FHIR_JSON: {"anyOf": [bundle, _resource("Parameters")]}},
+            {FHIR_JSON: bundle},
+            query,
         ),
         "/fhir/metadata": _get("getCapabilities", "Describe the FHIR API.", _fhir("CapabilityStatement")),
         "/fhir/OperationDefinition/assess": _get(

@@ -28,7 +28,7 @@ _WHOLE_DOMAINS = {
     "procedure": ("procedures", "Procedure?"),
 }
 # Only a plain id may become part of an address.
-_ID = re.compile(r"\w[\w.-]*", re.ASCII)
+_MEDICATION = re.compile(r"Medication/\w[\w.-]*(/_history/\w[\w.-]*)?", re.ASCII)
 
 
 def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
@@ -150,16 +150,18 @@ def fetch_gaps(searches: Iterable[Search], fetcher: "Fetcher") -> None:
     fetcher.run(lambda: asyncio.gather(*(search.finish(fetcher) for search in searches if search.gap)))
 
 
-def fetch_medications(ids: Iterable[str], fetcher: "Fetcher") -> list[bytes]:
+def fetch_medications(references: Iterable[str], fetcher: "Fetcher") -> list[bytes]:
     """Those that can be had. The chart reader says what is still lacking."""
     from dementia_risk.web.fetching import FetchFailed
 
-    async def fetch(medication_id: str) -> bytes | None:
+    async def fetch(reference: str) -> bytes | None:
         try:
-            found = await fetcher.get(f"Medication/{medication_id}", FHIR_JSON)
+            found = await fetcher.get(reference, FHIR_JSON)
             return found if isinstance(fhir.parse(found), fhir.Medication) else None
         except (FetchFailed, *fhir.NOT_FHIR):
             return None
 
-    wanted = sorted(filter(_ID.fullmatch, ids))[: limits.FETCH_PAGES]
+    # The same id on another server may be another drug, so only this server's own are fetched.
+    relative = {reference.removeprefix(fetcher.home) for reference in references}
+    wanted = sorted(filter(_MEDICATION.fullmatch, relative))[: limits.FETCH_PAGES]
     return list(filter(None, fetcher.run(lambda: asyncio.gather(*map(fetch, wanted)))))

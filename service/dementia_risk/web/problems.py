@@ -36,6 +36,7 @@ class ProblemDetails(TypedDict):
     errors: list[InputError]
     advice: list[str]
     model: NotRequired[ModelReference]
+    warnings: NotRequired[list[str]]
 
 
 class Problem(Exception):
@@ -47,6 +48,7 @@ class Problem(Exception):
         errors: Sequence[InputError] = (),
         advice: Sequence[str] = (),
         model: ModelReference | None = None,
+        warnings: Sequence[str] = (),
         headers: Sequence[tuple[str, str]] = (),
     ) -> None:
         self.status, self._issue_type = CODES[code]
@@ -62,6 +64,8 @@ class Problem(Exception):
         }
         if model:
             self.details["model"] = model
+        if warnings:
+            self.details["warnings"] = list(warnings)
 
     @property
     def operation_outcome(self) -> dict[str, object]:

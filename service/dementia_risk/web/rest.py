@@ -52,7 +52,12 @@ def score(exchange: Exchange, model_id: str) -> Reply:
         exchange.move_to("compute")
     (result,) = _score(model, [bodies.parse(body)])
     if result["status"] != "scored":
-        raise refusal(result["status"], result["errors"], advice=result["advice"], model=result["model"])
+        context = {
+            "advice": result["advice"],
+            "model": result["model"],
+            "warnings": result.get("warnings", ()),
+        }
+        raise refusal(result["status"], result["errors"], **context)
     return reply(encode(result))
 
 
