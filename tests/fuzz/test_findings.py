@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from dementia_risk.batch.column_map import column_map
 from dementia_risk.batch.upload import Upload
-from dementia_risk.errors import DataError
+from dementia_risk.errors import DataError, DementiaRiskError
 from dementia_risk.model.cells import encode_column
 from dementia_risk.records.dates import day_of
 from dementia_risk.records.genotypes.opening import open_genotypes
@@ -16,6 +17,7 @@ from dementia_risk.records.measures import read_measures
 from dementia_risk.records.populations import open_population
 from dementia_risk.records.tables import read_table
 from dementia_risk.records.tables.table import PROBLEM
+from dementia_training.recipe import read_recipe
 from tests.charts.fhir import AS_OF, models, patient
 from tests.fuzz.damage import json_lines, saved, zipped
 from tests.fuzz.samples import CLINICA, IMAGING, VCF, WEIGHTS, parquet
@@ -90,3 +92,20 @@ def test_omop_does_not_choose_between_two_columns_of_one_name(tmp_path):
 def test_an_exported_id_may_be_a_number_of_any_size(tmp_path):
     saved(tmp_path, {"Patient.ndjson": json_lines([patient(id=10**30)]).encode()})
     assert next(open_population(tmp_path, AS_OF).batches()).ids.to_list() == [str(10**30)]
+
+
+@pytest.mark.parametrize("odd", [b"\xff", [1], {"a": 1}, timedelta(1)], ids=str)
+def test_an_id_that_cannot_be_written_out_is_refused(odd):
+    with pytest.raises(DataError, match="must hold text or numbers"):
+        Upload(parquet(pl.DataFrame([THIN | {"id": odd}])), models()["thin"], most_rows=1)
+
+
+@pytest.mark.parametrize("read", [read_recipe, lambda path: column_map(path, [])], ids=["recipe", "columns"])
+@pytest.mark.parametrize(
+    "text",
+    [b"[" * 600, b'sex: {"\\ud800": 1}', b"id: [2021-02-30]", b"? [[a]]"],
+    ids=lambda text: str(text[:20]),
+)
+def test_yaml_that_its_reader_cannot_build(tmp_path, read, text):
+    with pytest.raises(DementiaRiskError, match=r"odd\.yaml"):
+        read(saved(tmp_path, {"odd.yaml": text}) / "odd.yaml")

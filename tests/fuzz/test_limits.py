@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from dementia_risk.records.tables import read_table
+from dementia_risk.records.tables.source import LONGEST_UPLOAD_LINE, MOST_IN_UPLOAD
 from dementia_risk.web.limits import MB
 from tests.fuzz.damage import zipped
 from tests.fuzz.samples import VCF, WORKBOOK_PARTS, parquet
@@ -87,3 +88,9 @@ def test_an_upload_may_be_as_wide_as_an_expression_array_or_as_long_as_a_sheet()
     header = ",".join(f"probe_{n}_s_at" for n in range(55_000))
     assert read_table(f"{header}\n{','.join(['10.123456789012345'] * 55_000)}\n".encode()).width == 55_000
     assert read_table(b"age,mmse\r\n70,28\r\n" + b",\r\n" * 1_048_574).rows() == [("70", "28")]
+
+
+def test_the_limits_of_an_upload_are_documented():
+    page = (ROOT / "docs/operations.md").read_text()
+    assert f"{LONGEST_UPLOAD_LINE:,} characters" in page
+    assert all(f"{most:,} {things}" in page for things, most in MOST_IN_UPLOAD.items())

@@ -264,7 +264,8 @@ def read_recipe(path: Path) -> Recipe:
                 _convert(spec, InputSpec | None, f"{path}, input {name}")
         for name, modality in modalities.items():
             _convert(modality, Modality, f"{path}, modality {name}")
-    except (OSError, YAMLError) as error:
+    # The YAML reader lets Python's own errors through, as for the date 2021-02-30.
+    except (OSError, YAMLError, ValueError, TypeError, RecursionError) as error:
         raise RecipeError(f"Cannot read the recipe {path}: {error}") from error
     return _convert(content, Recipe, str(path))
 
@@ -276,5 +277,5 @@ def _entries(content: Any, key: str) -> dict[str, Any]:
 def _convert(content: Any, kind: Any, where: str) -> Any:
     try:
         return msgspec.convert(content, kind)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise RecipeError(f"Recipe {where}: {error}. docs/recipes.md lists every key.") from error

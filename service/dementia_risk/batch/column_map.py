@@ -29,7 +29,7 @@ def _read(file: Path) -> dict[str, str | Coding]:
         # Read as text throughout: YAML would make booleans of the codes `yes` and `no`, and 8 of `010`.
         entries = msgspec.convert(yaml.load(file.read_bytes(), yaml.BaseLoader), dict[str, str | dict])
         return {name: _entry(name, entry) for name, entry in entries.items()}
-    except (yaml.YAMLError, msgspec.ValidationError) as error:
+    except (yaml.YAMLError, msgspec.ValidationError, UnicodeError, RecursionError) as error:
         raise DataError(
             f"{file} is not a map of columns: {error}. Write lines such as `age: AGE` or "
             "`sex: {column: SEX, map: {1: male, 2: female}, missing_codes: [9]}`."

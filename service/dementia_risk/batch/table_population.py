@@ -70,6 +70,9 @@ class TablePopulation:
         )
         if (first := next(batches, None)) is None:
             raise DataError(NO_ROWS)
+        id_type = first.schema[self.id_header] if self.id_header else pl.String()
+        if id_type.is_nested() or id_type in (pl.Binary, pl.Duration):
+            raise DataError(f"The id column, {self.id_header}, must hold text or numbers. Save it as text.")
         self._batches = chain([first], batches)
         self.columns = {
             model.manifest.id: find_columns(model.manifest.inputs, first, mapped) for model in models
