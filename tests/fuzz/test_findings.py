@@ -62,9 +62,32 @@ def test_a_zip_with_a_damaged_directory(tmp_path, at, byte):
         read_table(bytes(content))
 
 
-def test_a_circled_footnote_is_no_digit():
+def test_a_footnote_mark_is_no_digit():
     age = models()["thin"].manifest.inputs[0]
-    assert encode_column(pl.Series(["71", "7①"]), age).invalid.tolist() == [False, True]
+    assert encode_column(pl.Series(["71", "7①", "²7", "①7"]), age).invalid.tolist() == [
+        False,
+        True,
+        True,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("end", ["\n", ""], ids=["ended", "unended"])
+@pytest.mark.parametrize("more", [0, 5], ids=["narrow", "wide"])
+@pytest.mark.parametrize("row", ['70,28,"', '",28,x'], ids=["last", "inner"])
+def test_ditto_marks_swallow_no_patient(row, more, end):
+    lines = ["id,age,mmse,note", "a,70,28,x", f"b,{row}", f"c,{row}", "d,70,28,x"]
+    content = ("\n".join(line + ",1" * more for line in lines) + end).encode()
+    scored = Upload(content, models()["paquid-mmse-5y"], most_rows=9).scored()
+    assert scored["id"].to_list() == list("abcd")
+    assert scored["status"].to_list() == ["scored", "invalid", "invalid", "scored"]
+    assert "quotation mark" in scored["reason"][1]
+
+
+def test_a_narrow_table_may_hold_a_note_of_two_lines():
+    assert read_table(b'id,note\na,"seen today\ntired, well"')["note"].to_list() == [
+        "seen today\ntired, well"
+    ]
 
 
 def test_a_day_with_a_third_digit_is_no_date():

@@ -25,7 +25,8 @@ DECIMAL_POINT = _UNMISTAKABLE.replace("M", r"\.").replace("G", r"[,\s]")
 DECIMAL_COMMA = _UNMISTAKABLE.replace("M", ",").replace("G", r"[.\s]")
 EITHER_WAY = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"
 _PLAIN_NUMBER = re.compile(r"[+-]?((\d+|\d{1,3}( \d{3})+)\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
-_BEFORE_FOOTNOTE = re.compile(r"(?<=[\d.,])(?=[\u00b2\u00b3\u00b9\u2070-\u209f\u2460-\u24ff])")
+# After a letter, as in kg/m², the mark is a power.
+_BEFORE_FOOTNOTE = re.compile(r"(?<![^\W\d])(?=[\u00b2\u00b3\u00b9\u2070-\u209f\u2460-\u24ff])")
 
 # Stands for a cell that cannot be read, because it fails every range test.
 _UNREADABLE = math.inf

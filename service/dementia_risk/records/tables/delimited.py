@@ -111,7 +111,7 @@ def _read_sound(block: str, layout: _Layout, numbers: list[str]) -> pl.DataFrame
         frame = pl.read_csv(block.encode(), has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    if has_quotes and block.count("\n") > frame.height:
+    if has_quotes and block.count("\n", 0, -1) >= frame.height:
         return None
     # polars fills a short row with nulls, though any of its cells may be the one that was lost.
     if frame[:, -1].null_count():
@@ -169,7 +169,9 @@ def _rows(lines: deque[str], separator: str, read_on: Callable[[], str], width: 
             cells = next(csv.reader(iter(take, ""), delimiter=separator, skipinitialspace=True, strict=True))
             row = _Row(cells, len(taken))
         # Two stray quotes, such as ditto marks, can pass for one cell that holds the rows between them.
-        are_whole_rows = width > 4 and all(line.count(separator) == width - 1 for line in taken)
+        # In a narrow table a true note may chance to look like rows, so there the quote must stand alone.
+        is_suspect = width > 4 or '"' in map(str.strip, taken[0].split(separator))
+        are_whole_rows = is_suspect and all(line.count(separator) == width - 1 for line in taken)
         if row is None or (len(taken) > 1 and are_whole_rows):
             lines.extendleft(filter(None, reversed(taken[1:])))
             row = _Row(taken[0].rstrip("\n").split(separator), 1, is_sound=False)
