@@ -31,7 +31,8 @@ from tests.web.server import serve, wait_for
 
 ROOT = Path(__file__).resolve().parents[1]
 PEERS = {
-    "stock": "FastAPI + scikit-learn + shap",
+    "usual": "FastAPI + scikit-learn + shap, `def` handler",
+    "stock": "FastAPI + scikit-learn + shap, `async` handler",
     "kserve": "KServe + shap",
     "tuned": "Hand-tuned FastAPI + onnxruntime + shap",
 }

@@ -60,7 +60,7 @@ def models():
     return {file.stem: Explained(file) for file in Path(os.environ["PEER_MODELS"]).glob("*.pickle")}
 
 
-def stock():
+def stock(as_usual=False):
     from pydantic import BaseModel, create_model
 
     app, loaded = FastAPI(), models()
@@ -73,12 +73,19 @@ def stock():
         probability: float
         contributions: dict[str, float]
 
-    # A coroutine, which spares each request the trip to FastAPI's thread pool.
-    @app.post("/v1/models/{name}/score")
-    async def score(name: str, record: Record) -> Result:
+    def in_a_thread(name: str, record: Record) -> Result:
         return loaded[name].results([vars(record.inputs)])[0]
 
+    async def on_the_loop(name: str, record: Record) -> Result:
+        return in_a_thread(name, record)
+
+    # FastAPI's manual advises a plain function for blocking code. A coroutine spares the trip to a thread.
+    app.post("/v1/models/{name}/score")(in_a_thread if as_usual else on_the_loop)
     return app
+
+
+def usual():
+    return stock(as_usual=True)
 
 
 def tuned():

@@ -35,6 +35,7 @@ from tests.fuzz.damage import (
     saved,
     zipped,
 )
+from tests.fuzz.scoring import score_file
 from tests.omics.test_measures import PLATFORM, SERIES
 from tests.tables import clinic
 from tests.web.patients import THIN
@@ -71,8 +72,9 @@ def test_workbooks(content):
 
 
 @fuzz(40, damaged_bytes(samples.PARQUET))
-def test_parquet(content):
-    score_upload(content)
+def test_parquet(tmp_path_factory, content):
+    with refusals():
+        score_file(saved(tmp_path_factory.mktemp("parquet"), {"list": content}) / "list")
 
 
 def score_population(source, as_of):
@@ -178,7 +180,11 @@ def test_the_samples_are_sound_until_damaged(tmp_path):
         (tmp_path / name).mkdir()
         return saved(tmp_path / name, {file: text.encode() for file, text in texts.items()})
 
-    for content in (samples.PARQUET, zipped(samples.WORKBOOK_PARTS), json_lines(samples.ROWS).encode()):
+    for content in (
+        saved(tmp_path, {"list": samples.PARQUET}) / "list",
+        zipped(samples.WORKBOOK_PARTS),
+        json_lines(samples.ROWS).encode(),
+    ):
         assert read_table(content)["id"].to_list() == clinic.IDS
     for charts in (folder("omop", samples.OMOP), folder("bulk", {"a.ndjson": json_lines(samples.CHART)})):
         assert (

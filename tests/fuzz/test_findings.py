@@ -20,7 +20,8 @@ from dementia_risk.records.tables.table import PROBLEM
 from dementia_training.recipe import read_recipe
 from tests.charts.fhir import AS_OF, models, patient
 from tests.fuzz.damage import json_lines, saved, zipped
-from tests.fuzz.samples import CLINICA, IMAGING, VCF, WEIGHTS, parquet
+from tests.fuzz.samples import CLINICA, IMAGING, VCF, WEIGHTS
+from tests.fuzz.scoring import score_file
 from tests.omics.test_measures import SERIES
 from tests.web.patients import THIN
 
@@ -97,9 +98,9 @@ def test_a_day_with_a_third_digit_is_no_date():
 @pytest.mark.parametrize(
     ("more", "status"), [({"age": timedelta(days=26_000)}, "invalid"), ({PROBLEM: 1}, "scored")]
 )
-def test_odd_parquet_columns(more, status):
-    upload = Upload(parquet(pl.DataFrame([THIN | more])), models()["thin"], most_rows=1)
-    assert upload.scored()["status"].to_list() == [status]
+def test_odd_parquet_columns(tmp_path, more, status):
+    pl.DataFrame([THIN | more]).write_parquet(tmp_path / "list")
+    assert score_file(tmp_path / "list")["status"].to_list() == [status]
 
 
 def test_no_header_can_put_a_cell_into_an_error_message():
@@ -118,9 +119,10 @@ def test_an_exported_id_may_be_a_number_of_any_size(tmp_path):
 
 
 @pytest.mark.parametrize("odd", [b"\xff", [1], {"a": 1}, timedelta(1)], ids=str)
-def test_an_id_that_cannot_be_written_out_is_refused(odd):
+def test_an_id_that_cannot_be_written_out_is_refused(tmp_path, odd):
+    pl.DataFrame([THIN | {"id": odd}]).write_parquet(tmp_path / "list")
     with pytest.raises(DataError, match="must hold text or numbers"):
-        Upload(parquet(pl.DataFrame([THIN | {"id": odd}])), models()["thin"], most_rows=1)
+        score_file(tmp_path / "list")
 
 
 @pytest.mark.parametrize("read", [read_recipe, lambda path: column_map(path, [])], ids=["recipe", "columns"])

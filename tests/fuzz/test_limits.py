@@ -30,13 +30,6 @@ def workbook(rows, name="name"):
     )
 
 
-def repeated_id(kind):
-    ids = pl.Series(["a" * 100_000], dtype=pl.Categorical).new_from_index(0, 90_000)
-    content = parquet(pl.DataFrame({"id": ids, "age": 70, "mmse": 28}))
-    # Without the schema that polars adds, a dictionary is read as plain text.
-    return content if kind == pl.Categorical else content.replace(b"ARROW:schema", b"OTHER:schema")
-
-
 def refusals(folder, cap_mb, reader, files):
     for name, content in files.items():
         (folder / name).write_bytes(content)
@@ -56,8 +49,7 @@ def test_uploads(tmp_path):
         (bomb(b"age,mmse" + b"," * 50_000 + b"\n", b"7\n", 1), "missing from short rows"),
         (bomb(b"[", b"{},", 60), "brackets and commas"),
         (bomb(b'{"age": [', b"[],", 60), "line over 2 MB"),
-        (repeated_id(pl.String), "more than 256 MB"),
-        (repeated_id(pl.Categorical), "more than 256 MB"),
+        (parquet(pl.DataFrame({"age": [70], "mmse": [28]})), "Parquet cannot be uploaded"),
         (workbook('<row><c t="s"><v>1</v></c></row>' * 90_000, "a" * 32_000), "more than 256 MB"),
         (workbook('<row><c r="XFD1048576"><v>1</v></c><c r="A9"><v>1</v></c></row>'), "stray cells"),
         (workbook('<row><c t="n" r="XFD1048576"><v>1</v></c></row>'), "stray cells"),

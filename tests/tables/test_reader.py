@@ -161,9 +161,10 @@ def test_an_upload_may_unpack_only_so_far(pack, monkeypatch):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_damaged_file_is_refused_with_its_cause(content, cause):
+def test_a_damaged_file_is_refused_with_its_cause(tmp_path, content, cause):
+    (tmp_path / "table").write_bytes(content)
     with pytest.raises(DataError, match=cause):
-        read_table(content)
+        read_table(tmp_path / "table")
 
 
 def test_a_real_wide_table_is_the_same_as_text_and_as_a_workbook(shared):

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 import dementia_risk
 from dementia_risk.batch.upload import Upload
 from dementia_risk.cli import main
+from dementia_risk.errors import DataError
 from dementia_risk.model.cells import encode_column
 from dementia_risk.model.headers import match_headers
 from dementia_risk.records.tables import read_table
@@ -107,18 +108,23 @@ def test_command(content, tmp_path):
 
 
 def test_upload(content):
+    if content.startswith(b"PAR1"):
+        with pytest.raises(DataError, match="Parquet cannot be uploaded"):
+            Upload(content, THIN, most_rows=4)
+        return
     upload = Upload(content, THIN, most_rows=4)
     assert upload.ids == IDS
     assert next(upload.result_chunks()) == EXPECTED
     assert [name.lower() for name in upload.ignored_columns] == ([] if b"inputs" in content else ["name"])
 
 
-def test_training_reader(content):
+def test_training_reader(content, tmp_path):
     rules = [rule for rule in THIN.manifest.inputs if rule.name in HEADER[3:] and rule.name != "bmi"]
     rules += [rule for rule in THIN.manifest.inputs if rule.name in ("age", "bmi")] * (
         b"(years)" not in content
     )
-    frame = read_table(content, HEADER)
+    (tmp_path / "cohort").write_bytes(content)
+    frame = read_table(tmp_path / "cohort", HEADER)
     headers = match_headers(HEADER, frame.columns)
     for rule in rules:
         values, invalid = encode_column(frame[headers[rule.name]], rule)

@@ -58,10 +58,9 @@ def fit_additive_logistic(sample: Sample, smoothing: float | None = None) -> Add
         for column in np.flatnonzero(features.is_value):
             given = ~np.isnan(sample.values[:, features.owner[column]])
             if sample.inputs[features.owner[column]].is_numeric and given.any():
-                # Rounded, so that no knot is a patient's own value.
-                found = np.unique(
-                    np.quantile(columns[given, column], KNOT_QUANTILES, method="nearest").round(1)
-                )
+                # Rounded so that no knot is a patient's own value, for which a few thousand rows do.
+                some = columns[given, column][:: 1 + given.sum() // 8192]
+                found = np.unique(np.quantile(some, KNOT_QUANTILES, method="nearest").round(1))
                 if len(found) > 2:
                     knots[int(column)] = found
     signs = monotone_signs(sample, features).tolist()

@@ -89,27 +89,12 @@ def _open_format(
 
 
 def _open_parquet(source: Source) -> Table:
+    # polars unpacks a page before its size can be known, so a few kilobytes could exhaust a server's memory.
+    if source.most_bytes is not None:
+        raise DataError("Parquet cannot be uploaded. Send CSV or Excel, or use `dementia-risk score`.")
     scan = pl.scan_parquet(source.content, glob=False).drop(PROBLEM, strict=False)
     headers = scan.collect_schema().names()
-    source.check_count("columns", len(headers))
-
-    def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
-        unpacked_bytes = 0
-        for batch in scan.collect_batches(chunk_size=rows_per_batch(len(headers))):
-            if source.most_bytes is not None:
-                unpacked_bytes += sum(map(_unpacked_bytes, batch))
-                source.check_size(unpacked_bytes)
-            yield batch
-
-    return Table(headers, batches)
-
-
-def _unpacked_bytes(column: pl.Series) -> int:
-    """A text is stored once, however many rows repeat it."""
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return int(column.estimated_size())
-    texts = column.str if column.dtype == pl.String else column.cat
-    return int(texts.len_bytes().cast(pl.Int64).sum())
+    return Table(headers, lambda _: iter(scan.collect_batches(chunk_size=rows_per_batch(len(headers)))))
 
 
 @contextmanager
