@@ -178,6 +178,40 @@ def test_raw_data_from_testing_companies(tmp_path, style):
     assert genetics(tmp_path, path).row(0)[:5] == ("jo", "e3/e4", True, expected, 1.0)
 
 
+@pytest.mark.parametrize("build", ["position", "lifted_position"])
+@pytest.mark.parametrize("is_flipped", [False, True])
+def test_a_no_call_in_raw_data_counts_as_the_mean_on_either_strand(tmp_path, build, is_flipped):
+    weights, sites = read_weights().variants, all_83(build)
+    copies = np.random.default_rng(6).integers(0, 3, 83).astype(float)
+    copies[::4] = np.nan
+    sites = flipped(sites, ((sites["counted"] + sites["other"]).str.len_bytes() == 2) & is_flipped)
+    row = genetics(tmp_path, write_23andme(tmp_path / "jo.txt", sites, copies)).row(0, named=True)
+    filled = np.where(np.isnan(copies), 2 * weights["frequency"].to_numpy(), copies)
+    assert row["polygenic_score"] == pytest.approx(filled @ weights[WORTH[1]].to_numpy())
+    assert row["share_of_variants_found"] == pytest.approx(62 / 83, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("calls", "apoe"),
+    [(["C"], None), (["TT", "CC"], None), (["--", "CT", "TC", "II"], "e3/e4")],
+)
+def test_half_a_call_or_two_that_disagree_give_no_apoe(tmp_path, calls, apoe):
+    path = tmp_path / "jo.txt"
+    rows = [f"i{number}\t19\t45411941\t{call}\n" for number, call in enumerate(calls)]
+    path.write_text("rs7412\t19\t45412079\tCC\n" + "".join(rows))
+    assert genetics(tmp_path, path).select("apoe", "apoe_e4_carrier").row(0) == (apoe, apoe and True)
+
+
+@pytest.mark.parametrize("other", ["0/1", "0"])
+def test_half_a_vcf_call_is_missing_and_a_huge_allele_number_is_refused(tmp_path, other):
+    path = write_vcf(tmp_path / "a.vcf", made_up_sites(0), np.empty((2, 0)), ["a", "b"])
+    start = path.read_text() + f"chr19\t44908684\t.\tT\tC\t.\t.\t.\tGT:PS\t{other}:44908684\t"
+    path.write_text(start + "1\n")
+    assert genetics(tmp_path, path)["apoe_e4_carrier"].to_list() == [other == "0/1" or None, None]
+    path.write_text(start + "0/65537\n")
+    assert "line 4, is damaged" in run("genetics", path, "-o", tmp_path / "x.csv").output
+
+
 def test_apoe_from_awkward_vcf_records(tmp_path):
     path = write_vcf(tmp_path / "a.vcf", made_up_sites(0), np.empty((5, 0)), list("abcde"))
     with path.open("a") as stream:

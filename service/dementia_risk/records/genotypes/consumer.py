@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.genotypes.genotypes import Genotypes, tidy_sites
+from dementia_risk.records.genotypes.genotypes import AUTOSOMES, Genotypes, tidy_sites
 from dementia_risk.records.genotypes.packed import pack
 
 # rsID, chromosome, position, and two alleles in one column or two. I and D are an insertion and a deletion.
@@ -27,13 +27,33 @@ def read_consumer(path: Path, text: str) -> Genotypes:
             f"{path} is no VCF or PLINK .bed, and line {(malformed.arg_max() or 0) + 1} is not raw data "
             "as 23andMe writes it: rsid, chromosome, position and genotype. Give the file as downloaded."
         )
-    is_homozygous = pl.col("other").is_null() | (pl.col("other") == pl.col("counted"))
-    sites = (
-        sites.filter(is_data)
-        .filter(pl.all_horizontal(~pl.col("counted", "other").fill_null("").is_in(["-", "0", "N"])))
-        .with_columns(other=pl.when(~is_homozygous).then("other"))
+    sites, copies = _calls(sites.filter(is_data))
+    person = re.sub(r"(?i)(\.(txt|csv|tsv|gz|zip))+$", "", path.name)
+    return Genotypes(path, [person], sites, pack(copies.to_numpy()[:, None]))
+
+
+def _calls(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """A row without a call stays, with no alleles, since a missing call is not an absent variant."""
+    counted, other, position = pl.col("counted"), pl.col("other"), pl.col("position")
+    sites = tidy_sites(rows.with_columns(is_single=other.is_null())).with_columns(
+        other=pl.when(pl.col("is_single") & ~pl.col("chromosome").is_in(AUTOSOMES))
+        .then(counted)
+        .otherwise(other)
     )
-    packed = pack(1 + sites["other"].is_null().to_numpy()[:, None])
-    return Genotypes(
-        path, [re.sub(r"(?i)(\.(txt|csv|tsv|gz|zip))+$", "", path.name)], tidy_sites(sites), packed
+    call = pl.when(counted < other).then(counted + other).otherwise(other + counted)
+    sites = sites.with_columns(call=call, is_lettered=counted.is_in(["I", "D"]))
+    # Arrays read some places twice, and nothing says which of two answers is right.
+    probe = pl.struct("chromosome", "position", "is_lettered")
+    disputed = (
+        sites.drop_nulls(["call", "position"])
+        .filter(position.is_duplicated())
+        .unique(["chromosome", "position", "is_lettered", "call"])
+        .filter(probe.is_duplicated())
     )
+    is_called = pl.col("call").is_not_null() & ~probe.is_in(disputed.select(probe).to_series().implode())
+    sites = sites.with_columns(
+        counted=pl.when(is_called).then(counted),
+        other=pl.when(is_called & (other != counted)).then(other),
+        copies=pl.when(is_called).then(1 + (other == counted)).otherwise(-1),
+    )
+    return sites.select(rows.columns), sites["copies"]

@@ -20,6 +20,8 @@ SITE_SCHEMA = pl.Schema(
         "other": pl.String,
     }
 )
+# Everyone has two copies of these, so a single allele is half a call.
+AUTOSOMES = [str(number) for number in range(1, 23)]
 _CHROMOSOMES = {"23": "X", "24": "Y", "25": "X", "XY": "X", "26": "MT", "M": "MT"}
 
 

@@ -32,6 +32,9 @@ def match(wanted: pl.DataFrame, genotypes: Genotypes) -> Matches:
     variants = wanted.with_row_index("wanted")
     sites = genotypes.sites.with_row_index("site").rename({"position": "place"})
 
+    # Raw data and PLINK name no alleles where nobody has a call.
+    blank = sites.filter(pl.col("counted").is_null(), pl.col("other").is_null())
+
     def by_place(column: str) -> pl.DataFrame:
         pairs = variants.join(sites, left_on=["chromosome", column], right_on=["chromosome", "place"])
         return _with_alleles(pairs).with_columns(pl.lit(True).alias("is_placed"))
@@ -41,15 +44,34 @@ def match(wanted: pl.DataFrame, genotypes: Genotypes) -> Matches:
         ((by_place(name), name) for name in ("position", "lifted_position")), key=lambda x: len(x[0])
     )
     named = _with_alleles(variants.join(sites, on="rsid")).with_columns(pl.lit(False).alias("is_placed"))
+    is_near = pl.lit(True)
     if 2 * len(placed) >= len(named):
-        named = named.filter(((pl.col(column) - pl.col("place")).abs() <= MOST_BASES_APART).fill_null(True))
-    kept = [*variants.columns, "site", "counts_effect", "is_flipped", "is_ambiguous", "is_placed"]
-    pairs = pl.concat([placed.select(kept), named.select(kept)])
+        is_near = ((pl.col(column) - pl.col("place")).abs() <= MOST_BASES_APART).fill_null(True)
+    kept = [
+        *variants.columns,
+        "site",
+        "counts_effect",
+        "is_flipped",
+        "is_ambiguous",
+        "tells_strand",
+        "is_placed",
+    ]
+    pairs = pl.concat([placed.select(kept), named.filter(is_near).select(kept)])
     # Without the other allele, nothing says which of two variants at one place is meant.
     pairs = pairs.filter(pl.col("non_effect").is_not_null() | (pl.col("site").n_unique().over("wanted") == 1))
     pairs = pairs.sort("is_flipped", ~pl.col("is_placed"), "site").unique("wanted", keep="first")
     found = _with_strand(pairs.sort("site", "wanted"), genotypes)
-    return Matches(found.drop_nulls("counts_effect"), found["counts_effect"].null_count())
+    rest = variants.join(found, on="wanted", how="anti")
+    uncalled = pl.concat(
+        own.select(*variants.columns, "site", counts_effect=True)
+        for own in (
+            rest.join(blank, left_on=["chromosome", column], right_on=["chromosome", "place"]),
+            rest.join(blank, on="rsid").filter(is_near),
+        )
+    ).unique("wanted", keep="first")
+    uncalled = uncalled.filter(np.isnan(_effect_frequency(uncalled, genotypes)))
+    known = pl.concat([found.drop_nulls("counts_effect"), uncalled], how="diagonal")
+    return Matches(known.sort("site", "wanted"), found["counts_effect"].null_count())
 
 
 def _with_alleles(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -93,13 +115,15 @@ def _with_alleles(pairs: pl.DataFrame) -> pl.DataFrame:
     )
     is_flipped = ~(pl.col("same") | pl.col("swapped"))
     return pairs.filter(pl.any_horizontal("same", "swapped", "flipped", "flipped_swapped")).with_columns(
-        counts_effect=pl.col("same") | (is_flipped & pl.col("flipped")), is_flipped=is_flipped
+        counts_effect=pl.col("same") | (is_flipped & pl.col("flipped")),
+        is_flipped=is_flipped,
+        tells_strand=~pl.col("is_ambiguous") & ~is_lettered.fill_null(False),
     )
 
 
 def _with_strand(pairs: pl.DataFrame, genotypes: Genotypes) -> pl.DataFrame:
     """An A/T or C/G variant reads the same on both strands, so the file's other variants must tell which."""
-    telling = pairs.filter(~pl.col("is_ambiguous"))["is_flipped"].to_numpy()
+    telling = pairs.filter("tells_strand")["is_flipped"].to_numpy()
     flipped_share = telling.mean() if len(telling) else 0.5
     is_flipped: pl.Expr | pl.Series
     if max(flipped_share, 1 - flipped_share) >= ONE_STRAND_SHARE:

@@ -15,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.genotypes.genotypes import SITE_SCHEMA, Genotypes, tidy_sites
+from dementia_risk.records.genotypes.genotypes import AUTOSOMES, SITE_SCHEMA, Genotypes, tidy_sites
 from dementia_risk.records.genotypes.packed import Packed, pack
 from dementia_risk.records.tables.source import LONGEST_LINE, Source
 
@@ -23,6 +23,8 @@ from dementia_risk.records.tables.source import LONGEST_LINE, Source
 MOST_CALLS = 16_000_000_000
 _CALLS_AT_ONCE = 200_000
 _NO_SECOND_COPY = -2
+# cyvcf2 keeps 16 bits of an allele's number, so 65537 would pass for 1.
+_HUGE_ALLELE = re.compile(rb"\t[^:\t]*?\d{5}")
 _RSID = re.compile(r"rs\d+")
 _HEADER = (
     '##fileformat=VCFv4.2\n##contig=<ID=1>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
@@ -96,7 +98,7 @@ def _read_sites(
                     or not rsids.isdisjoint(_RSID.findall(name.lower()))
                 )
                 if is_wanted and filters in ("PASS", "."):
-                    alleles = _alleles(layout, calls, parser, people)
+                    alleles = _alleles(chromosome, layout, calls, parser, people)
                     spelt = [(at, bases) for at, bases in enumerate(others.split(","), 1) if bases.isalpha()]
                     for at, bases in spelt or [(0, ".")]:
                         yield _Site((chromosome, int(position), name, bases, reference), at, alleles)
@@ -119,8 +121,10 @@ def _gather(path: Path, sites: Iterator[_Site], people: int) -> tuple[pl.DataFra
     return tidy_sites(pl.DataFrame(rows, SITE_SCHEMA, orient="row")), np.concatenate(blocks)
 
 
-def _alleles(layout: str, calls: bytes, parser: cyvcf2.Writer, people: int) -> NDArray[np.int16]:
-    """As [2, people], and negative where missing. A single copy, as of a man's X, counts twice."""
+def _alleles(
+    chromosome: str, layout: str, calls: bytes, parser: cyvcf2.Writer, people: int
+) -> NDArray[np.int16]:
+    """As [2, people], and negative where missing. Off the autosomes, a single copy counts twice."""
     if (
         layout == "GT"
         and len(calls) == 4 * people - 1
@@ -132,10 +136,14 @@ def _alleles(layout: str, calls: bytes, parser: cyvcf2.Writer, people: int) -> N
     if calls.count(b"\t") != people - 1:
         raise ValueError("the calls do not match the samples")
     if layout.partition(":")[0] == "GT":
+        if _HUGE_ALLELE.search(b"\t" + calls):
+            raise ValueError("no site has so many alleles")
         record = parser.variant_from_string(f"1\t1\t.\tA\tC\t.\t.\t.\t{layout}\t{calls.decode()}")
         if record.ploidy <= 2:
             first, second = record.genotype.array()[:, [0, -2]].T
-            return np.array([first, np.where(second == _NO_SECOND_COPY, first, second)])
+            is_single = (second == _NO_SECOND_COPY) | (record.ploidy == 1)
+            is_autosome = chromosome.upper().removeprefix("CHR") in AUTOSOMES
+            return np.array([first, np.where(is_single, -1 if is_autosome else first, second)])
     return np.full((2, people), -1, np.int16)
 
 
