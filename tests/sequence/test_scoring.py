@@ -20,6 +20,10 @@ from tests.sequence.support import event, patient, recipe
 UNKNOWN = 12345
 
 
+def unknown_events(count):
+    return [event(UNKNOWN + number, "2017-01-10") for number in range(count)]
+
+
 def with_events(*more, **inputs):
     usual = patient(FIRST, SECOND, **inputs)
     return usual | {"events": [*usual["events"], *more]}
@@ -44,6 +48,14 @@ def test_a_contribution_is_what_the_service_answers_without_the_code(model):
     both, one = model.score(patient(FIRST, SECOND)), model.score(patient(FIRST))
     (part,) = (part for part in both["contributions"] if part["input"] == f"condition/{SECOND}")
     assert part["score"] == pytest.approx(both["score"] - one["score"], abs=1e-5)
+
+
+def test_repeated_rows_neither_win_nor_lose_a_score(model):
+    unknown = unknown_events(20)
+    assert model.score(with_events(*unknown[:1] * 50)) == model.score(with_events(unknown[0]))
+    assert model.score(with_events(unknown[0]))["status"] == "scored"
+    padded = with_events(*unknown, *[event(FIRST, "2017-05-10")] * 50)
+    assert model.score(padded)["status"] == "insufficient_data"
 
 
 later_events = st.builds(
@@ -102,7 +114,8 @@ def test_as_of_is_inclusive_and_has_the_usual_defaults(model, monkeypatch):
         (patient(events=[]), "insufficient_data", "events", "4 or more visits"),
         (patient(as_of="2017-07-09"), "insufficient_data", "events", "4 or more visits"),
         (patient(sex=None), "insufficient_data", "sex", "required"),
-        (with_events(*[event(UNKNOWN, "2017-01-10")] * 11), "insufficient_data", "events", "Under 50%"),
+        (with_events(*unknown_events(11)), "insufficient_data", "events", "Under 50%"),
+        (with_events(*[event(0, "2017-01-10")] * 11), "insufficient_data", "events", "Under 50%"),
         ([], "invalid", "inputs", "must be an object"),
     ],
 )
@@ -117,7 +130,7 @@ def test_refusals_name_the_input_and_give_no_number(model, inputs, status, name,
 
 
 def test_a_few_unknown_codes_are_scored_with_a_warning(model):
-    result = model.score(with_events(*[event(UNKNOWN, "2017-01-10")] * 10))
+    result = model.score(with_events(*unknown_events(10)))
     assert result["probability"] == model.score(with_events())["probability"]
     assert SIMULATED_CAUTION in result["warnings"]
     assert result["warnings"][-1].startswith("50% of the events")

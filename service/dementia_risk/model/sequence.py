@@ -19,7 +19,7 @@ from dementia_risk.model.result import Contribution, InputError, RefusalStatus, 
 from dementia_risk.model.scoring import Accepted, Model
 from dementia_risk.model.sequence_graph import NOT_FOR_TABLES, History, SequenceGraph
 from dementia_risk.model.site import Site
-from dementia_risk.model.visits import Ints, Lookup, Records, Visits
+from dementia_risk.model.visits import Ints, Lookup, Records, Visits, Windows
 
 EVENTS, AS_OF = "events", "as_of"
 INTERACTION = "interaction"
@@ -71,7 +71,7 @@ class SequenceModel(Model):
         visits, day = Visits(records, self.rules, self._hidden), np.array([as_of])
         window = visits.windows(_ONE_PERSON, day)
         rows, codes = self._codes.find(window.records.concept)
-        known_share = np.count_nonzero(np.bincount(rows)) / max(1, len(window.visit))
+        known_share = _known_share(window, rows)
         rows, codes = rows[codes != UNUSED], codes[codes != UNUSED]
         width = len(self.graph.codebook.codes)
         pairs = np.divmod(np.unique(window.visit[rows] * width + codes), width)
@@ -203,6 +203,15 @@ def refuse_sequence_models(models: Iterable[Model]) -> None:
     for model in models:
         if model.manifest.sequence:
             raise DataError(f"{model.manifest.id}: {NOT_FOR_TABLES}")
+
+
+def _known_share(window: Windows, known_rows: Ints) -> float:
+    """A code counts once a visit, as in the score. Records of concept 0 may all differ, so each counts."""
+    concepts, concept = np.unique(window.records.concept, return_inverse=True)
+    events = window.visit * len(concepts) + concept
+    is_mapped = window.records.concept != 0
+    total = len(np.unique(events[is_mapped])) + np.count_nonzero(~is_mapped)
+    return len(np.unique(events[known_rows])) / max(1, int(total))
 
 
 def _about_events(message: str) -> list[InputError]:
