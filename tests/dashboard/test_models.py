@@ -22,6 +22,7 @@ def own_models(continuous_model, tmp_path_factory):  # noqa: F811
     manifest = json.loads(path.read_text())
     manifest |= {"title": MARKUP, "question": MARKUP, "limits": [MARKUP], "cautions": [MARKUP], "bands": None}
     manifest["inputs"][1] |= {"label": MARKUP, "help": MARKUP, "unit": MARKUP}
+    next(rule for rule in manifest["inputs"] if rule["name"] == "memory_complaint")["unseen"] = [True]
     path.write_text(json.dumps(manifest))
     with serve(models=folder) as service:
         yield service
@@ -64,6 +65,12 @@ def test_a_continuous_model_and_markup_in_a_manifest(visit, own_models, continuo
     dashboard.open_list("id,age\nold,90\nyoung,70\n", "recall")
     expect(dashboard.rows.first).to_contain_text(f"young{expected['estimate']:.4g}")
     expect(page.locator("main img")).to_have_count(0)
+
+
+def test_an_answer_that_training_never_met_is_named_as_the_form_names_it(visit, own_models):
+    dashboard = visit(own_models.url).open()
+    dashboard.enter({"Age": 70, MARKUP: 25, "Memory complaint or MCI": "Yes"})
+    expect(dashboard.results).to_contain_text("training data had “yes” for “Memory complaint or MCI”.")
 
 
 def test_a_sequence_models_codes_are_named_and_a_large_remainder_keeps_its_own_bar(dashboard):

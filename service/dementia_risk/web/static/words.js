@@ -73,6 +73,10 @@ export function withLabels(model, message) {
   return message
     .replace(/^\S+?(?=:? )/, (name) => labelOf(model, name))
     .replace(/(?<=supports )\S+/, (name) => lower(labelOf(model, name)))
+    .replace(/(?<=training data had )(\S+) as (.+)\.$/, (_, name, value) => {
+      const answer = { true: "yes", false: "no" }[value] ?? value.replace(/^"|"$/g, "");
+      return `“${answer}” for “${labelOf(model, name)}”.`;
+    })
     .replace("true or false", "yes or no");
 }
 
