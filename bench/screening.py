@@ -12,14 +12,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import venv
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import polars as pl
 
+from bench.peer_environment import peers_python
 from dementia_training.candidates import candidates_for
 from dementia_training.cohort import read_cohort
 from dementia_training.pipeline import fit_pipeline
@@ -103,17 +102,6 @@ def _split_on_raw_values(scorer):
             tree.threshold[node] = edges[column][last_bin] - 1e-4
 
 
-def peers_python(folder):
-    python = folder / "bin" / "python"
-    if not (folder / "ready").exists():
-        venv.create(folder, with_pip=True)
-        same = [f"{name}=={version(name)}" for name in ("numpy", "polars", "scikit-learn")]
-        others = ["pandas", "shap", "xgboost-cpu", "woodelf-explainer"]
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *same, *others], check=True)
-        (folder / "ready").touch()
-    return python
-
-
 def start(python):
     """One process for each side, so that imports are paid for once."""
     return subprocess.Popen(
@@ -148,11 +136,16 @@ def main():
     parser.add_argument("--learners", nargs="+", default=list(LEARNERS))
     parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-screening-peers")
     options = parser.parse_args()
+    python = peers_python(
+        options.peers,
+        same=["numpy", "polars", "scikit-learn"],
+        others=["pandas", "shap", "xgboost-cpu", "woodelf-explainer"],
+    )
     print("| Model | Tool | CPU µs per row | Times ours |\n| --- | --- | ---: | ---: |")
     with (
         tempfile.TemporaryDirectory() as scratch,
         start(sys.executable) as ours,
-        start(peers_python(options.peers)) as peers,
+        start(python) as peers,
     ):
         for learner in options.learners:
             fit(learner, folder := Path(scratch))

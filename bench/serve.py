@@ -15,15 +15,14 @@ import statistics
 import subprocess
 import tempfile
 import time
-import venv
 from collections import defaultdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import httpx
 import numpy as np
 
+from bench.peer_environment import peers_python
 from bench.screening import INPUTS, LEARNERS, OURS, fit, simulate
 from bench.serve_load import cpu_seconds, load, total_mb
 from tests.web.patients import SCORE, THIN
@@ -50,17 +49,6 @@ class Running(NamedTuple):
 
     def score_url(self, learner):
         return f"{self.url}/v1/models/{learner}" + (":predict" if self.name == PEERS["kserve"] else "/score")
-
-
-def peers_python(folder):
-    python = folder / "bin" / "python"
-    if not (folder / "ready").exists():
-        venv.create(folder, with_pip=True)
-        same = [f"{name}=={version(name)}" for name in ("numpy", "scikit-learn", "onnxruntime", "skl2onnx")]
-        others = ["shap", "fastapi", "uvicorn[standard]", "orjson", "kserve"]
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *same, *others], check=True)
-        (folder / "ready").touch()
-    return python
 
 
 @contextlib.contextmanager
@@ -165,7 +153,11 @@ def main():
     parser.add_argument("--seconds", type=int, default=1)
     parser.add_argument("--peers", type=Path, default=ROOT / ".venv-serve-peers")
     options = parser.parse_args()
-    python = peers_python(options.peers)
+    python = peers_python(
+        options.peers,
+        same=["numpy", "scikit-learn", "onnxruntime", "skl2onnx"],
+        others=["shap", "fastapi", "uvicorn[standard]", "orjson", "kserve"],
+    )
     bundled_models()
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
         for learner in LEARNERS:
