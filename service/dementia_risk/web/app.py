@@ -17,7 +17,18 @@ from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_risk.model.scoring import Model
-from dementia_risk.web import charts, cors, dashboard, hooks, logs, metrics, prefetch, rest, status
+from dementia_risk.web import (
+    charts,
+    conformance,
+    cors,
+    dashboard,
+    hooks,
+    logs,
+    metrics,
+    prefetch,
+    rest,
+    status,
+)
 from dementia_risk.web.auth import Gate
 from dementia_risk.web.exchange import FHIR_JSON, REFUSAL, STARTED, Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem
@@ -32,7 +43,7 @@ def create_app(
     """By default, the bundled models and the environment's settings. Workers share the `scratch` folder."""
     app = Service(models or open_models(), settings or Settings.from_environment(), scratch)
     app.register_blueprint(status.health)
-    for routes in (status, rest, charts, hooks, dashboard):
+    for routes in (status, rest, charts, conformance, hooks, dashboard):
         app.register_blueprint(routes.blueprint)
     return app
 

@@ -16,7 +16,7 @@ from dementia_risk.model.sequence import AS_OF
 from dementia_risk.records.assessment import Assessment, ChartResult, assess
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir_chart import read_chart
-from dementia_risk.records.risk_assessment import CANONICAL, result_bundle
+from dementia_risk.records.risk_assessment import result_bundle
 from dementia_risk.records.timeline import Timeline
 from dementia_risk.web import bodies, limits, metrics
 from dementia_risk.web.envelope import field_errors, refusal, repeated_key_errors
@@ -95,50 +95,6 @@ def assess_operation(exchange: Exchange) -> Reply:
         exchange, models, read_chart([body], complete=complete, keep_codes=needs_codes(models)), as_of
     )
     return reply(encode(result_bundle(models, assessment)), FHIR_JSON)
-
-
-@blueprint.get("/fhir/metadata")
-def capabilities(exchange: Exchange) -> Reply:
-    operation = {"name": "assess", "definition": f"{CANONICAL}/OperationDefinition/assess"}
-    statement = {
-        "resourceType": "CapabilityStatement",
-        "status": "active",
-        "date": exchange.service.loaded_on.isoformat(),
-        "kind": "instance",
-        "implementation": {"description": "Dementia Risk: decision support for clinicians, not a diagnosis."},
-        "fhirVersion": "4.0.1",
-        "format": ["json"],
-        "rest": [{"mode": "server", "resource": [{"type": "RiskAssessment", "operation": [operation]}]}],
-    }
-    return reply(encode(statement), FHIR_JSON)
-
-
-@blueprint.get("/fhir/OperationDefinition/assess")
-def operation_definition(exchange: Exchange) -> Reply:
-    parameters = [
-        ("chart", "in", 1, "Bundle", "One patient's chart, which may also be posted as the whole body."),
-        *((name, "in", 0, kind, text) for name, (kind, text) in PARAMETERS.items()),
-        ("return", "out", 1, "Bundle", "A RiskAssessment or an OperationOutcome for each model."),
-    ]
-    definition = {
-        "resourceType": "OperationDefinition",
-        "id": "assess",
-        "url": f"{CANONICAL}/OperationDefinition/assess",
-        "name": "Assess",
-        "status": "active",
-        "kind": "operation",
-        "affectsState": False,
-        "code": "assess",
-        "resource": ["RiskAssessment"],
-        "system": False,
-        "type": True,
-        "instance": False,
-        "parameter": [
-            {"name": name, "use": use, "min": least, "max": "1", "type": kind, "documentation": text}
-            for name, use, least, kind, text in parameters
-        ],
-    }
-    return reply(encode(definition), FHIR_JSON)
 
 
 def assess_and_count(

@@ -1,1 +1,1 @@
-"""One module per command of the `train` extra."""
+"""One module per command of the `train` extra, with their shared options and printing."""

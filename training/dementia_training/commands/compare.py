@@ -12,8 +12,7 @@ from rich.table import Table
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_training import comparing
 from dementia_training.cohort.exclusions import describe_flow
-from dementia_training.commands.train import jobs_option, output_option
-from dementia_training.commands.validate import RECIPE_FILE, data_option
+from dementia_training.commands.options import RECIPE_FILE, data_option, jobs_option, output_option
 from dementia_training.grid import compare_modalities, has_grid
 from dementia_training.recipe import read_recipe
 

@@ -7,8 +7,8 @@ import joblib
 
 from dementia_risk.model.catalog import open_model
 from dementia_training import recalibrating
-from dementia_training.commands.train import echo_result, jobs_option, output_option, source_option
-from dementia_training.commands.validate import recipe_option
+from dementia_training.commands.options import jobs_option, output_option, recipe_option, source_option
+from dementia_training.commands.printing import echo_result
 from dementia_training.errors import ExportRefusedError
 from dementia_training.recipe import read_recipe
 

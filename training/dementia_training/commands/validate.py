@@ -7,16 +7,9 @@ import joblib
 
 from dementia_risk.model.catalog import open_model
 from dementia_training import validating
-from dementia_training.commands.train import echo_result, jobs_option, output_option, source_option
+from dementia_training.commands.options import jobs_option, output_option, recipe_option, source_option
+from dementia_training.commands.printing import echo_result
 from dementia_training.recipe import read_recipe
-
-RECIPE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-data_option = click.option(
-    "--data", required=True, type=click.Path(exists=True, path_type=Path), help="The cohort's table."
-)
-recipe_option = click.option(
-    "--recipe", required=True, type=RECIPE_FILE, help="Names the cohort's outcome and columns."
-)
 
 
 @click.command()

@@ -1,0 +1,36 @@
+"""The options that the training commands share."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+import joblib
+
+RECIPE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+data_option = click.option(
+    "--data", required=True, type=click.Path(exists=True, path_type=Path), help="The cohort's table."
+)
+recipe_option = click.option(
+    "--recipe", required=True, type=RECIPE_FILE, help="Names the cohort's outcome and columns."
+)
+source_option = partial(
+    click.option,
+    "--data",
+    metavar="PATH",
+    help="The cohort's table; or OMOP tables as a folder, a zip or a postgresql:// URL.",
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write.",
+)
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=joblib.cpu_count,
+    envvar="DEMENTIA_RISK_JOBS",
+    help="Folds to run at once.  [default: every core]",
+)
