@@ -10,11 +10,11 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Rows
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Sample
-from dementia_training.learners.common import SMALLEST_GROUP
 
 # Fewer measures say too little of how a site's effects are spread, so each keeps its own estimate.
 FEWEST_POOLED = 10

@@ -11,13 +11,13 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Cohort, read_cohort
 from dementia_training.cross_validation import cross_validate
 from dementia_training.errors import RecipeError
 from dementia_training.evaluation import auc
 from dementia_training.evaluation.comparison import Resampled
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.export.folder import report_folder, staged
 from dementia_training.recipe import Recipe
 from dementia_training.report.grid import Cell, Grid, write_grid
@@ -99,7 +99,7 @@ def _figures(cohort: Cohort, rows: NDArray[np.intp], predicted: Floats, seed: in
     outcome = cohort.outcome[rows]
     groups = [rows[outcome == 1], rows[outcome == 0]] if cohort.kind == "risk" else [rows]
     people = [cohort.count_people(group) for group in groups]
-    if min(people) < SMALLEST_CELL:
+    if min(people) < SMALLEST_GROUP:
         return {}
     resampled = Resampled(cohort.predictions(rows, predicted), seed)
     main = resampled.figures.get(resampled.deciding[0])

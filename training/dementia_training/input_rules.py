@@ -11,12 +11,12 @@ import numpy as np
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.eligibility import inputs_meaning
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.headers import header_key
 from dementia_risk.model.inputs import ANY_NUMBER, Histogram, Input, Range, Value
 from dementia_training.errors import RecipeError
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.recipe import InputSpec, Recipe, read_yaml
 
 # An input is optional only where validation covered at least this many people who lacked it.
@@ -161,6 +161,6 @@ def histogram(values: Floats, weight: Floats, edges: Floats | None = None, *, bi
     # The last bin is for missing values. A bin of a few patients would point at them, and reads as empty.
     bin_of = np.where(given, edges.searchsorted(values, side="right"), len(edges) + 1)
     totals = np.bincount(bin_of, weight, len(edges) + 2)
-    totals[np.bincount(bin_of, minlength=len(totals)) < SMALLEST_CELL] = 0
+    totals[np.bincount(bin_of, minlength=len(totals)) < SMALLEST_GROUP] = 0
     *shares, missing_share = (totals / (totals.sum() or 1)).round(5).tolist()
     return Histogram(edges=tuple(edges.tolist()), shares=tuple(shares), missing_share=missing_share)

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import structs
 
 from dementia_risk.errors import DataError
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_training.cohort import Cohort
 from dementia_training.errors import CohortError, ExportRefusedError
 from dementia_training.evaluation import Predictions, evaluate
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.evidence import default_bands, thresholds_of
 from dementia_training.gates import Gate
 from dementia_training.recipe import Recipe
@@ -37,9 +37,9 @@ def check_size(cohort: Cohort) -> None:
     if cohort.kind == "risk":
         groups = {"with the outcome": cohort.outcome == 1, "without it": known & (cohort.outcome == 0)}
     for what, rows in groups.items():
-        if (people := cohort.count_people(rows)) < SMALLEST_CELL:
+        if (people := cohort.count_people(rows)) < SMALLEST_GROUP:
             raise CohortError(
-                f"Too few events or people: {people} {what}, and training needs {SMALLEST_CELL}."
+                f"Too few events or people: {people} {what}, and training needs {SMALLEST_GROUP}."
             )
 
 

@@ -6,9 +6,8 @@ import jinja2
 
 from dementia_risk.batch.comparison import Distribution
 from dementia_risk.batch.tally import COMMONEST, Tally
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 
-# The page is made to be passed around, and a smaller group might be recognised.
-SMALLEST_GROUP = 10
 # A rule of thumb for drawing the eye, not a test.
 NOTABLE_DIFFERENCE = 0.2
 MOST_INPUTS_SHOWN = 50

@@ -1,1 +1,1 @@
-"""A model folder and the rules for a clinical number. Imports no other part of the package."""
+"""A model folder and the rules for a clinical number. Of this package it imports only `errors`."""

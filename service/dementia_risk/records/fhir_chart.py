@@ -11,8 +11,6 @@ from dementia_risk.records.fhir_facts import DOMAINS, Drug, FactReader, Facts, S
 from dementia_risk.records.merges import REPLACED, Merges
 from dementia_risk.records.timeline import Domain, Event, Timeline
 
-RESOURCE_TYPES = ("Patient", *DOMAINS, "Medication", "Encounter", "ServiceRequest")
-
 # The types that can vouch for a domain: doses given in hospital are not a list of the patient's medicines.
 _LISTS: dict[Domain, tuple[str, ...]] = {
     "condition": ("Condition",),

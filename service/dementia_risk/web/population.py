@@ -1,6 +1,6 @@
 """Counts a model's scored patients in the bins of its training population, and releases them in groups.
 
-Nothing is released for fewer than `SMALLEST_GROUP` records, so two scrapes never differ by one patient.
+Nothing is released for fewer than `FEWEST_RELEASED` records, so two scrapes never differ by one patient.
 """
 
 import threading
@@ -15,7 +15,7 @@ from dementia_risk.model.histograms import bin_counts, bin_labels
 from dementia_risk.model.inputs import Histogram, Input
 from dementia_risk.model.manifest import Manifest
 
-SMALLEST_GROUP = 20
+FEWEST_RELEASED = 20
 # A model of thousands of genes would otherwise swamp Prometheus.
 MOST_INPUTS = 50
 RISK = "(risk)"
@@ -71,7 +71,7 @@ class Tally:
 
     def _hold(self, records: int) -> None:
         self._held += records
-        if self._held < SMALLEST_GROUP:
+        if self._held < FEWEST_RELEASED:
             return
         self._held = 0
         for _, counts, series in self._bins:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.eligibility import ineligibility_findings
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Exclusion
@@ -13,7 +14,6 @@ from dementia_risk.model.site import DEFAULT_MOCA_CUTOFF
 from dementia_training.cohort.groups import Read
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import auc
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.report import Step
 from dementia_training.report.verdict import LIKELY_LEAK
 
@@ -71,7 +71,7 @@ def _leave_out(selected: Selected, rows: Mask, reason: str) -> None:
 
 def _note_selection(selected: Selected, name: str, lacking: Mask, outcome: Floats) -> None:
     """A test that was ordered because of the outcome tells it, even though those without are left out."""
-    if min(lacking.sum(), (~lacking).sum()) < SMALLEST_CELL:
+    if min(lacking.sum(), (~lacking).sum()) < SMALLEST_GROUP:
         return
     if (strength := 0.5 + abs(auc(outcome, lacking.astype(float)) - 0.5)) > LIKELY_LEAK:
         selected.leaks.append(f"whether {name} is missing alone has an AUC of {strength:.3f}")

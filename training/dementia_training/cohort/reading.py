@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import Manifest
 from dementia_training.cohort import groups
 from dementia_training.cohort.cohort import Cohort, Rows
@@ -14,7 +15,6 @@ from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of
 from dementia_training.cohort.joining import read_joined
 from dementia_training.cohort.outcomes import read_outcome
 from dementia_training.errors import CohortError
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.input_rules import FEWEST_LACKING, fitted_rule, signs_to_add
 from dementia_training.recipe import Recipe
 from dementia_training.recipe_inputs import is_pattern
@@ -59,7 +59,7 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         for rule, _ in declared
         if rule.name not in read and not rule.optional
     ]
-    if follow_up and (at_start := (kept & (outcome == 1) & (follow_up.years == 0)).sum()) >= SMALLEST_CELL:
+    if follow_up and (at_start := (kept & (outcome == 1) & (follow_up.years == 0)).sum()) >= SMALLEST_GROUP:
         notes.append(
             f"{at_start:,} events are at time 0. If they had it already, leave them out with `where`."
         )

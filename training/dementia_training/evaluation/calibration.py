@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import CalibrationCurve
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.evaluation.resampling import Resampler
 from dementia_training.evaluation.tally import Tally, log_odds
 
@@ -37,7 +37,7 @@ def calibration_curve(resampler: Resampler, tally: Tally) -> CalibrationCurve:
     predictions = resampler.predictions
     known = predictions.weight > 0
     people = predictions.count_people(known)
-    tail = min(0.25, max(TAIL_SHARE, SMALLEST_CELL / people))
+    tail = min(0.25, max(TAIL_SHARE, SMALLEST_GROUP / people))
     lowest, highest = np.quantile(log_odds(predictions.predicted[:, known]), [tail, 1 - tail])
     grid = np.linspace(lowest, highest, CURVE_POINTS if highest - lowest > 0.01 else 1)
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate
 from dementia_training.evaluation.continuous import ranks
-from dementia_training.evaluation.predictions import SMALLEST_CELL, Predictions
+from dementia_training.evaluation.predictions import Predictions
 from dementia_training.evaluation.resampling import Resampler
 from dementia_training.evaluation.tally import exact_tally
 
@@ -46,13 +47,13 @@ class Curves:
 def grouped_means(predictions: Predictions, seed: int) -> list[tuple[float, Estimate]]:
     """For up to ten groups of a continuous estimate: its mean, and the mean that was observed."""
     resampler, known = Resampler(predictions, seed), predictions.weight > 0
-    count = int(np.clip(predictions.count_people(known) // (2 * SMALLEST_CELL), 1, 10))
+    count = int(np.clip(predictions.count_people(known) // (2 * SMALLEST_GROUP), 1, 10))
     group = np.array([ranks(values, predictions.weight) * count for values in predictions.predicted]).astype(
         int
     )
     means = []
     for inside in (known & (group == number) for number in range(count)):
-        if min(map(predictions.count_people, inside)) >= SMALLEST_CELL:
+        if min(map(predictions.count_people, inside)) >= SMALLEST_GROUP:
             estimated, observed = (
                 resampler.estimate(resampler.mean(values, predictions.weight * inside))
                 for values in (predictions.predicted, predictions.observed)

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 
-# No figure describes fewer people than this: it would be noise, and might identify them.
-SMALLEST_CELL = 10
+SMALLEST_CELL = SMALLEST_GROUP
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate, Threshold
 from dementia_training.evaluation import calibration
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.evaluation.resampling import Mask, Resampler, ratio
 from dementia_training.evaluation.tally import Tally, binned_tally, exact_tally, log_odds
 
@@ -89,7 +89,7 @@ def band_figures(resampler: Resampler, from_risk: float, to_risk: float) -> Band
     share = float(np.average(inside.mean(axis=0), weights=predictions.population_weight))
     if (
         np.mean([predictions.count_people(rows & (predictions.weight > 0)) for rows in inside])
-        < SMALLEST_CELL
+        < SMALLEST_GROUP
     ):
         return BandFigures(from_risk=from_risk, to_risk=to_risk, share=share)
     means = resampler.mean(predicted, predictions.weight * inside)[: resampler.repeats]

@@ -6,12 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import CalibrationCurve, Estimate
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import risks
 from dementia_training.evaluation.calibration import calibration_curve
 from dementia_training.evaluation.continuous import continuous_figures
-from dementia_training.evaluation.predictions import SMALLEST_CELL, Predictions
+from dementia_training.evaluation.predictions import Predictions
 from dementia_training.evaluation.resampling import Mask, Resampler
 from dementia_training.evaluation.risks import BandFigures, ThresholdFigures
 from dementia_training.evaluation.tally import binned_tally
@@ -82,9 +83,9 @@ def check_outcomes(predictions: Predictions) -> None:
                     "can be computed. Check `event` and `horizon_years` under `outcome` in the recipe, "
                     "or use a cohort with more people or longer follow-up."
                 )
-    if predictions.count_people(known) < SMALLEST_CELL:
+    if predictions.count_people(known) < SMALLEST_GROUP:
         raise CohortError(
-            f"Fewer than {SMALLEST_CELL} of the people tested have a known outcome. Use a larger cohort."
+            f"Fewer than {SMALLEST_GROUP} of the people tested have a known outcome. Use a larger cohort."
         )
 
 
@@ -94,8 +95,8 @@ def _subgroups(resampler: Resampler, grouping: str, threshold: float | None) -> 
 
     def is_large(rows: Mask) -> bool:
         if predictions.kind == "risk":
-            return min(predictions.count_outcomes(rows)) >= SMALLEST_CELL
-        return predictions.count_people(rows & (predictions.weight > 0)) >= SMALLEST_CELL
+            return min(predictions.count_outcomes(rows)) >= SMALLEST_GROUP
+        return predictions.count_people(rows & (predictions.weight > 0)) >= SMALLEST_GROUP
 
     def describe(label: str, rows: Mask) -> SubgroupFigures:
         figures = (

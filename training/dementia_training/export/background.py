@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.errors import RecipeError
 from dementia_training.learners.base import Sample
-from dementia_training.learners.common import SMALLEST_GROUP
 from dementia_training.learners.features import Features
 
 # The graphs that use these grow with the square of the columns.

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Sample
-from dementia_training.learners.common import SMALLEST_GROUP
 
 MOST_BINS = 32
 # Closer together in the tails, where the risk of a rare outcome changes fastest.

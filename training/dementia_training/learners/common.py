@@ -16,8 +16,6 @@ from dementia_training.learners.features import Features
 Positive = Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)]
 Known = TypeVar("Known", bound=Stored)
 
-# No summary in a graph describes fewer training rows than this.
-SMALLEST_GROUP = 10
 # A group with no events is not free of risk, so its rate is moved this share of the way to the cohort's.
 PULL_TO_COHORT = 0.1
 

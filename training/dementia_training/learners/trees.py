@@ -15,6 +15,7 @@ from sklearn.ensemble import (
 )
 from threadpoolctl import ThreadpoolController
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.stored import Stored
 from dementia_training.export.builder import GraphBuilder
@@ -23,7 +24,6 @@ from dementia_training.export.tree_tables import explain_leaves
 from dementia_training.learners.base import Explained, Learner, OutcomeKind, Sample, Scorer, Settings
 from dementia_training.learners.bins import Bins
 from dementia_training.learners.common import (
-    SMALLEST_GROUP,
     event_rate,
     group_log_odds,
     monotone_signs,

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.inputs import Input
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.report.charts import Axis, Chart, Mark, bars, dots, round_numbers
 from dementia_training.report.page import Block, Charts, Table
 from dementia_training.report.run import Behaviour
@@ -73,7 +73,7 @@ class Probe:
         risk = self._model.predict(self._model.values[self._rows])
         for threshold in sorted(thresholds, reverse=True) or [np.quantile(risk, 0.8)]:
             flagged = risk >= threshold
-            if self._count(self._rows[flagged]) >= 3 * SMALLEST_CELL:
+            if self._count(self._rows[flagged]) >= 3 * SMALLEST_GROUP:
                 yield self._profile_table(self._rows[flagged], risk[flagged], threshold)
                 return
         yield "Too few people were given a raised risk to describe them."
@@ -110,7 +110,7 @@ class Probe:
                 level: self._count(self._rows[column == level]) for level in np.unique(column[column >= 0])
             }
             common = sorted(people, key=lambda level: -people[level])[:MOST_CATEGORIES]
-            return np.sort([level for level in common if people[level] >= SMALLEST_CELL])
+            return np.sort([level for level in common if people[level] >= SMALLEST_GROUP])
         if np.isnan(column).all():
             return np.array([])
         low, high = np.nanquantile(column, [0.025, 0.975], method="nearest")
@@ -120,7 +120,7 @@ class Probe:
                 for value in round_numbers(low, high, 16)
                 if (rule.type == "number" or value.is_integer())
                 and min(self._count(self._rows[side]) for side in (column <= value, column >= value))
-                >= SMALLEST_CELL
+                >= SMALLEST_GROUP
             ]
         )
 
@@ -139,7 +139,7 @@ class Probe:
         columns = ["", *(f"Profile {number + 1}" for number in range(len(groups))), "Whole cohort"]
         note = (
             "Found by k-means on the inputs, scaled by importance, with the number of profiles chosen by "
-            f"silhouette. Each has at least {SMALLEST_CELL} people. Numbers are means. Profiles are "
+            f"silhouette. Each has at least {SMALLEST_GROUP} people. Numbers are means. Profiles are "
             "descriptions, not subtypes of disease."
         )
         return Table(f"People given a risk of {percent(threshold)} or more", columns, table, note)
@@ -155,7 +155,7 @@ class Probe:
         for count in range(2, min(MOST_PROFILES, len(np.unique(points, axis=0))) + 1):
             means = KMeans(count, n_init=3, random_state=self._seed)
             labels = means.fit_predict(points, sample_weight=self._model.weight[rows])
-            if min(self._count(rows[labels == label]) for label in range(count)) >= SMALLEST_CELL:
+            if min(self._count(rows[labels == label]) for label in range(count)) >= SMALLEST_GROUP:
                 fit = silhouette_score(points, labels, sample_size=1500, random_state=self._seed)
                 if fit > best_fit:
                     best, best_fit = labels, fit
@@ -164,7 +164,7 @@ class Probe:
     def _describe(self, at: int, rows: Rows) -> str:
         rule = self._model.inputs[at]
         rows = rows[~np.isnan(self._model.values[rows, at])]
-        if self._count(rows) < SMALLEST_CELL:
+        if self._count(rows) < SMALLEST_GROUP:
             return "too few known"
         column, weight = self._model.values[rows, at], self._model.weight[rows]
         if rule.is_numeric:
@@ -173,7 +173,7 @@ class Probe:
         level = commonest if rule.values else 1
         names, same = _level_names(rule), column == level
         # A share would give away the count of a few exceptions, or that there are none.
-        if min(self._count(rows[same]), self._count(rows[~same])) < SMALLEST_CELL:
+        if min(self._count(rows[same]), self._count(rows[~same])) < SMALLEST_GROUP:
             return f"most often {names[commonest]}"
         return f"{np.average(same, weights=weight):.0%} {names[level]}"
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import Credit
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.report.comparison import COMPARISON_FILE
 from dementia_training.report.methods import flow_table
 from dementia_training.report.page import Bullets, Facts, Finding, Page, Section, Table, Verdict
@@ -112,7 +112,7 @@ class Grid(NamedTuple):
         if small := dict.fromkeys(
             f"{cell.contrast}: {cell.validation}" for cell in self.cells if not cell.figures
         ):
-            text = f"Fewer than {SMALLEST_CELL} people in a group: {'; '.join(small)}."
+            text = f"Fewer than {SMALLEST_GROUP} people in a group: {'; '.join(small)}."
             findings.append(Finding("caution", "Not shown", text))
         return Verdict(
             "open", "The highest of many figures is optimistic: confirm it on another cohort.", findings

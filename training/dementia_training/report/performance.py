@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import CalibrationCurve, Estimate
 from dementia_training.evaluation import Predictions
 from dementia_training.evaluation.curves import Curves, grouped_means
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.report.charts import Axis, Chart, Mark, dots, round_numbers
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Block, Charts, Table
@@ -69,7 +69,7 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
             + (
                 [percent(band.share), percent(band.mean_predicted), with_interval("observed", band.observed)]
                 if band.mean_predicted is not None
-                else [f"Fewer than {SMALLEST_CELL} people with a known outcome"]
+                else [f"Fewer than {SMALLEST_GROUP} people with a known outcome"]
             )
             for name, band in zip(names, bands, strict=True)
         ]
@@ -155,7 +155,7 @@ def subgroups(evidence: Evidence) -> Iterator[Block]:
         )
         for each in evaluation.subgroups
     ]
-    note = f"A group is suppressed with fewer than {SMALLEST_CELL} people"
+    note = f"A group is suppressed with fewer than {SMALLEST_GROUP} people"
     note += " who had the outcome, or who did not." if evidence.is_risk else "."
     note += " So is the next smallest, where the total would give a suppressed group away."
     if "sensitivity" in names:
@@ -219,13 +219,13 @@ def _histogram(predictions: Predictions, x: Axis, thresholds: list[float]) -> Ch
     shares = np.zeros(len(edges) - 1)
     for at in range(len(shares)):
         inside = column == at
-        if np.mean([predictions.count_people(rows) for rows in inside]) >= SMALLEST_CELL:
+        if np.mean([predictions.count_people(rows) for rows in inside]) >= SMALLEST_GROUP:
             shares[at] = np.average(inside.mean(axis=0), weights=predictions.population_weight)
     y = Axis.spanning("Share of people", 0, shares.max(), percent=True)
     outlines = np.column_stack([edges[:-1], edges[:-1], edges[1:], edges[1:]])
     marks = [Mark("column", outlines, np.outer(shares, [0, 1, 1, 0])), *_threshold_marks(thresholds, y)]
     caption = (
-        f"The end columns include everyone beyond them. Columns of fewer than {SMALLEST_CELL} people are not "
-        f"drawn; they hold {max(0, 1 - shares.sum()):.0%} of people."
+        f"The end columns include everyone beyond them. Columns of fewer than {SMALLEST_GROUP} people are "
+        f"not drawn; they hold {max(0, 1 - shares.sum()):.0%} of people."
     )
     return Chart("Spread of predictions", x, y, marks, caption)

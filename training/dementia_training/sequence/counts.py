@@ -9,11 +9,11 @@ from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence_graph import LEFT_OUT
 from dementia_risk.model.visits import Ints
 from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.common import SMALLEST_GROUP
 from dementia_training.sequence.histories import Histories, Labelled
 
 # Each code is counted over a quarter, a year and the whole look-back.
