@@ -4,7 +4,8 @@ from tests.dashboard.patients import AS_OF
 from tests.web.server import serve
 
 
-@pytest.fixture(scope="package")
+# Playwright keeps an event loop running, which must be gone before another file calls asyncio.run.
+@pytest.fixture(scope="module")
 def browser():
     from tests.dashboard.page import CHROMIUM, chromium
 
@@ -14,13 +15,13 @@ def browser():
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def service():
     with serve(env={"DEMENTIA_RISK_AS_OF": AS_OF}) as running:
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def window(browser):
     """Tests share it, because a window costs far more than a tab."""
     context = browser.new_context()

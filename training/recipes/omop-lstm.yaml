@@ -13,8 +13,6 @@ omop:
   fewest_visits: 4
   # The data spans three years, so waiting out the whole look-back would leave almost no cases.
   observed_days: 90
-  # Dementia associated with another disease. With vocabulary tables it would be found as a descendant.
-  dementia_concepts: [374888]
   variants:
     - {selection: relevant}
     - {protocol: paper}

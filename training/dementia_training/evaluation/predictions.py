@@ -6,10 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
-
-SMALLEST_CELL = SMALLEST_GROUP
 
 
 @dataclass(frozen=True, kw_only=True)

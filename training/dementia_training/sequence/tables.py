@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from msgspec.structs import asdict
 
+from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import Predictions
 from dementia_training.evaluation.comparison import Resampled
-from dementia_training.evaluation.predictions import SMALLEST_CELL
 from dementia_training.recipe import Recipe
 from dementia_training.report import Table
 from dementia_training.report.wording import percent, term, with_interval
@@ -54,14 +54,14 @@ def by_minimum_visits(
     for minimum in [fewest, *(each for each in MINIMUM_VISITS if each > fewest)]:
         kept = drawn.histories.lengths[tested] >= minimum
         # A few people who differ between two rows could be worked out from them.
-        is_distinct = minimum == fewest or any_model.count_people(above & ~kept) >= SMALLEST_CELL
-        if is_distinct and min(any_model.count_outcomes(kept)) >= SMALLEST_CELL:
+        is_distinct = minimum == fewest or any_model.count_people(above & ~kept) >= SMALLEST_GROUP
+        if is_distinct and min(any_model.count_outcomes(kept)) >= SMALLEST_GROUP:
             models = {name: _among(each, kept) for name, each in validated.predictions.items()}
             rows += _rows(models, seed, str(minimum), _sizes(_among(any_model, kept)))
             above = kept
     note = (
         "The same held-out predictions, among those with at least so many visits in the look-back. A minimum "
-        f"that leaves out, or leaves, fewer than {SMALLEST_CELL} people is not shown."
+        f"that leaves out, or leaves, fewer than {SMALLEST_GROUP} people is not shown."
     )
     if rows:
         yield Table("By minimum visits", ("Visits", "People (cases)", *_COLUMNS), rows, note)
