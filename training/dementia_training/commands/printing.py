@@ -6,6 +6,7 @@ import click
 
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_training.cohort.exclusions import describe_flow
+from dementia_training.errors import ExportRefusedError
 from dementia_training.report import Run
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.verdict import verdict
@@ -14,6 +15,7 @@ _HEADLINES = ("auc", "brier", "calibration_slope", "pearson", "concordance", "in
 
 
 def echo_result(run: Run, folder: Path) -> None:
+    """A refused export ends the command here, once its report has been named."""
     _echo_figures(run)
     conclusion = verdict(Evidence(run))
     for state, topic, text in conclusion.findings:
@@ -21,6 +23,8 @@ def echo_result(run: Run, folder: Path) -> None:
             click.echo(f"{topic}: {text}")
     click.echo(f"Verdict: {conclusion.headline}")
     click.echo(f"Report: {folder / REPORT_FILE}")
+    if run.refusals:
+        raise ExportRefusedError("\n".join(["Export refused.", *run.refusals]))
 
 
 def _echo_figures(run: Run) -> None:

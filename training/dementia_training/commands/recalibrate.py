@@ -9,7 +9,6 @@ from dementia_risk.model.catalog import open_model
 from dementia_training import recalibrating
 from dementia_training.commands.options import jobs_option, output_option, recipe_option, source_option
 from dementia_training.commands.printing import echo_result
-from dementia_training.errors import ExportRefusedError
 from dementia_training.recipe import read_recipe
 
 
@@ -24,6 +23,5 @@ def recalibrate(model: str, data: str, recipe: Path, output: Path, jobs: int) ->
     with joblib.parallel_config(n_jobs=jobs):
         run, folder = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
     echo_result(run, folder)
-    if run.manifest is None:
-        raise ExportRefusedError("\n".join(["Export refused.", *run.refusals]))
-    click.echo(f"Model: {run.manifest.id} {run.manifest.version} in {folder}")
+    if run.manifest:
+        click.echo(f"Model: {run.manifest.id} {run.manifest.version} in {folder}")

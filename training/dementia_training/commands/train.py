@@ -8,7 +8,6 @@ import joblib
 from dementia_training import training
 from dementia_training.commands.options import RECIPE_FILE, jobs_option, output_option, source_option
 from dementia_training.commands.printing import echo_result
-from dementia_training.errors import ExportRefusedError
 from dementia_training.recipe import read_recipe
 
 
@@ -23,7 +22,5 @@ def train(recipe: Path, data: str | None, output: Path, study: bool, jobs: int) 
     with joblib.parallel_config(n_jobs=jobs):
         run, folder = training.train(read_recipe(recipe), data, output, study=study)
     echo_result(run, folder)
-    if run.refusals:
-        raise ExportRefusedError("\n".join(["Export refused.", *run.refusals]))
     if run.manifest:
         click.echo(f"Model: {run.manifest.id} {run.manifest.version} ({run.manifest.method}) in {folder}")
