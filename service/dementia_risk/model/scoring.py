@@ -61,7 +61,7 @@ class Model:
         }
         self.most_missing = len(self._predictors) if manifest.most_missing is None else manifest.most_missing
         self.too_sparse = (
-            f"Too many inputs are missing: this model was validated with at most {self.most_missing} of its "
+            f"Too many inputs are missing: this model scores with at most {self.most_missing} of its "
             f"{len(self._predictors)} absent. Give more of them."
         )
         self._categories = [(self.positions[rule.name], rule) for rule in manifest.inputs if rule.values]
