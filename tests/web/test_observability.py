@@ -36,10 +36,10 @@ def test_each_request_gets_one_log_line(client_with, capfd, models):
 
 
 def test_a_fault_is_logged_by_place_and_never_by_message(client, capfd, monkeypatch):
-    def fail(self, records):
+    def fail(self, *_):
         raise ValueError(NAME)
 
-    monkeypatch.setattr(Model, "score_many", fail)
+    monkeypatch.setattr(Model, "score_for_json", fail)
     answer = client.post(SCORE, json={"inputs": THIN})
     logged = capfd.readouterr()
     assert answer.status_code == 500

@@ -60,9 +60,9 @@ class Comparison:
     def add(self, encoded: Floats, figures: Floats) -> None:
         """Count scored people: their inputs, and their probabilities or estimates."""
         for position, distribution in self.inputs.items():
-            distribution.counts += bin_counts(distribution.histogram, encoded[:, position])
+            distribution.counts += bin_counts(distribution.histogram.edges, encoded[:, position])
         if self.risk:
-            self.risk.counts += bin_counts(self.risk.histogram, figures)
+            self.risk.counts += bin_counts(self.risk.histogram.edges, figures)
         for risk in self._flagged:
             self._flagged[risk] += int((figures >= risk).sum())
         self.total += figures.sum()

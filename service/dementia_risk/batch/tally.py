@@ -36,7 +36,7 @@ class Tally:
         if len(self.reasons) > _MOST_REASONS_KEPT:
             self.reasons = Counter(dict(self.reasons.most_common(_MOST_REASONS_KEPT // 2)))
         if self.model.manifest.bands:
-            for band in filter(None, BANDS):
+            for band in BANDS:
                 self.bands[band] += int((table["band"] == band).sum())
             self.bands["withheld"] += table["band"].null_count() - refused.height
         self.advised += table["advice"].count()

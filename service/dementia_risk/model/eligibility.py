@@ -27,6 +27,11 @@ class Finding(NamedTuple):
     message: str
     inside: bool = False
 
+    @property
+    def spared(self) -> tuple[float, float]:
+        """A range of values that it does not apply to, which is quicker to test than a call."""
+        return (math.inf, math.inf) if self.inside else (float(self.low), float(self.high))
+
     def applies(self, encoded: Any) -> Any:
         if self.inside:
             return (encoded >= self.low) & (encoded <= self.high)

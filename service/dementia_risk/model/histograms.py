@@ -1,5 +1,6 @@
 """Counts values in the bins of the training population's histograms."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -8,11 +9,13 @@ from numpy.typing import NDArray
 from dementia_risk.model.inputs import Histogram, Input
 
 
-def bin_counts(histogram: Histogram, values: NDArray[np.float64]) -> NDArray[np.intp]:
+def bin_counts(edges: Sequence[float], values: NDArray[np.float64]) -> NDArray[np.intp]:
     """A count for each bin, then the count of missing values."""
-    missing = len(histogram.edges) + 1
-    bins = np.where(np.isnan(values), missing, np.searchsorted(histogram.edges, values, side="right"))
-    return np.bincount(bins, minlength=missing + 1)
+    # Sorting is several times quicker than a search for each value, and puts NaN last.
+    below = np.sort(values).searchsorted([-np.inf, *edges, np.nan])
+    counts = np.empty_like(below)
+    counts[:-1], counts[-1] = below[1:], len(values)
+    return counts - below
 
 
 def bin_labels(histogram: Histogram, rule: Input | None) -> list[str]:

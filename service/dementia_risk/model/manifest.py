@@ -156,9 +156,13 @@ class Manifest(Stored, frozen=True, kw_only=True):
             raise ValueError("an input is listed twice")
         if (self.input_kind == "sequence") != bool(self.sequence):
             raise ValueError("`sequence` goes with the `input_kind` of that name, which needs it")
-        by_age = self.age_rates or (self.bands and self.bands.low_withheld_from_age is not None)
-        if by_age and not any(rule.name == "age" and not rule.optional for rule in self.inputs):
+        if self.goes_by_age and not any(rule.name == "age" and not rule.optional for rule in self.inputs):
             raise ValueError("rates by age and a withheld `low` band need `age` as a required input")
+
+    @property
+    def goes_by_age(self) -> bool:
+        """Whether what is said of a risk depends on the patient's age."""
+        return bool(self.age_rates or (self.bands and self.bands.low_withheld_from_age is not None))
 
     @property
     def predictors(self) -> list[Input]:

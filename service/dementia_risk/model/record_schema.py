@@ -1,11 +1,17 @@
 """The marshmallow schema for one record, generated from a model's input rules."""
 
 import difflib
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
 from marshmallow import EXCLUDE, Schema, ValidationError, fields
+from msgspec import convert
+from msgspec.structs import astuple
 
 from dementia_risk.model.inputs import ANY_NUMBER, Input, Value
 from dementia_risk.model.result import InputError
@@ -14,34 +20,51 @@ from dementia_risk.model.result import InputError
 MOST_UNKNOWN_NAMES = 20
 LONGEST_ECHOED_NAME = 80
 
+_LARGEST = sys.float_info.max
+Values = Sequence[Value | None]
+# Text that holds half a surrogate pair fails with the second.
+_NOT_OF_TYPE = (msgspec.ValidationError, ValueError)
+
+
+def _json_type(rule: Input) -> Any:
+    """Only the input's own type will do: "72" and `true` are not ages, and NaN is in no range."""
+    if rule.type == "boolean":
+        return bool
+    if rule.type == "category":
+        return Literal[rule.values]
+    # msgspec takes finite bounds only, and for whole numbers those of 64 bits.
+    low, high = (min(max(bound, -_LARGEST), _LARGEST) for bound in rule.valid or ANY_NUMBER)
+    lowest, highest = (min(max(bound, -(2**63)), 2**63 - 1) for bound in (math.ceil(low), math.floor(high)))
+    step = 1 if rule.type == "integer" else None
+    return (
+        Annotated[int, msgspec.Meta(ge=lowest, le=highest)]
+        | Annotated[float, msgspec.Meta(ge=low, le=high, multiple_of=step)]
+    )
+
+
+def _row_type(types: Iterable[Any]) -> type[msgspec.Struct]:
+    """A struct, since msgspec then works out how to check it only once."""
+    members = [(f"input_{position}", each | None) for position, each in enumerate(types)]
+    return msgspec.defstruct("Row", members, array_like=True, forbid_unknown_fields=True, gc=False)
+
 
 class InputField(fields.Field[Value]):
-    """Takes only the input's own JSON type: "72" and `true` are not ages."""
-
     def __init__(self, rule: Input) -> None:
         super().__init__(allow_none=True, data_key=rule.name)
         self._message = rule.invalid_message
-        self.accepts = _test_for(rule)
+        self.json_type = _json_type(rule)
+
+    @cached_property
+    def _alone(self) -> type[msgspec.Struct]:
+        return _row_type([self.json_type])
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> Value:
-        if isinstance(value, np.generic):
-            value = value.item()
-        if not self.accepts(value):
-            raise ValidationError(self._message)
-        return value
-
-
-def _test_for(rule: Input) -> Callable[[Any], bool]:
-    if rule.type == "boolean":
-        return lambda value: value is True or value is False
-    if rule.type == "category":
-        return lambda value: isinstance(value, str) and value in rule.values
-    low, high = rule.valid or ANY_NUMBER
-    any_fraction = rule.type == "number"
-    # NaN fails the range test.
-    return lambda value: (
-        type(value) in (int, float) and low <= value <= high and (any_fraction or value % 1 == 0)
-    )
+        try:
+            return astuple(convert([value.item() if isinstance(value, np.generic) else value], self._alone))[
+                0
+            ]
+        except _NOT_OF_TYPE:
+            raise ValidationError(self._message) from None
 
 
 class RecordSchema:
@@ -49,25 +72,26 @@ class RecordSchema:
 
     def __init__(self, rules: Iterable[Input]) -> None:
         by_name = {rule.name: InputField(rule) for rule in rules}
-        self._tests = {name: field.accepts for name, field in by_name.items()}
+        self._blank = dict.fromkeys(by_name)
+        self._row = _row_type(field.json_type for field in by_name.values())
         # Fields are keyed by position: marshmallow reads a dot in a key as nesting, and genes have dots.
-        self._keys = [f"input_{position}" for position in range(len(by_name))]
+        self._keys = self._row.__struct_fields__
         self._schema = Schema.from_dict(dict(zip(self._keys, by_name.values(), strict=True)))(unknown=EXCLUDE)
 
-    def load(self, inputs: Mapping[str, Any]) -> tuple[list[Value | None], list[InputError]]:
+    def load(self, inputs: Mapping[str, Any]) -> tuple[Values, list[InputError]]:
         """Each input's value in the order of the rules (None if missing or invalid), and the errors."""
+        # A record that every field takes as it is has nothing to report, and a full load would cost more
+        # than scoring it. An unknown name makes the row too long.
+        try:
+            return astuple(convert([*{**self._blank, **inputs}.values()], self._row)), []
+        except (*_NOT_OF_TYPE, TypeError):
+            pass
+        return self._load_fully(inputs)
+
+    def _load_fully(self, inputs: Mapping[str, Any]) -> tuple[Values, list[InputError]]:
         if not isinstance(inputs, Mapping):
             message = "inputs must be an object of input names and values."
             return [None] * len(self._keys), [{"input": "inputs", "message": message}]
-        # A record that every field takes as it is has nothing to convert or report, and a full load would
-        # cost more than scoring it.
-        tests = self._tests
-        for name, value in inputs.items():
-            if name not in tests or not (value is None or tests[name](value)):
-                return self._load_fully(inputs)
-        return list(map(inputs.get, tests)), []
-
-    def _load_fully(self, inputs: Mapping[str, Any]) -> tuple[list[Value | None], list[InputError]]:
         errors: list[InputError] = []
         try:
             loaded = self._schema.load(inputs)
@@ -75,7 +99,7 @@ class RecordSchema:
             error.__traceback__ = None  # its frames would keep the record alive until a collection
             loaded = error.valid_data
             errors = [{"input": name, "message": texts[0]} for name, texts in error.messages_dict.items()]
-        return [loaded.get(key) for key in self._keys], errors + unknown_name_errors(inputs, self._tests)
+        return [loaded.get(key) for key in self._keys], errors + unknown_name_errors(inputs, self._blank)
 
 
 def unknown_name_errors(given: Iterable[str], known: Mapping[str, Any]) -> list[InputError]:

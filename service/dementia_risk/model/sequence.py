@@ -16,7 +16,7 @@ from dementia_risk.model.graph import Outputs
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.record_schema import unknown_name_errors
 from dementia_risk.model.result import Contribution, InputError, RefusalStatus, Result
-from dementia_risk.model.scoring import Accepted, Model
+from dementia_risk.model.scoring import Accepted, Model, Witness
 from dementia_risk.model.sequence_graph import NOT_FOR_TABLES, History, SequenceGraph
 from dementia_risk.model.site import Site
 from dementia_risk.model.visits import Ints, Lookup, Records, Visits, Windows
@@ -61,8 +61,8 @@ class SequenceModel(Model):
                 marked.setdefault(concept, []).append(marker)
         self._markers = Lookup(marked)
 
-    def score_many(self, records: Iterable[Mapping[str, Any]]) -> list[Result]:
-        return [self._score(inputs) for inputs in records]
+    def score_for_json(self, records: Iterable[Mapping[str, Any]], witness: Witness | None) -> list[Result]:
+        return [self._score(inputs, witness) for inputs in records]
 
     def score_table(self, frame: Any) -> NoReturn:
         raise DataError(NOT_FOR_TABLES)
@@ -89,7 +89,7 @@ class SequenceModel(Model):
         has_dementia = _DEMENTIA in read.markers and "dementia" in self.manifest.population.excludes
         return not (has_dementia or self._ineligibility(read) or self._shortfalls(read))
 
-    def _score(self, inputs: Mapping[str, Any]) -> Result:
+    def _score(self, inputs: Mapping[str, Any], witness: Witness | None) -> Result:
         if not isinstance(inputs, Mapping):
             return self._check(inputs, [])
         read, errors = self._read_inputs(inputs)
@@ -111,7 +111,7 @@ class SequenceModel(Model):
                 earlier = result["errors"] if result["status"] == status else []
                 return self.refuse(status, earlier + found, result["advice"])
         assert read
-        self._explain(accepted[0], read)
+        self._explain(accepted[0], read, witness)
         return result
 
     def _read_inputs(self, inputs: Mapping[str, Any]) -> tuple[Read | None, list[InputError]]:
@@ -153,13 +153,13 @@ class SequenceModel(Model):
             )
         return []
 
-    def _explain(self, accepted: Accepted, read: Read) -> None:
+    def _explain(self, accepted: Accepted, read: Read, witness: Witness | None) -> None:
         result, encoded = accepted.result, np.array([accepted.encoded])
         codes, visits = np.unique(read.history.codes, return_counts=True)
         outputs = self.graph.run_history(encoded.take(self._predictor_columns, axis=1), read.history, codes)
-        self._add_risks(
-            [accepted], outputs, self._interpreter.read(outputs.value, encoded[:, self.positions["age"]])
-        )
+        self._add_figures(accepted, outputs.score.item(), outputs.value.item())
+        if witness:
+            witness.see_one(accepted.encoded, outputs.value.item())
         if read.known_share < 1:
             result["warnings"].append(
                 f"{np.ceil(100 * (1 - read.known_share)):.0f}% of the events have a code that this model "
@@ -167,9 +167,6 @@ class SequenceModel(Model):
             )
         if read.visits > self.rules.most_visits:
             result["warnings"].append(f"Only the latest {self.rules.most_visits} visits were read.")
-        baseline = self.manifest.baseline
-        result["score"] = outputs.score.item()
-        result["baseline"] = {"probability": baseline.value, "score": baseline.score}
         result["contributions"] = self._contributions(accepted, read, codes, visits, outputs)
         result["explanation"] = self.manifest.explanation.method
 
@@ -181,7 +178,9 @@ class SequenceModel(Model):
             read.codes.tolist(), read.days.astype("M8[D]").astype(str).tolist(), strict=True
         ):
             dates[code].add(date)
-        parts: list[Any] = [{"input": name, "value": accepted.values[at]} for at, name in self._predictors]
+        parts: list[Any] = [
+            {"input": name, "value": accepted.values[self.positions[name]]} for name in self._predictor_names
+        ]
         for (position, days), count in zip(dates.items(), visits.tolist(), strict=True):
             concept_id, domain, name = astuple(self.graph.codebook.codes[position])
             label = name or f"OMOP concept {concept_id}"

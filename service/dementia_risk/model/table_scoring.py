@@ -8,7 +8,6 @@ import polars as pl
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.headers import ambiguous_columns, header_key
-from dementia_risk.model.interpretation import BANDS
 from dementia_risk.model.result import Result
 from dementia_risk.model.scoring import SIMULATED_CAUTION, Model
 from dementia_risk.model.table_checks import CheckedTable, Remark, Rows, as_records, check_table
@@ -20,7 +19,6 @@ RESULTS_PER_CHUNK = 1_000
 _RISK_FIGURES = ("probability", "band", "observed", "observed_low", "observed_high")
 _ESTIMATE_FIGURES = ("estimate", "interval_low", "interval_high")
 _LAST_TEXTS = ("advice", "reason", "model_version", "missing", "warnings")
-_BAND_NAMES = pl.Series(BANDS, dtype=pl.String)
 _STATUSES = pl.Series(["scored", "invalid", "ineligible", "insufficient_data"])
 
 
@@ -148,17 +146,24 @@ def _statuses(model: Model, checked: CheckedTable) -> tuple[Any, list[Remark]]:
 
 def _figures(model: Model, encoded: Floats) -> pl.DataFrame:
     """The columns that only scored rows have."""
-    outputs, reading = model.evaluate(encoded)
+    outputs = model.evaluate(encoded)
     height = len(encoded)
     names = [rule.name for rule in model.manifest.predictors]
     figures: list[Any]
-    if reading is None:
-        assert outputs.interval is not None
+    if outputs.interval is not None:
         figures, warnings = [outputs.value, *outputs.interval.T], []
     else:
-        band = _BAND_NAMES.gather(reading.band)
-        figures = [outputs.value, band, reading.observed, reading.observed_low, reading.observed_high]
-        warnings = [Remark(*warning) for warning in reading.warnings]
+        listed = model.meanings.listed
+        at = model.meanings.positions(outputs.value, 0 if model.age_at is None else encoded[:, model.age_at])
+        band = pl.Series([meaning.band for meaning in listed], dtype=pl.String).gather(at)
+        figures = [
+            outputs.value,
+            band,
+            *(model.evidence.at_each(outputs.value) if model.evidence else [None] * 3),
+        ]
+        warnings = [
+            Remark(" ".join(each.warnings), at == n) for n, each in enumerate(listed) if each.warnings
+        ]
     missing = [Remark(name, np.isnan(encoded[:, model.positions[name]])) for name in names]
     warnings += [Remark(caution, np.ones(height, bool)) for caution in model.cautions]
     warnings += [

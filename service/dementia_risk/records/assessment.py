@@ -1,12 +1,12 @@
 """Assesses one patient with several models, from a chart, a caller's inputs or both."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
 from dementia_risk.model.as_of import AsOf
 from dementia_risk.model.derivation import Latest, Present
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.scoring import Model, Witness
 from dementia_risk.model.sequence import AS_OF
 from dementia_risk.records.chart_inputs import ChartResult, assessment_day, deriver_of, has_died
 from dementia_risk.records.code_sets import code_sets
@@ -30,7 +30,11 @@ class Assessment(NamedTuple):
 
 
 def assess(
-    models: Iterable[Model], timeline: Timeline | None, as_of: AsOf, inputs: Mapping[str, Any] | None = None
+    models: Iterable[Model],
+    timeline: Timeline | None,
+    as_of: AsOf,
+    inputs: Mapping[str, Any] | None = None,
+    witness_of: Callable[[Model], Witness | None] = lambda _: None,
 ) -> Assessment:
     """One result per model. Each takes the inputs that it knows; a name that none knows is invalid in all."""
     models = list(models)
@@ -45,7 +49,10 @@ def assess(
             own | {AS_OF: as_of} if model.manifest.sequence else own
             for model, own in zip(models, given, strict=True)
         ]
-        results: list[ChartResult] = [{**model.score(own)} for model, own in zip(models, given, strict=True)]
+        results: list[ChartResult] = [
+            {**model.score_many([own], witness_of(model))[0]}
+            for model, own in zip(models, given, strict=True)
+        ]
         return Assessment(results, _advice(results), as_of if isinstance(as_of, date) else date.today())
 
     day = assessment_day(timeline, as_of)
@@ -53,7 +60,8 @@ def assess(
     for model, own in zip(models, given, strict=True):
         deriver = deriver_of(model)
         derived = deriver.derive(timeline, day, own)
-        results.append(deriver.finish(model.score(derived.values), derived))
+        (result,) = model.score_many([derived.values], None if derived.status else witness_of(model))
+        results.append(deriver.finish(result, derived))
     return Assessment(
         results,
         _advice(results),

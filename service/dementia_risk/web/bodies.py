@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from dementia_risk.web import limits
@@ -29,13 +30,23 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members if len(members) == len(pairs) else RepeatedKeys(pairs)
 
 
-_decoder = json.JSONDecoder(object_pairs_hook=_object)
+_careful_decoder = json.JSONDecoder(object_pairs_hook=_object)
+_decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 
 
 def parse(body: bytes) -> Any:
     check_structure(body)
+    body = without_mark(body)
     try:
-        return _decoder.decode(without_mark(body).decode())
+        document = _decode(body)
+        # Each member has a colon, so one is lost with each repeated key. An escaped colon could hide that.
+        if body.count(b":") == _encode(document).count(b":") and b"\\u003" not in body:
+            return document
+    except ValueError:
+        pass
+    # Five times slower, but it can say which key was repeated, and which input is NaN.
+    try:
+        return _careful_decoder.decode(body.decode())
     except ValueError as error:
         raise malformed(error) from error
 

@@ -109,10 +109,9 @@ def assess_and_count(
     except DataError as error:
         raise invalid("as_of", str(error)) from error
     exchange.models_used = models
-    assessment = assess(models, timeline, day, inputs)
+    assessment = assess(models, timeline, day, inputs, metrics.witness)
     for model, result in zip(models, assessment.results, strict=True):
-        used = [*result.get("sources", ()), *result.get("contributions", ())]
-        metrics.count_results(model, [result], [{**(inputs or {}), **{u["input"]: u["value"] for u in used}}])
+        metrics.count_status(model, result["status"])
     return assessment
 
 

@@ -1,18 +1,19 @@
 """Scores records of the form `{"id"?, "inputs"}`. A fault in that wrapping makes its record invalid."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NotRequired, cast
+from typing import Any, NotRequired
 
 from dementia_risk.model.inputs import Value
 from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME, MOST_UNKNOWN_NAMES
 from dementia_risk.model.result import InputError, Result
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.scoring import Model, Witness
 from dementia_risk.model.sequence import EVENTS
 from dementia_risk.web import limits
 from dementia_risk.web.bodies import RepeatedKeys
 from dementia_risk.web.problems import Problem
 
 _FIELDS = frozenset(("id", "inputs"))
+_ID_FORM = f"id must be a whole number, or text of at most {limits.ID_CHARACTERS} characters."
 
 
 class RecordResult(Result):
@@ -22,26 +23,37 @@ class RecordResult(Result):
     inputs: NotRequired[dict[str, Value | None]]  # a file's row as it was read, where that was asked for
 
 
-def score_records(model: Model, records: Sequence[Any]) -> tuple[list[Any], list[RecordResult]]:
-    """Each record's inputs, and its result."""
-    inputs: list[Any] = [record.get("inputs") if isinstance(record, dict) else None for record in records]
-    results = cast(list[Any], model.score_many(inputs))
+def score_records(model: Model, records: Sequence[Any], witness: Witness) -> list[RecordResult]:
+    sound: list[Any] = []
+    faulty: list[tuple[int, Any, list[InputError]]] = []
+    ids = []
     for row, record in enumerate(records):
-        is_plain = type(record) is dict and type(inputs[row]) is dict and record.keys() <= _FIELDS
-        errors = [] if is_plain and EVENTS not in inputs[row] else _wrapping_errors(model, record)
-        record_id = record.get("id") if isinstance(record, dict) else None
-        if record_id is not None and not _is_id(record_id):
-            message = f"id must be a whole number, or text of at most {limits.ID_CHARACTERS} characters."
-            errors.append({"input": "id", "message": message})
-            record_id = None
-        if errors:
-            # The core has still read the inputs, so that signs of impairment get their advice.
-            result = results[row]
-            errors += result["errors"] if result["status"] == "invalid" else []
-            results[row] = model.refuse("invalid", errors, result["advice"])
+        if not isinstance(record, dict):
+            sound.append(None)  # the core says that `inputs` is missing
+            continue
+        inputs: Any = record.get("inputs")
+        record_id = record.get("id")
+        is_plain = type(record) is dict and type(inputs) is dict and _FIELDS.issuperset(record)
+        errors = [] if is_plain and EVENTS not in inputs else _wrapping_errors(model, record)
         if record_id is not None:
-            results[row]["id"] = record_id
-    return inputs, results
+            if _is_id(record_id):
+                ids.append((row, record_id))
+            else:
+                errors.append({"input": "id", "message": _ID_FORM})
+        if errors:
+            faulty.append((row, inputs, errors))
+        else:
+            sound.append(inputs)
+    results: list[Any] = model.score_for_json(sound, witness)
+    if faulty:
+        # The core still reads the inputs, so that signs of impairment get their advice.
+        readings = model.score_many([inputs for _, inputs, _ in faulty])
+        for (row, _, errors), result in zip(faulty, readings, strict=True):
+            errors += result["errors"] if result["status"] == "invalid" else []
+            results.insert(row, model.refuse("invalid", errors, result["advice"]))
+    for row, record_id in ids:
+        results[row]["id"] = record_id
+    return results
 
 
 def _is_id(value: Any) -> bool:
@@ -50,9 +62,7 @@ def _is_id(value: Any) -> bool:
     return type(value) is int
 
 
-def _wrapping_errors(model: Model, record: Any) -> list[InputError]:
-    if not isinstance(record, dict):
-        return []  # the core says that `inputs` is missing
+def _wrapping_errors(model: Model, record: dict[str, Any]) -> list[InputError]:
     return field_errors(record, _FIELDS) + repeated_key_errors(record.get("inputs"), [model])
 
 

@@ -1,7 +1,8 @@
 """Prometheus metrics. Under `serve`, each worker writes to a shared folder and any worker can sum it."""
 
+import collections
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,8 +12,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from dementia_risk.model.result import Result
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.scoring import Model, Witness
 from dementia_risk.web.population import Tally, binnings
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -55,28 +55,21 @@ def count_request(route: str, status: int, seconds: float) -> None:
     _series(DURATION, route).observe(seconds)
 
 
-def count_results(model: Model, results: Sequence[Result], inputs: Sequence[Mapping[str, Any]]) -> None:
-    scored_inputs, risks = [], []
-    for result, given in zip(results, inputs, strict=True):
-        if result["status"] == "scored":
-            scored_inputs.append(given)
-            risks.append(result.get("probability"))
-        else:
-            count_status(model, result["status"], 1)
-    if risks:
-        count_status(model, "scored", len(risks))
-        tally(model).add(scored_inputs, risks)
-
-
-def count_status(model: Model, status: str, records: int) -> None:
+def count_status(model: Model, status: str, records: int = 1) -> None:
     _series(RESULTS, model.manifest.id, status).inc(records)
 
 
-def tally(model: Model) -> Tally:
-    if (known := _tallies.get(model)) is not None:
-        return known
-    counter = partial(POPULATION.labels, model.manifest.id, model.manifest.version)
-    return _tallies.setdefault(model, Tally(model.manifest, counter))
+def count_statuses(model: Model, statuses: Iterable[str]) -> None:
+    for status, records in collections.Counter(statuses).items():
+        count_status(model, status, records)
+
+
+def witness(model: Model) -> Witness:
+    """Counts a model's scored records into the bins of its training population."""
+    if (known := _tallies.get(model)) is None:
+        counter = partial(POPULATION.labels, model.manifest.id, model.manifest.version)
+        known = _tallies.setdefault(model, Tally(model.manifest, counter))
+    return known
 
 
 def announce(models: Iterable[Model]) -> None:

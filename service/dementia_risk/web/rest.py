@@ -50,7 +50,8 @@ def score(exchange: Exchange, model_id: str) -> Reply:
     body = exchange.body(limits.UPLOAD_BYTES if model.manifest.sequence else limits.RECORD_BYTES)
     if model.manifest.sequence:
         exchange.move_to("compute")
-    (result,) = _score(model, [bodies.parse(body)])
+    (result,) = score_records(model, [bodies.parse(body)], metrics.witness(model))
+    metrics.count_status(model, result["status"])
     if result["status"] != "scored":
         context = {
             "advice": result["advice"],
@@ -69,6 +70,8 @@ def batch(exchange: Exchange, model_id: str) -> Reply:
     if _is_file(exchange.request.mimetype):
         return _score_file(exchange, model, body)
     records = _records(bodies.parse(body))
+    if len(records) <= RECORDS_PER_CHUNK:
+        return reply(encode({"results": _score(model, records)}))
     starts = range(0, len(records), RECORDS_PER_CHUNK)
     return _results(_score(model, records[start : start + RECORDS_PER_CHUNK]) for start in starts)
 
@@ -113,6 +116,6 @@ def _results(chunks: Iterable[Sequence[Any]], **other_members: Any) -> Reply:
 
 
 def _score(model: Model, records: Sequence[Any]) -> list[RecordResult]:
-    inputs, results = score_records(model, records)
-    metrics.count_results(model, results, inputs)
+    results = score_records(model, records, metrics.witness(model))
+    metrics.count_statuses(model, [result["status"] for result in results])
     return results

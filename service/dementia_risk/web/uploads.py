@@ -1,6 +1,5 @@
 """The file form of /batch. Imported on first use: polars is large, and its threads do not survive a fork."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -48,8 +47,6 @@ def as_results(upload: Upload, model: Model, *, with_inputs: bool) -> Iterator[l
 
 
 def _count(model: Model, statuses: Sequence[str], encoded: Floats, risks: Floats) -> None:
-    for status, records in Counter(statuses).items():
-        metrics.count_status(model, status, records)
+    metrics.count_statuses(model, statuses)
     is_scored = np.array([status == "scored" for status in statuses], bool)
-    columns = {name: encoded[is_scored, position] for name, position in model.positions.items()}
-    metrics.tally(model).add_columns(columns, risks[is_scored])
+    metrics.witness(model).see(encoded[is_scored], risks[is_scored])
