@@ -71,33 +71,42 @@ class _Shelves:
         slots, units = _shelve(largest, scale)
 
         self.table = np.zeros((starts[-1], width), np.float32)
-        self.steps = np.zeros((len(units), inputs, bins.missing + 1, slots), np.float32)
+        self.steps = np.zeros((inputs, bins.missing + 1, len(units) * slots), np.float32)
         # Sends each column of a block's table to its input. An empty slot sends nothing.
-        self.spread = np.zeros((len(units), slots, width, inputs), np.float32)
+        self.spread = np.zeros((len(units), inputs, width, slots), np.float32)
         for number, (block, table) in enumerate(zip(blocks, tables, strict=True)):
             shelf, slot = divmod(number, slots)
             # Rounding the running total keeps each row's sum, the score, within half a unit.
             rounded = np.diff((table.cumsum(axis=1) / units[shelf]).round(), prepend=0) * units[shelf]
             self.table[starts[number] : starts[number + 1], : len(block.inputs)] = rounded
-            self.steps[shelf, block.inputs, :, slot] = block.steps
-            self.steps[shelf, 0, :, slot] += starts[number]
-            self.spread[shelf, slot, range(len(block.inputs)), block.inputs] = 1
+            self.steps[block.inputs, :, number] = block.steps
+            self.steps[0, :, number] += starts[number]
+            self.spread[shelf, block.inputs, range(len(block.inputs)), slot] = 1
 
     def build(self, graph: GraphBuilder, bins: str) -> str:
-        """Contributions, given the bins as [rows, inputs]."""
-        shelves, inputs, bins_each, slots = self.steps.shape
-        width = self.table.shape[1]
-        rows = NUMBERS_PER_RUN // (shelves * slots * (inputs + width))
+        """Contributions, given the bins as [inputs, rows]."""
+        shelves, inputs, width, slots = self.spread.shape
+        bins_each, blocks = self.steps.shape[1:]
+        rows = NUMBERS_PER_RUN // (blocks * (inputs + 2 * width))
         graph.rows_per_run = min(graph.rows_per_run, max(FEWEST_ROWS_PER_RUN, rows))
 
-        entry = graph.op("Transpose", graph.op("Add", bins, np.arange(inputs, dtype=np.int32) * bins_each))
-        steps = graph.op("Gather", self.steps.reshape(shelves, -1, slots), entry, axis=1)
+        entry = graph.op("Add", bins, np.arange(inputs, dtype=np.int32)[:, None] * bins_each)
+        steps = graph.op("Reshape", graph.op("Gather", self.steps.reshape(-1, blocks), entry), [0, -1])
         # A product with ones, because onnxruntime's ReduceSum is several times slower along this axis.
-        cell = graph.op("MatMul", np.ones((1, inputs), np.float32), graph.op("Reshape", steps, [0, 0, -1]))
-        found = graph.op("Gather", self.table, graph.op("Cast", cell, to=onnx.TensorProto.INT32))
-        by_row = graph.op("Reshape", found, [shelves, -1, slots * width])
-        by_shelf = graph.op("MatMul", by_row, self.spread.reshape(shelves, -1, inputs))
-        return graph.op("ReduceSum", graph.to_float64(by_shelf), [0], keepdims=0)
+        cell = graph.op("MatMul", np.ones((1, inputs), np.float32), steps)
+        by_block = graph.op("Transpose", graph.op("Reshape", cell, [-1, blocks]))
+        first = graph.op("Mul", graph.op("Cast", by_block, to=onnx.TensorProto.INT32), np.int32(width))
+        each = graph.op(
+            "Add", graph.op("Reshape", first, [shelves, 1, -1]), np.arange(width, dtype=np.int32)[:, None]
+        )
+        # Number by number takes half the time of Gather, which copies each cell with a call of its own.
+        found = graph.op("GatherElements", self.table.ravel(), graph.op("Reshape", each, [-1]))
+        by_shelf = graph.op(
+            "MatMul",
+            self.spread.reshape(shelves, inputs, -1),
+            graph.op("Reshape", found, [shelves, width * slots, -1]),
+        )
+        return graph.op("Transpose", graph.op("ReduceSum", graph.to_float64(by_shelf), [0], keepdims=0))
 
 
 def _shelve(largest: Floats, scale: float) -> tuple[int, Floats]:

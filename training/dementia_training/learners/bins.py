@@ -45,13 +45,14 @@ class Bins:
         return np.where(np.isnan(values), np.nan, np.transpose(bins))
 
     def build(self, graph: GraphBuilder, values: str) -> str:
-        """Bin numbers as an int32 tensor of [rows, inputs]."""
-        padded = np.full((len(self.edges), self.missing), np.inf)
+        """Bin numbers as an int32 tensor of [inputs, rows], since comparisons are quickest along the rows."""
+        padded = np.full((len(self.edges), self.missing, 1), np.inf)
         for row, edges in zip(padded, self.edges, strict=True):
-            row[: len(edges)] = edges
-        passed = graph.op("GreaterOrEqual", graph.op("Unsqueeze", values, [2]), padded)
-        count = graph.op("ReduceSum", graph.op("Cast", passed, to=onnx.TensorProto.FLOAT), [2], keepdims=0)
-        bins = graph.op("Where", graph.op("IsNaN", values), np.float32(self.missing), count)
+            row[: len(edges), 0] = edges
+        columns = graph.op("Transpose", values)
+        passed = graph.op("GreaterOrEqual", graph.op("Unsqueeze", columns, [1]), padded)
+        count = graph.op("ReduceSum", graph.op("Cast", passed, to=onnx.TensorProto.FLOAT), [1], keepdims=0)
+        bins = graph.op("Where", graph.op("IsNaN", columns), np.float32(self.missing), count)
         return graph.op("Cast", bins, to=onnx.TensorProto.INT32)
 
 
