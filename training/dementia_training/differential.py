@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from dementia_risk.model.graph import Floats
 from dementia_training.errors import RecipeError
@@ -65,8 +66,8 @@ def limma(sample: Sample) -> Tested:
         t[tested] = slope[tested] / np.sqrt(
             unscaled[tested] * (own_share * variance + (1 - own_share) * prior_variance)
         )
-        p = 2 * stats.t.sf(np.abs(t[tested]), np.minimum(freedoms + prior_freedoms, freedoms.sum()))
-        adjusted[tested] = stats.false_discovery_control(p)
+        p = 2 * scipy.stats.t.sf(np.abs(t[tested]), np.minimum(freedoms + prior_freedoms, freedoms.sum()))
+        adjusted[tested] = scipy.stats.false_discovery_control(p)
     return Tested(t, slope, lambda: adjusted)
 
 
@@ -98,7 +99,9 @@ def sam(sample: Sample, values: Floats | None = None) -> Tested:
         by_chance = np.abs(slopes / (np.sqrt(variances * unscaled) + fudge).clip(1e-300))
         p = np.full(len(d), np.nan)
         null = np.sort(by_chance[~np.isnan(by_chance)])
-        p[tested] = stats.false_discovery_control(1 - null.searchsorted(np.abs(d[tested])) / (len(null) + 1))
+        p[tested] = scipy.stats.false_discovery_control(
+            1 - null.searchsorted(np.abs(d[tested])) / (len(null) + 1)
+        )
         return p
 
     return Tested(d, slope, false_discovery_rate)
@@ -116,7 +119,7 @@ def _fudge_factor(slope: Floats, error: Floats) -> float:
 
 
 def sam_wilcoxon(sample: Sample) -> Tested:
-    on_ranks = sam(sample, stats.rankdata(sample.values, axis=0, nan_policy="omit"))
+    on_ranks = sam(sample, scipy.stats.rankdata(sample.values, axis=0, nan_policy="omit"))
     return on_ranks._replace(log_fold_change=_Regressions(sample.values, sample.weight).on(sample.outcome)[0])
 
 

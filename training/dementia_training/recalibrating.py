@@ -66,8 +66,8 @@ def recalibrate(model: Model, recipe: Recipe, data: str | Path, output: Path) ->
     with staged(folder) as scratch:
         if run.manifest and graph:
             write_model(scratch, run.manifest, graph)
-        write_report(run, scratch)
-    return Trained(run, folder)
+        verdict = write_report(run, scratch)
+    return Trained(run, folder, verdict)
 
 
 def _check_request(model: Model, recipe: Recipe, output: Path) -> None:

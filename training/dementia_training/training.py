@@ -31,7 +31,7 @@ from dementia_training.pipeline import Pipeline
 from dementia_training.published import build_published
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run
-from dementia_training.report.verdict import failed_checks
+from dementia_training.report.verdict import Verdict, failed_checks
 from dementia_training.runs import check_size, conclude, evaluated, pass_gates, table_path, with_bands
 from dementia_training.splits import design_for
 
@@ -41,6 +41,7 @@ class Trained(NamedTuple):
 
     run: Run
     folder: Path
+    verdict: Verdict
 
 
 def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool = False) -> Trained:
@@ -64,8 +65,8 @@ def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool 
     with staged(folder) as scratch:
         if run.manifest and graph:
             write_model(scratch, run.manifest, graph)
-        report.write_report(run, scratch)
-    return Trained(run, folder)
+        verdict = report.write_report(run, scratch)
+    return Trained(run, folder, verdict)
 
 
 def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Run, bytes | None]:

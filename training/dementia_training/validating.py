@@ -41,8 +41,8 @@ def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Tr
     run = run_of(model, cohort, recipe, predictions, design=design, baselines=baselines, notes=notes)
     folder = report_folder(output)
     with staged(folder) as scratch:
-        write_report(run, scratch)
-    return Trained(run, folder)
+        verdict = write_report(run, scratch)
+    return Trained(run, folder, verdict)
 
 
 def answers_the_question(outcome: Outcome, recipe: Recipe) -> bool:

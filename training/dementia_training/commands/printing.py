@@ -1,23 +1,20 @@
 """What `train`, `validate` and `recalibrate` print about a run."""
 
-from pathlib import Path
-
 import click
 
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.errors import ExportRefusedError
 from dementia_training.report import Run
-from dementia_training.report.evidence import Evidence
-from dementia_training.report.verdict import verdict
+from dementia_training.training import Trained
 
 _HEADLINES = ("auc", "brier", "calibration_slope", "pearson", "concordance", "interval_coverage")
 
 
-def echo_result(run: Run, folder: Path) -> None:
+def echo_result(trained: Trained) -> None:
     """A refused export ends the command here, once its report has been named."""
+    run, folder, conclusion = trained
     _echo_figures(run)
-    conclusion = verdict(Evidence(run))
     for state, topic, text in conclusion.findings:
         if state == "failed" and text not in run.refusals:
             click.echo(f"{topic}: {text}")

@@ -21,7 +21,7 @@ from dementia_training.recipe import read_recipe
 def recalibrate(model: str, data: str, recipe: Path, output: Path, jobs: int) -> None:
     """Fit the probabilities of MODEL, a bundled id or a model folder, to a cohort, as a new version."""
     with joblib.parallel_config(n_jobs=jobs):
-        run, folder = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
-    echo_result(run, folder)
-    if run.manifest:
-        click.echo(f"Model: {run.manifest.id} {run.manifest.version} in {folder}")
+        trained = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
+    echo_result(trained)
+    if manifest := trained.run.manifest:
+        click.echo(f"Model: {manifest.id} {manifest.version} in {trained.folder}")

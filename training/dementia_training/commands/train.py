@@ -20,7 +20,7 @@ from dementia_training.recipe import read_recipe
 def train(recipe: Path, data: str | None, output: Path, study: bool, jobs: int) -> None:
     """Validate RECIPE on the data, and write the model folder with its report."""
     with joblib.parallel_config(n_jobs=jobs):
-        run, folder = training.train(read_recipe(recipe), data, output, study=study)
-    echo_result(run, folder)
-    if run.manifest:
-        click.echo(f"Model: {run.manifest.id} {run.manifest.version} ({run.manifest.method}) in {folder}")
+        trained = training.train(read_recipe(recipe), data, output, study=study)
+    echo_result(trained)
+    if manifest := trained.run.manifest:
+        click.echo(f"Model: {manifest.id} {manifest.version} ({manifest.method}) in {trained.folder}")

@@ -21,5 +21,5 @@ from dementia_training.recipe import read_recipe
 def validate(model: str, data: str, recipe: Path, output: Path, jobs: int) -> None:
     """Test MODEL, a bundled id or a model folder, on a new cohort, and write the report."""
     with joblib.parallel_config(n_jobs=jobs):
-        run, folder = validating.validate(open_model(model), read_recipe(recipe), data, output)
-    echo_result(run, folder)
+        trained = validating.validate(open_model(model), read_recipe(recipe), data, output)
+    echo_result(trained)

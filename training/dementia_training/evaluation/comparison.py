@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate
@@ -82,7 +82,7 @@ def compare(
     resampled = {name: Resampled(predictions, seed) for name, predictions in models.items()}
     deciding = resampled[names[0]].deciding
     draws = np.array([[resampled[name].draws(figure) for name in names] for figure in deciding])
-    rank = rankdata(-np.nan_to_num(draws.round(12), nan=-1), axis=1).mean(axis=0)
+    rank = scipy.stats.rankdata(-np.nan_to_num(draws.round(12), nan=-1), axis=1).mean(axis=0)
     order = np.lexsort((rank.mean(axis=1), np.median(rank, axis=1)))
     wins = (rank[order[0]] < rank).sum(axis=1) + (rank[order[0]] == rank).sum(axis=1) / 2
     odds = wins / np.maximum(DRAWS - wins, 1)

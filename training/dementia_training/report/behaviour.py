@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
 
 from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.inputs import Input
 from dementia_training.report.charts import Axis, Chart, Mark, bars, dots, round_numbers
+from dementia_training.report.clusters import k_means, silhouette
 from dementia_training.report.page import Block, Charts, Table
 from dementia_training.report.run import Behaviour
 from dementia_training.report.wording import percent
 
 # Rows scored for each purpose, which keeps a slow model's report quick.
 ROWS_FOR_PROFILES = 5000
+ROWS_FOR_SILHOUETTE = 1500
 ROWS_FOR_IMPORTANCE = 1000
 ROWS_FOR_DEPENDENCE = 200
 # Of wide data, only the inputs that go most closely with the prediction are shuffled.
@@ -153,10 +153,9 @@ class Probe:
         points = np.hstack(parts)
         best, best_fit = np.zeros(len(rows), dtype=np.intp), -1.0
         for count in range(2, min(MOST_PROFILES, len(np.unique(points, axis=0))) + 1):
-            means = KMeans(count, n_init=3, random_state=self._seed)
-            labels = means.fit_predict(points, sample_weight=self._model.weight[rows])
-            if min(self._count(rows[labels == label]) for label in range(count)) >= SMALLEST_GROUP:
-                fit = silhouette_score(points, labels, sample_size=1500, random_state=self._seed)
+            labels = k_means(points, self._model.weight[rows], count, self._seed)
+            if min(self._count(rows[labels == label]) for label in np.unique(labels)) >= SMALLEST_GROUP:
+                fit = silhouette(points[:ROWS_FOR_SILHOUETTE], labels[:ROWS_FOR_SILHOUETTE])
                 if fit > best_fit:
                     best, best_fit = labels, fit
         return best
