@@ -1,11 +1,15 @@
 """The `dementia-risk` command. A subcommand is imported only when it runs, to keep start-up short."""
 
 import importlib
+import os
 from typing import Any, NamedTuple
 
 import click
 
 from dementia_risk.errors import DementiaRiskError
+
+# No command uses these threads, which numpy would start, one a core, and leave spinning for a while.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class Subcommand(NamedTuple):

@@ -1,6 +1,5 @@
 """Writes scored batches, as they come, in each format."""
 
-import gzip
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +8,7 @@ from itertools import chain
 from typing import Any, BinaryIO, cast
 
 import polars as pl
+from isal import igzip
 from polars.io.plugins import register_io_source
 
 EXCEL_ROWS = 1_048_576
@@ -104,7 +104,7 @@ def _with_text_ids(batch: pl.DataFrame) -> pl.DataFrame:
 
 
 def gzipped(stream: BinaryIO) -> BinaryIO:
-    return cast(BinaryIO, gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0))
+    return cast(BinaryIO, igzip.IGzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0))
 
 
 WRITERS: dict[str, Writer] = {

@@ -3,7 +3,6 @@
 import re
 import tempfile
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.records.fhir_files import opened
 from dementia_risk.records.omop_tables import FIELDS, OmopSource
 from dementia_risk.records.tables import open_table
-from dementia_risk.records.tables.source import DAMAGED_ZIP
+from dementia_risk.records.tables.source import CUT_OR_DAMAGED, DAMAGED_ZIP
 from dementia_risk.records.tables.table import PROBLEM
 
 COLUMNS_FILE = "columns.tsv"
@@ -109,7 +108,7 @@ def open_zip(archive: Path) -> Iterator[OmopSource]:
             with zipfile.ZipFile(archive) as packed:
                 wanted = [n for n in packed.namelist() if table_of(PurePath(n)) or n.endswith(COLUMNS_FILE)]
                 files = [Path(packed.extract(name, folder)) for name in sorted(wanted)]
-        except (OSError, EOFError, zlib.error, *DAMAGED_ZIP) as error:
+        except (*CUT_OR_DAMAGED, *DAMAGED_ZIP) as error:
             raise DataError(
                 f"{archive} cannot be unpacked ({error}). Unpack it, and give the folder."
             ) from error

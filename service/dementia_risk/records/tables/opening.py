@@ -2,7 +2,6 @@
 
 import os
 import stat
-import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.records.tables.delimited import open_delimited
 from dementia_risk.records.tables.json_lines import open_json
-from dementia_risk.records.tables.source import Source
+from dementia_risk.records.tables.source import CUT_OR_DAMAGED, Source
 from dementia_risk.records.tables.table import NO_ROWS, PROBLEM, Table, rows_per_batch
 from dementia_risk.records.tables.workbook import open_workbook
 
@@ -104,6 +103,6 @@ def worded_errors(source: Source) -> Iterator[None]:
         yield
     except UnicodeError:
         raise DataError(f"{source.name} mixes text encodings. Save it again as CSV (UTF-8).") from None
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except (*CUT_OR_DAMAGED, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.") from None

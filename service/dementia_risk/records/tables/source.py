@@ -1,19 +1,21 @@
 """A file on disk or an upload, as bytes or as text."""
 
-import gzip
 import io
 import math
 import zipfile
+import zlib
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 import charset_normalizer
+from isal import igzip, isal_zlib
 
 from dementia_risk.errors import DataError
 
 # Far above any real row: a million genotypes take a few megabytes.
 LONGEST_LINE = 64 * 2**20
 _BLOCK_BYTES = 2**20
+CUT_OR_DAMAGED: Any = (OSError, EOFError, zlib.error, isal_zlib.error)  # isal's stubs mistype the last
 # zipfile raises the last two for a password, an unknown version, a bad offset or a name that is not UTF-8.
 DAMAGED_ZIP = (zipfile.BadZipFile, RuntimeError, ValueError)
 
@@ -46,7 +48,7 @@ class Source(NamedTuple):
             is_gzip = stored.read(2) == b"\x1f\x8b"
         if is_gzip:
             stored_at = self.content if isinstance(self.content, Path) else self._open_stored()
-            return cast(IO[bytes], gzip.open(stored_at))
+            return cast(IO[bytes], igzip.open(stored_at))
         return self._open_stored()
 
     def _open_stored(self) -> IO[bytes]:
