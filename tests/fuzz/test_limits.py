@@ -30,6 +30,27 @@ def workbook(rows, name="name"):
     )
 
 
+def open_document(rows, columns, text=None):
+    """An .ods whose one cell under the header, the text or else 70, is repeated down and across."""
+
+    def row(rows, columns, text):
+        cell = f'"string"><text:p>{text}</text:p>' if text else '"float" office:value="70">'
+        return (
+            f'<table:table-row table:number-rows-repeated="{rows}"><table:table-cell '
+            f'table:number-columns-repeated="{columns}" office:value-type={cell}'
+            "</table:table-cell></table:table-row>"
+        )
+
+    sheet = f'<table:table table:name="a">{row(1, 1, "age")}{row(rows, columns, text)}</table:table>'
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f"<office:spreadsheet>{sheet}</office:spreadsheet>",
+        }
+    )
+
+
 def refusals(folder, cap_mb, reader, files):
     for name, content in files.items():
         (folder / name).write_bytes(content)
@@ -53,6 +74,11 @@ def test_uploads(tmp_path):
         (workbook('<row><c t="s"><v>1</v></c></row>' * 90_000, "a" * 32_000), "more than 256 MB"),
         (workbook('<row><c r="XFD1048576"><v>1</v></c><c r="A9"><v>1</v></c></row>'), "stray cells"),
         (workbook('<row><c t="n" r="XFD1048576"><v>1</v></c></row>'), "stray cells"),
+        (open_document(1_000_000, 50), "512 MB to open"),
+        (open_document(50_000, 1, "a" * 32_000), "512 MB to open"),
+        (open_document(2_000, 4_001), "8,000,000 cells"),
+        (open_document(5, 1)[:-30], "damaged"),
+        (b"\xd0\xcf\x11\xe0" + bytes(1000), "damaged"),
     ]
     files = {str(position): content for position, (content, _) in enumerate(cases)}
     for said, (_, cause) in zip(refusals(tmp_path, 600, "upload", files), cases, strict=True):
@@ -80,6 +106,10 @@ def test_an_upload_may_be_as_wide_as_an_expression_array_or_as_long_as_a_sheet()
     header = ",".join(f"probe_{n}_s_at" for n in range(55_000))
     assert read_table(f"{header}\n{','.join(['10.123456789012345'] * 55_000)}\n".encode()).width == 55_000
     assert read_table(b"age,mmse\r\n70,28\r\n" + b",\r\n" * 1_048_574).rows() == [("70", "28")]
+
+
+def test_an_open_document_of_a_real_size_is_read():
+    assert read_table(open_document(100_000, 1))["age"].to_list() == ["70"] * 100_000
 
 
 def test_the_limits_of_an_upload_are_documented():

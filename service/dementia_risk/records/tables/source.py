@@ -26,6 +26,7 @@ MOST_IN_UPLOAD = {
     "columns": 100_000,  # an expression array has some 55,000 probes
     "cells missing from short rows": 2_000_000,
     "brackets and commas": 4_000_000,
+    "cells, empty ones included": 8_000_000,  # as many as the largest .xlsx holds
 }
 
 

@@ -11,11 +11,13 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.records.tables.decimals import with_typed_commas
 from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
-from dementia_risk.records.tables.source import DAMAGED_ZIP, Source
+from dementia_risk.records.tables.source import DAMAGED_ZIP, Source, TableTooLarge
 from dementia_risk.records.tables.table import Table, rows_per_batch
+from dementia_risk.records.tables.workbook_trial import CAP_BYTES, count_cells
 
 _FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,99}>""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]{0,99}>\s*<v>(\d{1,10})<""")
+_OTHER_KINDS = ("content.xml", "workbook.bin")  # parts of an .ods and an .xlsb
 _MOST_EMPTY_CELLS = 20_000_000
 _SHORT_TEXT_BYTES = 100
 
@@ -24,8 +26,12 @@ def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) ->
     with source.open() as stream:
         content = stream.read()
     try:
+        is_xlsx = False
         if content.startswith(b"PK"):
-            _check_extent(source, zipfile.ZipFile(io.BytesIO(content)))
+            _check_extent(source, archive := zipfile.ZipFile(io.BytesIO(content)))
+            is_xlsx = not any(part.lower().endswith(_OTHER_KINDS) for part in archive.namelist())
+        if source.most_bytes and not is_xlsx:
+            _check_by_trial(source, content)
         book = fastexcel.read_excel(content)
         sheet, cells, position = _find_sheet(source, book, wanted, sheet)
         numbers = book.load_sheet(sheet, header_row=None, dtypes="float").to_polars()
@@ -62,6 +68,15 @@ def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
                     f"{source.name} has stray cells as far as column {letters.decode()} and row "
                     f"{height}. Delete them, or save the table as CSV."
                 )
+
+
+def _check_by_trial(source: Source, content: bytes) -> None:
+    if (cells := count_cells(content)) is None:
+        raise TableTooLarge(
+            f"{source.name} takes more than {CAP_BYTES // 2**20} MB to open. "
+            "Delete any stray cells, or save the table as CSV."
+        )
+    source.check_count("cells, empty ones included", cells)
 
 
 def _long_texts(archive: zipfile.ZipFile) -> dict[int, int]:
