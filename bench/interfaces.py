@@ -92,9 +92,8 @@ def main():
                     before = clock()
                     work()
                     costs[name, rows] = 1e6 * (clock() - before) / rows
-    print(
-        f"| CPU µs per patient | {' | '.join(f'{rows:,} patients' for rows in SIZES)} |\n| --- | ---: | ---: |"
-    )
+    sizes = " | ".join(f"{rows:,} patients" for rows in SIZES)
+    print(f"| CPU µs per patient | {sizes} |\n| --- | ---: | ---: |")
     for name in dict.fromkeys(name for name, _ in costs):
         print(f"| {name} | {' | '.join(f'{costs[name, rows]:.1f}' for rows in SIZES)} |")
 

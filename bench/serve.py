@@ -96,7 +96,7 @@ def check_answers(ours, other, learner):
 
 
 def one_record(server, learner, seconds):
-    requests = load(server.score_url(learner), RECORDS[0], seconds, CONNECTIONS).requests
+    requests = load(server.score_url(learner), RECORDS, seconds, CONNECTIONS).requests
     time.sleep(0.1)
     return requests + CONNECTIONS  # those in flight at the end are worked on too
 
@@ -137,8 +137,8 @@ def bundled_models():
         client.get(f"{server.url}/readyz").raise_for_status()
         ready = time.perf_counter() - started
         wait_for(lambda: len(server.workers) == 2)
-        load(server.url + SCORE, {"inputs": THIN}, 1, 64)
-        busy = load(server.url + SCORE, {"inputs": THIN}, 4, 64)
+        load(server.url + SCORE, [{"inputs": THIN}], 1, 64)
+        busy = load(server.url + SCORE, [{"inputs": THIN}], 4, 64)
         megabytes = total_mb(server.process.pid)
     print("| Bundled models, two workers | |\n| --- | ---: |")
     print(f"| Ready after | {ready:.2f} s |\n| Memory under load (Pss) | {megabytes:.0f} MB |")

@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 from tests.web.server import memory_mb
 
-_REPORT = """
+_SCRIPT = """
+local turn = 0
+init = function()
+  for at, body in ipairs(bodies) do
+    bodies[at] = wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body)
+  end
+end
+request = function()
+  turn = turn % #bodies + 1
+  return bodies[turn]
+end
 done = function(summary, latency)
   local failed = summary.errors
   io.write(string.format("figures %d %d %d %d\\n", summary.requests, latency:percentile(50),
@@ -24,10 +34,11 @@ class Load(NamedTuple):
     p99_ms: float
 
 
-def load(url, body, seconds, connections=8):
+def load(url, bodies, seconds, connections=8):
+    """Posts the bodies in turn, again and again."""
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(f'wrk.method = "POST"\nwrk.body = [[{json.dumps(body)}]]\n')
-        script.write(f'wrk.headers["Content-Type"] = "application/json"\n{_REPORT}')
+        listed = ", ".join(f"[[{json.dumps(body)}]]" for body in bodies)
+        script.write(f"local bodies = {{{listed}}}\n{_SCRIPT}")
         script.flush()
         command = [
             "wrk",

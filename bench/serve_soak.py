@@ -16,7 +16,7 @@ def main():
     with serve(workers=2) as server:
         readings, sent = [], 0
         while sent < wanted:
-            sent += load(server.url + SCORE, {"inputs": THIN}, 5, 64).requests
+            sent += load(server.url + SCORE, [{"inputs": THIN}], 5, 64).requests
             # The heap alone: the share of mapped libraries moves as other programs come and go.
             readings.append((sent, total_mb(server.process.pid, "Pss_Anon")))
     first = readings[0][1]
