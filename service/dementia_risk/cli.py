@@ -1,5 +1,6 @@
 """The `dementia-risk` command. A subcommand is imported only when it runs, to keep start-up short."""
 
+import gc
 import importlib
 import os
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from dementia_risk.errors import DementiaRiskError
 
 # No command uses these threads, which numpy would start, one a core, and leave spinning for a while.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At the default of 700, the collector would walk a batch of results dozens of times.
+gc.set_threshold(10_000)
 
 
 class Subcommand(NamedTuple):

@@ -1,6 +1,7 @@
 """The rules for a clinical number, on the bundled models."""
 
 import math
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -40,6 +41,13 @@ def test_no_guess(change, status, name):
 def test_fractional_ages_and_numpy_values_are_scored():
     result = MODELS["thin"].score(THIN | {"age": np.float64(79.9), "aspirin": np.False_, "mmse": 28.0})
     assert result["status"] == "scored"
+
+
+def test_a_decimal_from_a_database_is_a_number():
+    thin = MODELS["thin"]
+    assert thin.score(THIN | {"bmi": Decimal("27.5")}) == thin.score(THIN | {"bmi": 27.5})
+    for wrong in ({"bmi": Decimal("NaN")}, {"bmi": Decimal("sNaN")}, {"mmse": Decimal("28.5")}):
+        assert thin.score(THIN | wrong)["status"] == "invalid"
 
 
 @pytest.mark.parametrize("sign", [{"mmse": 23}, {"moca": 25}, {"memory_complaint": True}])

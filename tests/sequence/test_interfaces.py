@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import dementia_risk
-from dementia_risk.model.scoring import SIMULATED_CAUTION
+from dementia_risk.model.result_form import SIMULATED_CAUTION
 from dementia_risk.web.app import create_app
 from dementia_risk.web.settings import Settings
 from dementia_training.sequence import simulated

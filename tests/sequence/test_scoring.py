@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import dementia_risk
 from dementia_risk.errors import DataError, ModelError
-from dementia_risk.model.scoring import SIMULATED_CAUTION
+from dementia_risk.model.result_form import SIMULATED_CAUTION
 from dementia_training.sequence import simulated
 from dementia_training.sequence.simulated import FIRST, SECOND
 from dementia_training.training import train

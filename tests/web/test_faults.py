@@ -337,6 +337,13 @@ def test_tls_serves_with_a_good_key_and_never_falls_back_to_plain_http(tmp_path)
         assert server.client(verify=trust).post(SCORE, content=RECORD).status_code == 200
 
 
+@pytest.mark.parametrize("more", ["", "Connection: close\r\n", "Expect: 100-continue\r\n"])
+@pytest.mark.parametrize("following", [b"", b"POST /v1/mo", head(SCORE, len(RECORD)) + RECORD])
+def test_a_request_is_answered_whatever_follows_it_in_its_packet(server, more, following):
+    with connect(server, head(SCORE, len(RECORD), more) + RECORD + following) as connection:
+        assert json.load(answer_on(connection))["status"] == "scored"
+
+
 def test_a_client_that_offers_http_2_as_javas_does_keeps_its_body(server):
     offer = "Connection: Upgrade, HTTP2-Settings\r\nHTTP2-Settings: AAEAAEAA\r\nUpgrade: h2c\r\n"
     with connect(server) as connection:

@@ -152,6 +152,28 @@ def test_the_bins_hold_what_numpy_counts(fresh_client, form):
         assert (counts - before[name]).tolist() == [*np.histogram(column, edges)[0], 0]
 
 
+def test_a_gap_counts_as_missing_and_a_record_refused_for_its_wrapping_is_not_counted(fresh_client):
+    def counted():
+        text = fresh_client.get("/metrics").text
+        labels = {"model": "nhanes-screen", "input": optional.name}
+        return [sample(text, "population_total", **labels, **more) for more in ({"bin": "missing"}, {})]
+
+    rules = fresh_client.application.models["nhanes-screen"].manifest.predictors
+    optional = next(rule for rule in rules if rule.optional)
+    inputs = {
+        rule.name: rule.values[0] if rule.values else (rule.supported or rule.valid or [False])[0]
+        for rule in rules
+        if rule is not optional
+    }
+    before = counted()
+    records = [{"inputs": inputs}, {"inputs": inputs, "id": 1.5}, {"inputs": inputs, "name": "x"}]
+    for record in records * 10:
+        fresh_client.post("/v1/models/nhanes-screen/score", json=record)
+    answer = fresh_client.post("/v1/models/nhanes-screen/batch", json={"records": records * 10})
+    assert [result["status"] for result in answer.json["results"]] == ["scored", "invalid", "invalid"] * 10
+    assert np.subtract(counted(), before).tolist() == [20, 20]
+
+
 def test_by_default_the_service_loads_nothing_heavy_and_calls_nobody():
     script = """
 import sys

@@ -3,7 +3,7 @@ import json
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from dementia_risk.web import bodies, limits
@@ -70,6 +70,34 @@ def test_a_bad_body_is_refused(client, body, status, field):
     answer = client.post(SCORE, data=body)
     assert answer.status_code == answer.json["status"] == status
     assert [error["input"] for error in answer.json["errors"][:1]] == ([field] if field else [])
+
+
+SPELLINGS = ['"a"', '"\\u0061"', '"b"', '":"', '"\\u003a"', '"\\u003A\\u003a"', '"\\\\u003a"', '"\\ud800"']
+json_texts = st.recursive(
+    st.sampled_from([*SPELLINGS, "1", "-0", "0.1", "1e999", "NaN", "1" * 30, "null", "true"]),
+    lambda inner: (
+        st.lists(inner, max_size=3).map(lambda items: f"[{','.join(items)}]")
+        | st.lists(st.tuples(st.sampled_from(SPELLINGS), inner).map(":".join), max_size=4).map(
+            lambda members: f"{{{','.join(members)}}}"
+        )
+    ),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=500)
+@given(json_texts)
+@example('{"a":1,"a":"\\u003a"}')
+def test_a_body_is_read_as_the_standard_library_reads_it_and_no_repeated_key_is_missed(text):
+    def by_library(pairs):
+        return len(dict(pairs)) < len(pairs), dict(pairs)
+
+    def marked(value):
+        if isinstance(value, dict):
+            return isinstance(value, bodies.RepeatedKeys), {key: marked(each) for key, each in value.items()}
+        return list(map(marked, value)) if isinstance(value, list) else value
+
+    assert repr(marked(bodies.parse(text.encode()))) == repr(json.loads(text, object_pairs_hook=by_library))
 
 
 def test_a_byte_order_mark_changes_nothing(client):

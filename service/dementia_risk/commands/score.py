@@ -1,7 +1,9 @@
 """`dementia-risk score`"""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -21,6 +23,8 @@ from dementia_risk.records.populations import ChartPopulation, open_population
 
 _FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)
 _SCORED_ROWS_PER_BATCH = 50_000
+# Each holds a run of the graph in memory.
+_MOST_THREADS = 8
 _PATIENTS_PER_LOG_LINE = 500_000
 
 
@@ -93,6 +97,9 @@ def score(
     with ExitStack() as stack:
         # Opened first, so that a mistyped folder is found before a long run and not after it.
         page = stack.enter_context(whole_file(summary)) if summary else None
+        pool = stack.enter_context(ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)))
+        for model in models:
+            model.graph.pool = pool
         with _progress() as advance:
             screen(batches, tallies, output, advance)
         if page:

@@ -3,6 +3,8 @@
 import json
 import struct
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
 from itertools import repeat
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ Floats = NDArray[np.float64]
 INPUT = "inputs"
 INPUT_NAMES_KEY = "input_names"
 ROWS_PER_RUN_KEY = "rows_per_run"
+MOST_ROWS_PER_RUN = 4096
 SCORER_OUTPUTS = ("score", "score_contributions")
 HEAD_OUTPUTS = {
     "risk": ("probability", "probability_contributions"),
@@ -42,6 +45,9 @@ Row = tuple[list[int], float, list[float], float, list[float], list[float]]
 
 
 class Graph:
+    # A program that has the machine to itself may lend its threads.
+    pool: Executor | None = None
+
     def __init__(self, serialized: bytes, outcome_kind: str) -> None:
         options = onnxruntime.SessionOptions()
         # A session survives the fork into a worker only if it has no threads of its own.
@@ -61,10 +67,11 @@ class Graph:
         """Score a matrix of at least one row, with one column per predictor and NaN for missing."""
         if len(predictors) <= self._rows_per_run:
             return Outputs(*self._session.run(self._outputs, {INPUT: predictors}))
-        parts = [
-            self._session.run(self._outputs, {INPUT: predictors[start : start + self._rows_per_run]})
-            for start in range(0, len(predictors), self._rows_per_run)
-        ]
+        starts = range(0, len(predictors), self._rows_per_run)
+        feeds = ({INPUT: predictors[start : start + self._rows_per_run]} for start in starts)
+        # Handing a light graph's runs to threads would cost as much as it saves.
+        run_each = pool.map if (pool := self.pool) and self._rows_per_run < MOST_ROWS_PER_RUN else map
+        parts = run_each(partial(self._session.run, self._outputs), feeds)
         return Outputs(*map(np.concatenate, zip(*parts, strict=True)))
 
     def run_one(self, predictors: Sequence[float]) -> Row:

@@ -4,7 +4,7 @@ import difflib
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,7 +13,7 @@ from marshmallow import EXCLUDE, Schema, ValidationError, fields
 from msgspec import convert
 from msgspec.structs import astuple
 
-from dementia_risk.model.inputs import ANY_NUMBER, Input, Value
+from dementia_risk.model.inputs import ANY_NUMBER, Input, InputType, Range, Value
 from dementia_risk.model.result import InputError
 
 # Enough to put a request right, and few enough that a huge one is not echoed back.
@@ -26,25 +26,29 @@ Values = Sequence[Value | None]
 _NOT_OF_TYPE = (msgspec.ValidationError, ValueError)
 
 
-def _json_type(rule: Input) -> Any:
-    """Only the input's own type will do: "72" and `true` are not ages, and NaN is in no range."""
-    if rule.type == "boolean":
-        return bool
-    if rule.type == "category":
-        return Literal[rule.values]
+# Cached, as are the structs, because the thousands of genes of a wide model share a few rules.
+@lru_cache(1024)
+def _json_type(kind: InputType, values: tuple[str, ...], valid: Range) -> Any:
+    """Only the input's own type, or null: "72" and `true` are not ages, and NaN is in no range."""
+    if kind == "boolean":
+        return bool | None
+    if kind == "category":
+        return Literal[values] | None
     # msgspec takes finite bounds only, and for whole numbers those of 64 bits.
-    low, high = (min(max(bound, -_LARGEST), _LARGEST) for bound in rule.valid or ANY_NUMBER)
+    low, high = (min(max(bound, -_LARGEST), _LARGEST) for bound in valid)
     lowest, highest = (min(max(bound, -(2**63)), 2**63 - 1) for bound in (math.ceil(low), math.floor(high)))
-    step = 1 if rule.type == "integer" else None
+    step = 1 if kind == "integer" else None
     return (
         Annotated[int, msgspec.Meta(ge=lowest, le=highest)]
         | Annotated[float, msgspec.Meta(ge=low, le=high, multiple_of=step)]
+        | None
     )
 
 
-def _row_type(types: Iterable[Any]) -> type[msgspec.Struct]:
+@lru_cache(1024)
+def _row_type(*types: Any) -> type[msgspec.Struct]:
     """A struct, since msgspec then works out how to check it only once."""
-    members = [(f"input_{position}", each | None) for position, each in enumerate(types)]
+    members = [(f"input_{position}", each) for position, each in enumerate(types)]
     return msgspec.defstruct("Row", members, array_like=True, forbid_unknown_fields=True, gc=False)
 
 
@@ -52,17 +56,14 @@ class InputField(fields.Field[Value]):
     def __init__(self, rule: Input) -> None:
         super().__init__(allow_none=True, data_key=rule.name)
         self._message = rule.invalid_message
-        self.json_type = _json_type(rule)
-
-    @cached_property
-    def _alone(self) -> type[msgspec.Struct]:
-        return _row_type([self.json_type])
+        self.json_type = _json_type(rule.type, rule.values, rule.valid or ANY_NUMBER)
+        self._alone = _row_type(self.json_type)
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> Value:
+        if isinstance(value, np.generic):
+            value = value.item()
         try:
-            return astuple(convert([value.item() if isinstance(value, np.generic) else value], self._alone))[
-                0
-            ]
+            return astuple(convert([value], self._alone))[0]
         except _NOT_OF_TYPE:
             raise ValidationError(self._message) from None
 
@@ -73,7 +74,7 @@ class RecordSchema:
     def __init__(self, rules: Iterable[Input]) -> None:
         by_name = {rule.name: InputField(rule) for rule in rules}
         self._blank = dict.fromkeys(by_name)
-        self._row = _row_type(field.json_type for field in by_name.values())
+        self._row = _row_type(*(field.json_type for field in by_name.values()))
         # Fields are keyed by position: marshmallow reads a dot in a key as nesting, and genes have dots.
         self._keys = self._row.__struct_fields__
         self._schema = Schema.from_dict(dict(zip(self._keys, by_name.values(), strict=True)))(unknown=EXCLUDE)

@@ -1,4 +1,4 @@
-"""A loaded model: checks records, runs the graph and words the results."""
+"""A loaded model: checks records, and runs the graph on those that pass."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,16 +11,15 @@ import msgspec
 import numpy as np
 
 from dementia_risk.model.eligibility import advice_findings, ineligibility_findings
-from dementia_risk.model.graph import Floats, Graph, Outputs, Row
-from dementia_risk.model.interpretation import EvidenceCurve, Meanings
+from dementia_risk.model.graph import Floats, Graph, Outputs
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.record_schema import RecordSchema, Values
 from dementia_risk.model.result import InputError, RefusalStatus, Result
+from dementia_risk.model.result_form import SIMULATED_CAUTION, ResultForm
 from dementia_risk.model.site import Site
 
 # From this relative error, sampled contributions may put the inputs in the wrong order.
 ROUGH_EXPLANATION = 0.2
-SIMULATED_CAUTION = "Trained on simulated data: not for the care of patients."
 OTHER_MODALITY = "other"
 
 
@@ -33,8 +32,9 @@ class Witness(Protocol):
 
 
 class Accepted(msgspec.Struct, gc=False):
-    result: Any
-    values: Values
+    result: Result
+    predictors: Values
+    age: float
     encoded: Sequence[float]
 
 
@@ -54,9 +54,7 @@ class Model:
         if (error := manifest.explanation.relative_error or 0) > ROUGH_EXPLANATION:
             self.cautions.append(f"The contributions are rough: in a test they were out by {error:.0%}.")
         self.is_risk = manifest.outcome.kind == "risk"
-        self._scale = scale = "probability" if self.is_risk else "estimate"
-        self._predictor_names = [rule.name for rule in manifest.predictors]
-        columns = [self.positions[name] for name in self._predictor_names]
+        columns = [self.positions[rule.name] for rule in manifest.predictors]
         self._predictor_columns = np.array(columns)
         # Given one position, itemgetter would return the value alone.
         self._predictors_of = itemgetter(
@@ -91,34 +89,8 @@ class Model:
         self._advice_at = [(self.positions[sign.input], sign) for sign in self.advice]
         self._ineligibility_at = [(self.positions[f.input], *f.spared, f) for f in self.ineligibility]
         self._schema = RecordSchema(manifest.inputs)
-        self.age_at = self.positions.get("age") if manifest.goes_by_age else None
-        self.meanings = Meanings(manifest)
-        self.evidence = manifest.calibration and EvidenceCurve(manifest.calibration)
-        # Results are copies of these, which is quicker than building them key by key.
-        self._reference = {"id": manifest.id, "version": manifest.version}
-        self._baseline = {scale: manifest.baseline.value, "score": manifest.baseline.score}
-        self._contribution: Any = msgspec.defstruct(
-            "Contribution", ["input", "value", "score", scale], gc=False
-        )
-        self._heading: Any = {
-            "status": "scored",
-            "model": None,
-            "question": manifest.question,
-            "outcome": manifest.outcome.description,
-            "horizon_years": manifest.outcome.horizon_years,
-            "validation": manifest.validation.summary,
-            "advice": None,
-        }
-        figures: dict[str, Any] = {"interval": None}
-        if self.is_risk:
-            figures = {"band": None, "population_risk": manifest.population_risk, "calibration": None}
-            figures |= {"age_group": None} if manifest.age_rates else {}
-        self._scored = (
-            self._heading
-            | dict.fromkeys(["missing", "warnings", scale])
-            | figures
-            | dict.fromkeys(["score", "baseline", "contributions"])
-        )
+        self._age_at = self.positions["age"] if manifest.goes_by_age else None
+        self.form = ResultForm(manifest, self.modalities)
 
     def score(self, inputs: Mapping[str, Any]) -> Result:
         """One patient's result. A record that cannot be scored gets a status and `errors`, and no number."""
@@ -135,13 +107,13 @@ class Model:
         return results
 
     def score_for_json(self, records: Iterable[Mapping[str, Any]], witness: Witness | None) -> list[Result]:
-        """The same, but contributions are left as structs, which are quicker to make and to encode."""
+        """The same, for a caller that will only encode them: contributions are structs, not dicts."""
         accepted: list[Accepted] = []
         results = [self._check(inputs, accepted) for inputs in records]
         if len(accepted) == 1:
             (record,) = accepted
             row = self.graph.run_one(self._predictors_of(record.encoded))
-            self._fill(record, row)
+            self.form.fill(record.result, record.predictors, record.age, row)
             if witness:
                 witness.see_one(record.encoded, row[3])
         elif accepted:
@@ -149,7 +121,7 @@ class Model:
             encoded = np.fromiter(cells, float).reshape(len(accepted), -1)
             outputs = self.evaluate(encoded)
             for record, row in zip(accepted, outputs.rows(), strict=True):
-                self._fill(record, row)
+                self.form.fill(record.result, record.predictors, record.age, row)
             if witness:
                 witness.see(encoded, outputs.value)
         return results
@@ -166,15 +138,11 @@ class Model:
         return self.graph.run(encoded.take(self._predictor_columns, 1))
 
     def refuse(self, status: RefusalStatus, errors: list[InputError], advice: list[str]) -> Result:
-        result = self._heading | {
-            "status": status,
-            "model": self._reference.copy(),
-            "advice": advice,
-            "errors": errors,
-        }
-        if self.manifest.data.simulated:
-            result["warnings"] = [SIMULATED_CAUTION]
-        return result
+        return self.form.refusal(status, errors, advice)
+
+    def age_in(self, encoded: Any) -> Any:
+        """Of one record, or of a table given by columns. It is 0 where nothing that is said depends on it."""
+        return 0 if self._age_at is None else encoded[self._age_at]
 
     def _check(self, inputs: Mapping[str, Any], accepted: list[Accepted]) -> Result:
         """The refusal, or a result still to be filled in, which joins `accepted`."""
@@ -211,46 +179,6 @@ class Model:
             return self.refuse(
                 "insufficient_data", errors or [{"input": "inputs", "message": self.too_sparse}], advice
             )
-        result: Any = self._scored.copy()
-        result["model"] = self._reference.copy()
-        result["advice"] = advice
-        result["missing"] = missing
-        result["warnings"] = warnings
-        accepted.append(Accepted(result, values, encoded))
+        result = self.form.begin(advice, missing, warnings)
+        accepted.append(Accepted(result, self._predictors_of(values), self.age_in(encoded), encoded))
         return result
-
-    def _fill(self, record: Accepted, row: Row) -> None:
-        largest_first, score, on_score, value, on_scale, interval = row
-        result = record.result
-        self._add_figures(record, score, value, interval)
-        values = self._predictors_of(record.values)
-        parts = [*map(self._contribution, self._predictor_names, values, on_score, on_scale)]
-        result["contributions"] = [*map(parts.__getitem__, largest_first)]
-        if self.modalities:
-            result["modalities"] = [
-                {
-                    "modality": modality,
-                    "score": sum(map(on_score.__getitem__, columns)),
-                    self._scale: sum(map(on_scale.__getitem__, columns)),
-                }
-                for modality, columns in self.modalities.items()
-            ]
-
-    def _add_figures(
-        self, record: Accepted, score: float, value: float, interval: Sequence[float] = ()
-    ) -> None:
-        result = record.result
-        result[self._scale] = value
-        result["score"] = score
-        result["baseline"] = self._baseline.copy()
-        if interval:
-            result["interval"] = {"low": interval[0], "high": interval[1]}
-            return
-        age = 0 if self.age_at is None else record.encoded[self.age_at]
-        result["band"], age_group, warnings = self.meanings.of(value, age)
-        if self.evidence:
-            result["calibration"] = self.evidence.at(value)
-        if age_group:
-            result["age_group"] = age_group.copy()
-        if warnings:
-            result["warnings"][:0] = warnings

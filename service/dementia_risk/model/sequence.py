@@ -157,7 +157,7 @@ class SequenceModel(Model):
         result, encoded = accepted.result, np.array([accepted.encoded])
         codes, visits = np.unique(read.history.codes, return_counts=True)
         outputs = self.graph.run_history(encoded.take(self._predictor_columns, axis=1), read.history, codes)
-        self._add_figures(accepted, outputs.score.item(), outputs.value.item())
+        self.form.fill_figures(result, accepted.age, outputs.score.item(), outputs.value.item(), ())
         if witness:
             witness.see_one(accepted.encoded, outputs.value.item())
         if read.known_share < 1:
@@ -179,7 +179,8 @@ class SequenceModel(Model):
         ):
             dates[code].add(date)
         parts: list[Any] = [
-            {"input": name, "value": accepted.values[self.positions[name]]} for name in self._predictor_names
+            {"input": name, "value": value}
+            for name, value in zip(self.graph.input_names, accepted.predictors, strict=True)
         ]
         for (position, days), count in zip(dates.items(), visits.tolist(), strict=True):
             concept_id, domain, name = astuple(self.graph.codebook.codes[position])

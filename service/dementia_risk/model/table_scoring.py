@@ -9,7 +9,8 @@ import polars as pl
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.headers import ambiguous_columns, header_key
 from dementia_risk.model.result import Result
-from dementia_risk.model.scoring import SIMULATED_CAUTION, Model
+from dementia_risk.model.result_form import SIMULATED_CAUTION
+from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_checks import CheckedTable, Remark, Rows, as_records, check_table
 from dementia_risk.model.table_columns import find_columns, find_id, wanted_headers
 
@@ -153,16 +154,14 @@ def _figures(model: Model, encoded: Floats) -> pl.DataFrame:
     if outputs.interval is not None:
         figures, warnings = [outputs.value, *outputs.interval.T], []
     else:
-        listed = model.meanings.listed
-        at = model.meanings.positions(outputs.value, 0 if model.age_at is None else encoded[:, model.age_at])
-        band = pl.Series([meaning.band for meaning in listed], dtype=pl.String).gather(at)
-        figures = [
-            outputs.value,
-            band,
-            *(model.evidence.at_each(outputs.value) if model.evidence else [None] * 3),
-        ]
+        meanings, evidence = model.form.meanings, model.form.evidence
+        at = meanings.positions(outputs.value, model.age_in(encoded.T))
+        band = pl.Series([meaning.band for meaning in meanings.listed], dtype=pl.String).gather(at)
+        figures = [outputs.value, band, *(evidence.at_each(outputs.value) if evidence else [None] * 3)]
         warnings = [
-            Remark(" ".join(each.warnings), at == n) for n, each in enumerate(listed) if each.warnings
+            Remark(" ".join(each.warnings), at == n)
+            for n, each in enumerate(meanings.listed)
+            if each.warnings
         ]
     missing = [Remark(name, np.isnan(encoded[:, model.positions[name]])) for name in names]
     warnings += [Remark(caution, np.ones(height, bool)) for caution in model.cautions]

@@ -1,7 +1,7 @@
 """Writes results as FHIR R4: a RiskAssessment for a score, and an OperationOutcome for a refusal."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import Any
 from uuid import uuid4
@@ -17,6 +17,7 @@ CANONICAL = "https://dementia-risk.example/fhir"
 _RISK_SYSTEM = "http://terminology.hl7.org/CodeSystem/risk-probability"
 _RISK_CODES = {"low": "low", "raised": "moderate", "high": "high"}
 _ISSUE_CODES = {"invalid": "value", "ineligible": "business-rule", "insufficient_data": "required"}
+_VALUE_KEYS = {bool: "valueBoolean", str: "valueString", dict: "valueReference"}
 _FHIR_REFERENCE = re.compile(r"[A-Z][A-Za-z]+/\S+|(urn|https?):\S+")
 
 
@@ -81,7 +82,7 @@ def outcome_of(result: ChartResult, patient: str | None = None) -> Json:
         for error in result["errors"]
     ]
     issues += map(_warning, result.get("warnings", ()))
-    about = _extension("about", model=model, subject=_reference(patient) if patient else None)
+    about = _extension("about", {"model": model, "subject": _reference(patient) if patient else None})
     return {"resourceType": "OperationOutcome", "extension": [about], "issue": issues}
 
 
@@ -101,18 +102,14 @@ def _prediction(result: ChartResult, day: date, unit: str | None) -> Json:
             observed, low, high = evidence["observed"], evidence["low"], evidence["high"]
             interval = "" if low is None or high is None else f" (95% interval {low:.1%} to {high:.1%})"
             rationale += f" Among people given this risk, {observed:.1%} had the outcome{interval}."
-            prediction["extension"] = [
-                _extension(
-                    "calibration",
-                    observedPercent=_percent(observed),
-                    lowPercent=_percent(low),
-                    highPercent=_percent(high),
-                )
-            ]
+            percents = {f"{name}Percent": _percent(evidence[name]) for name in ("observed", "low", "high")}
+            prediction["extension"] = [_extension("calibration", percents)]
     else:
         estimate, low, high = result["estimate"], result["interval"]["low"], result["interval"]["high"]
         rationale = f"Estimate {estimate:.3g}{f' {unit}' if unit else ''} ({low:.3g} to {high:.3g})."
-        prediction["extension"] = [_extension("estimate", value=estimate, low=low, high=high, unit=unit)]
+        prediction["extension"] = [
+            _extension("estimate", {"value": estimate, "low": low, "high": high, "unit": unit})
+        ]
     end = _years_after(day, result["horizon_years"] or 0)
     prediction["whenPeriod"] = {"start": day.isoformat(), "end": end.isoformat()}
     return prediction | {"rationale": rationale}
@@ -121,29 +118,27 @@ def _prediction(result: ChartResult, day: date, unit: str | None) -> Json:
 def _explanation(result: ChartResult) -> list[Json]:
     parts: list[tuple[str, Any]] = [("baseline", result["baseline"])]
     parts += [("contribution", contribution) for contribution in result["contributions"]]
-    return [
-        _extension(
-            name,
-            input=part.get("input"),
-            label=part.get("label"),
-            value=part.get("value"),
-            dates=" ".join(part.get("dates", ())),
-            score=part["score"],
-            percent=_percent(part.get("probability")),
-            estimate=part.get("estimate"),
-        )
-        for name, part in parts
-    ]
+    extensions = []
+    for name, part in parts:
+        members = {key: part[key] for key in ("input", "label", "value") if key in part}
+        if "dates" in part:
+            members["dates"] = " ".join(part["dates"])
+        members["score"] = part["score"]
+        if "probability" in part:
+            members["percent"] = _percent(part["probability"])
+        else:
+            members["estimate"] = part["estimate"]
+        extensions.append(_extension(name, members))
+    return extensions
 
 
-def _extension(name: str, **parts: Value | Json | None) -> Json:
-    kinds = {bool: "valueBoolean", str: "valueString", dict: "valueReference"}
+def _extension(name: str, members: Mapping[str, Value | Json | None]) -> Json:
     return {
         "url": f"{CANONICAL}/StructureDefinition/{name}",
         "extension": [
-            {"url": key, kinds.get(type(value), "valueDecimal"): value}
-            for key, value in parts.items()
-            if value not in (None, "")
+            {"url": key, _VALUE_KEYS.get(type(value), "valueDecimal"): value}
+            for key, value in members.items()
+            if value is not None and value != ""
         ],
     }
 

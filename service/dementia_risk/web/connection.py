@@ -63,7 +63,7 @@ class Connection(HttpToolsProtocol):
             self._header_bytes = 0
             if not self.cycle.more_body:
                 self.cycle.scope[HAS_ARRIVED] = True  # type: ignore[literal-required]
-                if self.cycle is not cycle and self.scope["method"] == "POST":
+                if self.cycle is not cycle and self.cycle.scope["method"] == "POST":
                     self.cycle.transport = _JoinedWrites(self.cycle)  # type: ignore[assignment]
             if self._header_deadline:
                 self._header_deadline.cancel()

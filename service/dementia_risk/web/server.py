@@ -135,9 +135,8 @@ class _Worker(UvicornWorker):
         if tls := release.tls:
             self.config.ssl_context_factory = lambda *_: tls
         metrics.announce(release.service.models.values())
-        # The collector would copy the master's pages by visiting them, and walk a batch dozens of times.
+        # The collector would copy the master's pages by visiting them.
         gc.freeze()
-        gc.set_threshold(10_000)
         # The loop waits this long for a busy thread after each system call; the default is 5 ms.
         sys.setswitchinterval(0.0005)
         super().run()

@@ -6,6 +6,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from dementia_risk.model.graph import MOST_ROWS_PER_RUN
+
 OPSETS = {"": 21, "ai.onnx.ml": 3}
 IR_VERSION = 10
 
@@ -17,7 +19,7 @@ class GraphBuilder:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
         # Lowered by a scorer that evaluates many coalitions per patient, to bound a batch's memory.
-        self.rows_per_run = 4096
+        self.rows_per_run = MOST_ROWS_PER_RUN
         self._prefix = prefix
         self._count = 0
 

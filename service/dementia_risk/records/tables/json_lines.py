@@ -78,6 +78,8 @@ def _as_text(value: Any) -> str | None:
     if isinstance(value, str):
         # JSON can spell half of a character, which polars cannot hold.
         return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, bool):
+        return "true" if value else "false"
     return None if value is None else json.dumps(value)
 
 
