@@ -1,5 +1,6 @@
 """Runs the benchmarks and writes their tables into docs/speed.md: python -m bench [NAME...]"""
 
+import compileall
 import re
 import subprocess
 import sys
@@ -15,6 +16,9 @@ def main(wanted):
     benchmarks = dict(TABLE.findall(PAGE.read_text()))
     if unknown := set(wanted) - benchmarks.keys():
         sys.exit(f"No benchmark is called {', '.join(unknown)}. There are {', '.join(benchmarks)}.")
+    # pip has done this for the peers, and does it for us in any but an editable install.
+    for source in ("service", "training"):
+        compileall.compile_dir(ROOT / source, quiet=1)
     for name in wanted or benchmarks:
         command = [sys.executable, "-m", f"bench.{name}", *benchmarks[name].split()]
         printed = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout

@@ -1,7 +1,10 @@
 """The rules for a clinical number, on the bundled models."""
 
+import contextlib
 import math
+import sqlite3
 from decimal import Decimal
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -11,6 +14,8 @@ from hypothesis import strategies as st
 from dementia_risk import load
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.catalog import open_models
+from dementia_risk.model.inputs import Input
+from dementia_risk.model.record_schema import RecordSchema
 from tests.model.patients import PAQUID, THIN
 
 MODELS = open_models()
@@ -41,6 +46,28 @@ def test_no_guess(change, status, name):
 def test_fractional_ages_and_numpy_values_are_scored():
     result = MODELS["thin"].score(THIN | {"age": np.float64(79.9), "aspirin": np.False_, "mmse": 28.0})
     assert result["status"] == "scored"
+
+
+def test_a_row_that_may_repeat_a_name_is_no_record():
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        row = database.execute("select 75 age, 28 mmse, 20 mmse").fetchone()
+    assert MODELS["paquid-mmse-5y"].score(row)["status"] == "invalid"
+    assert MODELS["paquid-mmse-5y"].score(MappingProxyType(dict(row)))["status"] == "scored"
+
+
+@pytest.mark.parametrize(
+    ("valid", "taken", "refused"),
+    [
+        ((0, math.inf), [0, 7, 1e300], [-1, math.inf]),
+        ((1e20, 1e30), [10**25], [2**63 - 1]),
+        ((0.2, 0.8), [0.5], [0, 1]),
+    ],
+)
+def test_unusual_ranges(valid, taken, refused):
+    schema = RecordSchema([Input(name="x", type="number", label="X", valid=valid)])
+    assert not any(schema.load({"x": value})[1] for value in taken)
+    assert all(schema.load({"x": value})[1] for value in [*refused, math.nan, np.datetime64("NaT")])
 
 
 def test_a_decimal_from_a_database_is_a_number():

@@ -249,6 +249,16 @@ def test_plain_calls_read_as_htslib_reads_them(tmp_path):
     )
 
 
+def test_a_header_in_the_fam_file_is_no_person(genomes, plink_scores, tmp_path):
+    sites, copies, people = genomes
+    bed = write_bed(tmp_path / "headed.bed", sites, copies[:9], people[:9])
+    fam = bed.with_suffix(".fam")
+    fam.write_text("#FID IID PAT MAT SEX PHENO\n" + fam.read_text())
+    table = genetics(tmp_path, bed)
+    assert table["id"].to_list() == people[:9]
+    np.testing.assert_allclose(table["polygenic_score"], plink_scores[:9], atol=1e-9)
+
+
 def test_a_wrong_rsid_does_not_move_a_variant(genomes, plink_scores, tmp_path):
     sites, copies, people = genomes
     sites = sites.with_columns(rsid=read_weights().variants["rsid"].reverse()[:68])

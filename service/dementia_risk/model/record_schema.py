@@ -4,6 +4,7 @@ import difflib
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
@@ -36,13 +37,11 @@ def _json_type(kind: InputType, values: tuple[str, ...], valid: Range) -> Any:
         return Literal[values] | None
     # msgspec takes finite bounds only, and for whole numbers those of 64 bits.
     low, high = (min(max(bound, -_LARGEST), _LARGEST) for bound in valid)
-    lowest, highest = (min(max(bound, -(2**63)), 2**63 - 1) for bound in (math.ceil(low), math.floor(high)))
-    step = 1 if kind == "integer" else None
-    return (
-        Annotated[int, msgspec.Meta(ge=lowest, le=highest)]
-        | Annotated[float, msgspec.Meta(ge=low, le=high, multiple_of=step)]
-        | None
+    lowest, highest = max(math.ceil(low), -(2**63)), min(math.floor(high), 2**63 - 1)
+    number = (
+        Annotated[float, msgspec.Meta(ge=low, le=high, multiple_of=1 if kind == "integer" else None)] | None
     )
+    return Annotated[int, msgspec.Meta(ge=lowest, le=highest)] | number if lowest <= highest else number
 
 
 @lru_cache(1024)
@@ -60,12 +59,13 @@ class InputField(fields.Field[Value]):
         self._alone = _row_type(self.json_type)
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> Value:
-        if isinstance(value, np.generic):
-            value = value.item()
-        try:
-            return astuple(convert([value], self._alone))[0]
-        except _NOT_OF_TYPE:
-            raise ValidationError(self._message) from None
+        with suppress(*_NOT_OF_TYPE):
+            (taken,) = astuple(
+                convert([value.item() if isinstance(value, np.generic) else value], self._alone)
+            )
+            if taken is not None:  # as numpy's NaT would be
+                return taken
+        raise ValidationError(self._message)
 
 
 class RecordSchema:
@@ -81,18 +81,18 @@ class RecordSchema:
 
     def load(self, inputs: Mapping[str, Any]) -> tuple[Values, list[InputError]]:
         """Each input's value in the order of the rules (None if missing or invalid), and the errors."""
+        if not isinstance(inputs, (dict, Mapping)):
+            message = "inputs must be an object of input names and values."
+            return [None] * len(self._keys), [{"input": "inputs", "message": message}]
         # A record that every field takes as it is has nothing to report, and a full load would cost more
         # than scoring it. An unknown name makes the row too long.
         try:
             return astuple(convert([*{**self._blank, **inputs}.values()], self._row)), []
-        except (*_NOT_OF_TYPE, TypeError):
+        except _NOT_OF_TYPE:
             pass
         return self._load_fully(inputs)
 
     def _load_fully(self, inputs: Mapping[str, Any]) -> tuple[Values, list[InputError]]:
-        if not isinstance(inputs, Mapping):
-            message = "inputs must be an object of input names and values."
-            return [None] * len(self._keys), [{"input": "inputs", "message": message}]
         errors: list[InputError] = []
         try:
             loaded = self._schema.load(inputs)

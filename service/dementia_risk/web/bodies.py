@@ -14,6 +14,7 @@ from dementia_risk.web.problems import Problem
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
 _STRING = re.compile(rb'"[^"]*"')
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _DEPTH_STEPS = bytes.maketrans(b'[{]},"', b"\x01\x01\xff\xff\0\0")
 
 
@@ -37,13 +38,16 @@ _decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 def parse(body: bytes) -> Any:
     check_structure(body)
     body = without_mark(body)
-    try:
-        document = _decode(body)
-        # Each member has a colon, so one is lost with each repeated key. An escaped colon could hide that.
-        if body.count(b":") == _encode(document).count(b":") and b"\\u003" not in body:
-            return document
-    except ValueError:
-        pass
+    # Each member has a colon, so one is lost with each repeated key. An escaped colon could hide that.
+    if not _ESCAPED_COLON.search(body):
+        try:
+            document = _decode(body)
+        except ValueError:
+            pass
+        else:
+            if body.count(b":") == _encode(document).count(b":"):
+                return document
+            del document
     # Five times slower, but it can say which key was repeated, and which input is NaN.
     try:
         return _careful_decoder.decode(body.decode())

@@ -23,9 +23,6 @@ from dementia_training.learners.features import Features
 KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 # Just enough to keep separable data finite: scikit-learn's default on standardised columns.
 RIDGE = 1.0
-# These two change only how fast the optimum is found.
-MOST_SLOPES_TOGETHER = 256
-ROWS_FOR_CURVATURE = 16_384
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ def _penalty(slopes: int, smoothing: float) -> Floats:
 
 
 def _maximise_likelihood(
-    design: Floats, sample: Sample, penalties: list[Floats], input_signs: list[int]
+    design: Floats, sample: Sample, penalties: list[Floats], signs: list[int]
 ) -> tuple[Floats, float]:
     weight, outcome = sample.weight, sample.outcome
     rate = event_rate(sample)
@@ -108,22 +105,18 @@ def _maximise_likelihood(
     centre = weight @ design / weight.sum()
     design -= centre
 
-    # Searching where the curvature is the identity takes a tenth of the steps. It is worked out for all the
-    # slopes together, or for each input's own where they are too many or have bounds.
-    signs = np.repeat(input_signs, [len(penalty) for penalty in penalties])
-    if not signs.any() and len(signs) <= MOST_SLOPES_TOGETHER:
-        penalties = [linalg.block_diag(*penalties)]
-    step = 1 + len(design) // ROWS_FOR_CURVATURE
-    rescalings, start = [], 0
-    for penalty in penalties:
-        own = np.sqrt(step * variance * weight[::step, None]) * design[::step, start : start + len(penalty)]
-        curvature = own.T @ own + penalty
-        if signs[start]:  # mixing the slopes would lose their bounds
+    # Searching where each input's own curvature is the identity takes a tenth of the steps.
+    rescalings, bounds, start = [], [(-np.inf, np.inf)], 0
+    for penalty, sign in zip(penalties, signs, strict=True):
+        own = design[:, start : start + len(penalty)]
+        curvature = variance * (own.T * weight) @ own + penalty
+        if sign:  # mixing the slopes would lose their bounds
             curvature = np.diag(np.diag(curvature))
-        rescalings.append(np.linalg.inv(np.linalg.cholesky(curvature).T))
+        rescalings.append(linalg.inv(np.linalg.cholesky(curvature).T))
+        bounds += [(0 if sign > 0 else -np.inf, 0 if sign < 0 else np.inf)] * len(penalty)
         start += len(penalty)
-    rescale, penalise = _block_diagonal(rescalings), _block_diagonal(penalties)
-    bounds = [(0 if sign > 0 else -np.inf, 0 if sign < 0 else np.inf) for sign in (0, *signs)]
+    rescale, penalise = sparse.block_diag(rescalings, "csr"), sparse.block_diag(penalties, "csr")
+    rescale_gradient = rescale.T
     intercept_scale = (variance * weight.sum()) ** -0.5
 
     def unpack(point: Floats) -> tuple[Floats, float]:
@@ -135,9 +128,8 @@ def _maximise_likelihood(
         residual = weight * (special.expit(log_odds) - outcome)
         shrinkage = penalise @ slopes
         loss = weight @ log_loss(log_odds, outcome) + slopes @ shrinkage / 2
-        return float(loss), np.append(
-            intercept_scale * residual.sum(), (residual @ design + shrinkage) @ rescale
-        )
+        by_slope = rescale_gradient @ (residual @ design + shrinkage)
+        return float(loss), np.append(intercept_scale * residual.sum(), by_slope)
 
     # The gradient is in standard errors, so `gtol` is how near the optimum is near enough.
     best = optimize.minimize(
@@ -150,10 +142,6 @@ def _maximise_likelihood(
     )
     slopes, intercept = unpack(best.x)
     return slopes, float(intercept - centre @ slopes)
-
-
-def _block_diagonal(blocks: list[Floats]) -> Floats | sparse.csr_matrix:
-    return blocks[0] if len(blocks) == 1 else sparse.block_diag(blocks, "csr")
 
 
 def log_loss(log_odds: Floats, outcome: Floats) -> Floats:

@@ -10,7 +10,6 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.consumer import read_consumer
 from dementia_risk.records.genotypes.genotypes import Genotypes
-from dementia_risk.records.genotypes.plink import read_plink
 from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import DAMAGED_ZIP, Source
 
@@ -50,12 +49,14 @@ def _read(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
     source = Source(path)
     with source.open() as stream:
         start = stream.read(20)
+    # Each library is slow to import, and only one is needed.
     if start.startswith(b"\x6c\x1b"):
+        from dementia_risk.records.genotypes.plink import read_plink
+
         return read_plink(path)
     if start.startswith(b"BCF"):
         raise DataError(f"{path} is BCF. Convert it with `bcftools view`, or with `plink2 --make-bed`.")
     if b"##fileformat=VCF" in start:
-        # It needs an extra.
         from dementia_risk.records.genotypes.vcf import read_vcf
 
         return read_vcf(path, wanted)

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from bed_reader import open_bed
 
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.genotypes import SITE_SCHEMA, Genotypes, tidy_sites
+
+_UNUSED = dict.fromkeys(["father", "mother", "sex", "pheno"])
 
 
 def read_plink(path: Path) -> Genotypes:
@@ -14,7 +17,8 @@ def read_plink(path: Path) -> Genotypes:
         if not partner.is_file():
             raise DataError(f"{path} needs {partner.name} beside it. Copy all three PLINK files.")
     try:
-        families, people = _read_fam(path.with_suffix(".fam"))
+        bed = open_bed(path, properties=_UNUSED)
+        people, families = bed.iid.tolist(), bed.fid.tolist()
         sites = _read_bim(path.with_suffix(".bim"))
     except (ValueError, IndexError, pl.exceptions.PolarsError):
         raise DataError(
@@ -34,22 +38,10 @@ def read_plink(path: Path) -> Genotypes:
     return Genotypes(path, people, sites, np.asarray(np.memmap(path, np.uint8, "r", offset=3, shape=shape)))
 
 
-def _fields(path: Path) -> pl.Series:
-    """Each line's fields, however they are spaced. bed-reader takes longer to import than this to run."""
-    lines = pl.read_lines(path, glob=False).to_series().str.replace_all("\t", " ", literal=True)
-    fields = lines.str.strip_chars().str.split(" ").list.filter(pl.element() != "")
-    return fields.filter(fields.list.len() > 0)
-
-
-def _read_fam(path: Path) -> tuple[list[str], list[str]]:
-    fields = _fields(path)
-    if (fields.list.len() != 6).any():
-        raise ValueError("a space in an id would shift the columns")
-    return fields.list.get(0).to_list(), fields.list.get(1).to_list()
-
-
 def _read_bim(path: Path) -> pl.DataFrame:
-    fields = _fields(path)
+    # bed-reader takes several times as long over a genome's worth of lines.
+    fields = pl.read_lines(path, glob=False).to_series().str.extract_all(r"\S+")
+    fields = fields.filter(fields.list.len() > 0)
     return tidy_sites(
         pl.DataFrame(
             {name: fields.list.get(at) for name, at in zip(SITE_SCHEMA, (0, 3, 1, 4, 5), strict=True)}

@@ -1,0 +1,93 @@
+"""What the libraries cost with none of our code between them: the least that our answers could take.
+
+Each is given the requests, files and logistic model of serve.py and screening.py, and our own answers.
+"""
+
+import contextlib
+import io
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+import dementia_risk
+from bench.screening import fit, simulate
+from bench.serve import BATCH, RECORDS
+from bench.serve_load import cpu_seconds, load
+from dementia_risk.cli import main as command
+from tests.web.server import wait_for
+
+ROWS = 600_000
+# A server that only runs the graph, for the same row each time, and sends 2 KB.
+SERVER = """
+import sys, dementia_risk, uvicorn
+graph, row, body = dementia_risk.load(sys.argv[1]).graph, [0.5] * 12, bytes(2000)
+async def app(scope, receive, send):
+    await receive()
+    graph.run_one(row)
+    await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"2000")]})
+    await send({"type": "http.response.body", "body": body})
+uvicorn.run(app, port=int(sys.argv[2]), lifespan="off", log_level="warning", proxy_headers=False)
+"""
+
+
+def best_seconds(work):
+    times = []
+    for _ in range(5):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def one_record(model):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen([sys.executable, "-c", SERVER, model, str(port)]) as server:
+        try:
+            wait_for(is_listening)
+            load(url, RECORDS, 1)
+            before = cpu_seconds(server.pid)
+            requests = load(url, RECORDS, 3).requests
+            return (cpu_seconds(server.pid) - before) / requests
+        finally:
+            server.terminate()
+
+
+def batch(model):
+    results = dementia_risk.load(model).score_for_json([record["inputs"] for record in RECORDS], None)
+    return best_seconds(lambda: (msgspec.json.decode(BATCH), msgspec.json.encode(results))) / len(RECORDS)
+
+
+def file(model):
+    source, target = model.with_name("in.csv"), model.with_name("out.csv")
+    simulate(ROWS, seed=2).drop("outcome").write_csv(source)
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        command(["score", str(model), str(source), "-o", str(target)], standalone_mode=False)
+    scored = pl.read_csv(target)
+    return best_seconds(lambda: (pl.read_csv(source), scored.write_csv(target))) / ROWS
+
+
+def main():
+    print("| Work | Libraries alone | CPU µs per record |\n| --- | --- | ---: |")
+    with tempfile.TemporaryDirectory() as scratch:
+        fit("logistic", Path(scratch))
+        model = Path(scratch, "logistic")
+        print(f"| One record | uvicorn, and onnxruntime on the graph | {1e6 * one_record(model):.0f} |")
+        print(f"| 1,000 records | msgspec, on the request and our answer | {1e6 * batch(model):.1f} |")
+        print(f"| CSV to CSV | polars, on the file and our scored file | {1e6 * file(model):.2f} |")
+
+
+if __name__ == "__main__":
+    main()
