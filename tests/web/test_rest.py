@@ -203,11 +203,12 @@ def depth(value):
 
 
 @given(JSON_VALUES, st.integers(limits.JSON_DEPTH - 4, limits.JSON_DEPTH))
+@example([each for escaped in "/\b\f\n\r\t\0" for each in (escaped, "[[", escaped)], limits.JSON_DEPTH - 1)
 def test_the_depth_limit_is_exact_whatever_strings_hold(value, wrappings):
     for _ in range(wrappings):
         value = [value]
     try:
-        bodies.check_structure(json.dumps(value).encode())
+        bodies.check_structure(json.dumps(value).replace("/", "\\/").encode())
     except Problem:
         assert depth(value) > limits.JSON_DEPTH
     else:

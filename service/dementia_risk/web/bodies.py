@@ -13,6 +13,7 @@ from dementia_risk.web import limits
 from dementia_risk.web.problems import Problem
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
+_NOT_STRUCTURE_OR_ESCAPE = _NOT_STRUCTURE.translate(None, b"\\/bfnrtu")
 _STRING = re.compile(rb'"[^"]*"')
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _DEPTH_STEPS = bytes.maketrans(b'[{]},"', b"\x01\x01\xff\xff\0\0")
@@ -69,7 +70,8 @@ def check_structure(body: bytes) -> None:
     if len(body) <= limits.INLINE_BYTES and body.count(b"{") + body.count(b"[") <= limits.JSON_DEPTH:
         return
     if b"\\" in body:
-        body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+        # Thinning the text first makes the two searches several times quicker.
+        body = body.translate(None, _NOT_STRUCTURE_OR_ESCAPE).replace(b"\\\\", b"").replace(b'\\"', b"")
     # Most strings hold no punctuation and so shrink to a pair of quotes, which is quicker to drop.
     skeleton = body.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
     skeleton = _STRING.sub(b"", skeleton, count=limits.JSON_PARTS)
