@@ -18,17 +18,17 @@ from dementia_training.errors import RecipeError
 from dementia_training.evaluation import Predictions
 from dementia_training.evidence import evidence
 from dementia_training.export.assembly import swap_head
-from dementia_training.export.folder import report_folder, seal, staged, write_model
+from dementia_training.export.folder import seal
 from dementia_training.gates import failed_gates
 from dementia_training.input_rules import FEWEST_LACKING, distribution
 from dementia_training.pipeline import fit_head
 from dementia_training.published import LARGEST_DEFAULT_RATIO
 from dementia_training.recipe import Recipe
-from dementia_training.report import Run, write_report
+from dementia_training.report import Run
 from dementia_training.report.run import BEFORE_RECALIBRATION
-from dementia_training.runs import check_size, conclude
+from dementia_training.runs import Trained, check_size, conclude, write_run
 from dementia_training.splits import Design, design_for
-from dementia_training.training import Trained, sampling_cautions
+from dementia_training.training import sampling_cautions
 from dementia_training.validating import (
     apply_model,
     baseline_if_possible,
@@ -62,12 +62,7 @@ def recalibrate(model: Model, recipe: Recipe, data: str | Path, output: Path) ->
     assert run.evaluation
     export = functools.partial(_export, run, model, cohort, recipe, design, score)
     run, graph = conclude(run, recipe, failed_gates(cohort, run.evaluation), export)
-    folder = output if graph else report_folder(output)
-    with staged(folder) as scratch:
-        if run.manifest and graph:
-            write_model(scratch, run.manifest, graph)
-        verdict = write_report(run, scratch)
-    return Trained(run, folder, verdict)
+    return write_run(run, graph, output)
 
 
 def _check_request(model: Model, recipe: Recipe, output: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -12,13 +13,23 @@ from dementia_training.cohort import Cohort
 from dementia_training.errors import CohortError, ExportRefusedError
 from dementia_training.evaluation import Predictions, evaluate
 from dementia_training.evidence import default_bands, thresholds_of
+from dementia_training.export.folder import report_folder, staged, write_model
 from dementia_training.gates import Gate
 from dementia_training.recipe import Recipe
-from dementia_training.report import Run
+from dementia_training.report import Run, write_report
+from dementia_training.report.verdict import Verdict
 from dementia_training.splits import Design
 
 # From what must be said of the gates that were allowed, to the finished run and its graph.
 Export = Callable[[list[str]], tuple[Run, bytes]]
+
+
+class Trained(NamedTuple):
+    """`run.manifest` is None after a study, and after a refused export, which `run.refusals` explains."""
+
+    run: Run
+    folder: Path
+    verdict: Verdict
 
 
 def table_path(data: str | Path) -> Path:
@@ -79,3 +90,13 @@ def conclude(run: Run, recipe: Recipe, gates: list[Gate], export: Export | None)
         return export(pass_gates(gates, recipe))
     except ExportRefusedError as refusal:
         return replace(run, refusals=refusal.args), None
+
+
+def write_run(run: Run, graph: bytes | None, output: Path) -> Trained:
+    """The report, and the model if there is a graph."""
+    folder = output if graph else report_folder(output)
+    with staged(folder) as scratch:
+        if run.manifest and graph:
+            write_model(scratch, run.manifest, graph)
+        verdict = write_report(run, scratch)
+    return Trained(run, folder, verdict)

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -20,7 +19,7 @@ from dementia_training.errors import RecipeError
 from dementia_training.evidence import evidence
 from dementia_training.export.assembly import assemble
 from dementia_training.export.builder import GraphBuilder
-from dementia_training.export.folder import describe, report_folder, seal, staged, write_model
+from dementia_training.export.folder import describe, seal
 from dementia_training.export.heads import RiskHead
 from dementia_training.export.parity import check_parity
 from dementia_training.gates import EMBEDS_ROWS, failed_gates
@@ -31,17 +30,18 @@ from dementia_training.pipeline import Pipeline
 from dementia_training.published import build_published
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run
-from dementia_training.report.verdict import Verdict, failed_checks
-from dementia_training.runs import check_size, conclude, evaluated, pass_gates, table_path, with_bands
+from dementia_training.report.verdict import failed_checks
+from dementia_training.runs import (
+    Trained,
+    check_size,
+    conclude,
+    evaluated,
+    pass_gates,
+    table_path,
+    with_bands,
+    write_run,
+)
 from dementia_training.splits import design_for
-
-
-class Trained(NamedTuple):
-    """`run.manifest` is None after a study, and after a refused export, which `run.refusals` explains."""
-
-    run: Run
-    folder: Path
-    verdict: Verdict
 
 
 def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool = False) -> Trained:
@@ -61,12 +61,7 @@ def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool 
     else:
         with threadpool_limits(1):
             run, graph = train_on(read_cohort(recipe, table_path(data)), recipe, study=study)
-    folder = output if graph else report_folder(output)
-    with staged(folder) as scratch:
-        if run.manifest and graph:
-            write_model(scratch, run.manifest, graph)
-        verdict = report.write_report(run, scratch)
-    return Trained(run, folder, verdict)
+    return write_run(run, graph, output)
 
 
 def train_on(cohort: Cohort, recipe: Recipe, *, study: bool = False) -> tuple[Run, bytes | None]:

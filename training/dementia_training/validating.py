@@ -15,13 +15,11 @@ from dementia_training.cross_validation import demographic_baseline
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.evaluation import Predictions, evaluate
 from dementia_training.evidence import thresholds_of
-from dementia_training.export.folder import report_folder, staged
 from dementia_training.recipe import Recipe, ValidationSpec, is_pattern
-from dementia_training.report import Behaviour, Run, write_report
-from dementia_training.runs import table_path
+from dementia_training.report import Behaviour, Run
+from dementia_training.runs import Trained, table_path, write_run
 from dementia_training.sequence.applying import apply_on_omop
 from dementia_training.splits import Design, design_for
-from dementia_training.training import Trained
 
 
 def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
@@ -39,10 +37,7 @@ def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Tr
             "This cohort is the size of the model's own. If it is the same, these figures flatter it."
         )
     run = run_of(model, cohort, recipe, predictions, design=design, baselines=baselines, notes=notes)
-    folder = report_folder(output)
-    with staged(folder) as scratch:
-        verdict = write_report(run, scratch)
-    return Trained(run, folder, verdict)
+    return write_run(run, None, output)
 
 
 def answers_the_question(outcome: Outcome, recipe: Recipe) -> bool:
