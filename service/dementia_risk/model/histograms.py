@@ -11,7 +11,7 @@ from dementia_risk.model.inputs import Histogram, Input
 
 def bin_counts(edges: Sequence[float], values: NDArray[np.float64]) -> NDArray[np.intp]:
     """A count for each bin, then the count of missing values."""
-    # Sorting is several times quicker than a search for each value, and puts NaN last.
+    # Sorting is quicker than a search for each value, and puts NaN last.
     below = np.sort(values).searchsorted([-np.inf, *edges, np.nan])
     counts = np.empty_like(below)
     counts[:-1], counts[-1] = below[1:], len(values)

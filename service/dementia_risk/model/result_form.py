@@ -19,7 +19,7 @@ class ResultForm:
 
     def __init__(self, manifest: Manifest, modalities: Mapping[str, list[int]]) -> None:
         self.meanings = Meanings(manifest)
-        self.evidence = manifest.calibration and EvidenceCurve(manifest.calibration)
+        self.evidence = EvidenceCurve(manifest.calibration) if manifest.calibration else None
         self._is_simulated = manifest.data.simulated
         self._modalities = modalities
         self._names = [rule.name for rule in manifest.predictors]

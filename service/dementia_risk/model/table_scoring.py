@@ -100,7 +100,7 @@ def score_checked(model: Model, checked: CheckedTable) -> pl.DataFrame:
         columns["warnings"] = columns.get("warnings", _repeated(None, pl.String, height)).fill_null(
             SIMULATED_CAUTION
         )
-    return _frame(
+    return pl.DataFrame(
         {
             name: columns[name] if name in columns else _repeated(None, dtype, height)
             for name, dtype in scored_schema([model]).items()
@@ -180,17 +180,7 @@ def _figures(model: Model, encoded: Floats) -> pl.DataFrame:
         "missing": _joined(missing, height, ", "),
         "warnings": _joined(warnings, height),
     }
-    return _frame({name: column for name, column in columns.items() if column is not None})
-
-
-def _frame(columns: dict[str, Any]) -> pl.DataFrame:
-    # From a dict, polars takes ten times as long, looking for scalars to repeat.
-    return pl.DataFrame(
-        [
-            each.alias(name) if isinstance(each, pl.Series) else pl.Series(name, each)
-            for name, each in columns.items()
-        ]
-    )
+    return pl.DataFrame({name: column for name, column in columns.items() if column is not None})
 
 
 def _joined(remarks: list[Remark], height: int, separator: str = " ") -> pl.Series:

@@ -128,4 +128,15 @@ def _problem_reply(exchange: Exchange, error: Exception) -> Reply:
 def _record(exchange: Exchange, request_id: str, status: int, started: float) -> None:
     seconds = time.perf_counter() - started
     metrics.count_request(exchange.route, status, seconds)
-    logs.write_request(exchange, request_id, status, seconds)
+    line = {
+        "request_id": request_id,
+        "caller": exchange.caller,
+        "method": exchange.environ["REQUEST_METHOD"],
+        "route": exchange.route,
+        "status": status,
+        "duration_ms": int(seconds * 1e5) / 100,
+        "models": {model.manifest.id: model.manifest.version for model in exchange.models_used},
+    }
+    if exchange.fault:
+        line["fault"] = exchange.fault
+    logs.write("request", **line)

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from dementia_risk.web import limits
+from dementia_risk.web.exchange import encode
 from dementia_risk.web.problems import Problem
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
@@ -33,7 +34,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _careful_decoder = json.JSONDecoder(object_pairs_hook=_object)
-_decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
 
 
 def parse(body: bytes) -> Any:
@@ -46,7 +47,7 @@ def parse(body: bytes) -> Any:
         except ValueError:
             pass
         else:
-            if body.count(b":") == _encode(document).count(b":"):
+            if body.count(b":") == encode(document).count(b":"):
                 return document
             del document
     # Five times slower, but it can say which key was repeated, and which input is NaN.

@@ -45,35 +45,32 @@ class Tally:
         self._held = 0
         self._lock = threading.Lock()
         columns = {rule.name: column for column, rule in enumerate(manifest.inputs)} | {RISK: -1}
-        every = binnings(manifest)
         # For each binning: its column, its edges, the counts held back and the series that they go to.
         self._bins = [
-            (columns[name], histogram.edges, [0] * len(labels)) for name, histogram, labels in every
+            (columns[name], histogram.edges, [0] * len(labels), [counter(name, label) for label in labels])
+            for name, histogram, labels in binnings(manifest)
         ]
-        self._series = [[counter(name, label) for label in labels] for name, _, labels in every]
 
     def see(self, encoded: Floats, values: Floats) -> None:
         with self._lock:
-            for column, edges, counts in self._bins:
-                counts[:] = (
-                    bin_counts(edges, values if column < 0 else encoded[:, column]) + counts
-                ).tolist()
-            self._held += len(values)
-            if self._held >= FEWEST_RELEASED:
-                self._release()
+            for column, edges, counts, _ in self._bins:
+                cells = values if column < 0 else encoded[:, column]
+                counts[:] = (bin_counts(edges, cells) + counts).tolist()
+            self._hold(len(values))
 
     def see_one(self, encoded: Sequence[float], value: float) -> None:
         row = (*encoded, value)
         with self._lock:
-            for column, edges, counts in self._bins:
+            for column, edges, counts, _ in self._bins:
                 counts[-1 if isnan(cell := row[column]) else bisect_right(edges, cell)] += 1
-            self._held += 1
-            if self._held >= FEWEST_RELEASED:
-                self._release()
+            self._hold(1)
 
-    def _release(self) -> None:
+    def _hold(self, records: int) -> None:
+        self._held += records
+        if self._held < FEWEST_RELEASED:
+            return
         self._held = 0
-        for (_, _, counts), series in zip(self._bins, self._series, strict=True):
+        for _, _, counts, series in self._bins:
             for position, count in enumerate(counts):
                 if count:
                     series[position].inc(count)

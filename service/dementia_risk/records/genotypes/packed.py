@@ -20,9 +20,8 @@ _BYTES_AT_ONCE = 2**17
 
 def pack(copies: NDArray[np.integer]) -> Packed:
     """From [variants, people] of 0, 1 or 2, with -1 for a missing call."""
-    codes = np.pad(_CODE_OF_COPIES.take(copies, mode="wrap"), [(0, 0), (0, -copies.shape[1] % 4)])
-    # The product gathers the low two bits of four bytes into the highest.
-    return (np.ascontiguousarray(codes).view("<u4") * np.uint32(0x01041040) >> 24).astype(np.uint8)
+    codes = np.pad(_CODE_OF_COPIES[copies], [(0, 0), (0, -copies.shape[1] % 4)])
+    return codes[:, 0::4] | codes[:, 1::4] << 2 | codes[:, 2::4] << 4 | codes[:, 3::4] << 6
 
 
 def unpack(packed: Packed, people: int) -> Floats:
