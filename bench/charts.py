@@ -14,6 +14,7 @@ from pathlib import Path
 
 from fhir.resources.R4B.bundle import Bundle
 
+from bench.timing import best_cpu_seconds
 from dementia_risk.records.assessment import assess
 from dementia_risk.records.fhir_chart import read_chart
 from tests.charts import fhir, simulated
@@ -24,20 +25,11 @@ DISTINCT_PATIENTS = 1_000
 COPY = "@copy@"
 
 
-def best_milliseconds(work, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return 1000 * min(times)
-
-
 def one_bundle(file):
     text = gzip.decompress(file.read_bytes())
     models = list(fhir.models().values())
-    ours = best_milliseconds(lambda: assess(models, read_chart([text]), fhir.AS_OF), 20)
-    peer = best_milliseconds(lambda: Bundle.model_validate_json(text), 3)
+    ours = 1000 * best_cpu_seconds(lambda: assess(models, read_chart([text]), fhir.AS_OF), 20)
+    peer = 1000 * best_cpu_seconds(lambda: Bundle.model_validate_json(text), 3)
     print(f"| A {len(text) / 1e6:.1f} MB Bundle | CPU ms | Ratio |\n| --- | ---: | ---: |")
     print(f"| Parsed, and assessed by {len(models)} models | {ours:.1f} | 1 |")
     print(f"| Only parsed, by fhir.resources | {peer:.0f} | {peer / ours:.0f} |\n")

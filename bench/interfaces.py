@@ -3,7 +3,6 @@
 The simulated patients are untidy, as real ones are: some lack inputs, are too young or have a typing error.
 """
 
-import contextlib
 import gzip
 import io
 import json
@@ -17,6 +16,7 @@ import polars as pl
 
 import dementia_risk
 from bench.serve_load import cpu_seconds
+from bench.timing import silenced
 from dementia_risk.cli import main as command
 from tests.web.server import serve
 
@@ -88,7 +88,7 @@ def main():
         for rows in (100, *SIZES):
             for name, work in works(simulate(rows), Path(scratch), client):
                 clock = (lambda: cpu_seconds(server.process.pid)) if "REST" in name else time.process_time
-                with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+                with silenced():
                     before = clock()
                     work()
                     costs[name, rows] = 1e6 * (clock() - before) / rows

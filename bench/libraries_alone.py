@@ -3,13 +3,10 @@
 Each is given the requests, files and logistic model of serve.py and screening.py, and our own answers.
 """
 
-import contextlib
-import io
 import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import msgspec
@@ -18,7 +15,8 @@ import polars as pl
 import dementia_risk
 from bench.screening import fit, simulate
 from bench.serve import BATCH, RECORDS
-from bench.serve_load import cpu_seconds, load
+from bench.serve_load import cpu_seconds, free_port, load
+from bench.timing import best_cpu_seconds, silenced
 from dementia_risk.cli import main as command
 from tests.web.server import wait_for
 
@@ -36,18 +34,8 @@ uvicorn.run(app, port=int(sys.argv[2]), lifespan="off", log_level="warning", pro
 """
 
 
-def best_seconds(work):
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def one_record(model):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
 
     def is_listening():
@@ -67,16 +55,18 @@ def one_record(model):
 
 def batch(model):
     results = dementia_risk.load(model).score_for_json([record["inputs"] for record in RECORDS], None)
-    return best_seconds(lambda: (msgspec.json.decode(BATCH), msgspec.json.encode(results))) / len(RECORDS)
+    return best_cpu_seconds(lambda: (msgspec.json.decode(BATCH), msgspec.json.encode(results)), 5) / len(
+        RECORDS
+    )
 
 
 def file(model):
     source, target = model.with_name("in.csv"), model.with_name("out.csv")
     simulate(ROWS, seed=2).drop("outcome").write_csv(source)
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+    with silenced():
         command(["score", str(model), str(source), "-o", str(target)], standalone_mode=False)
     scored = pl.read_csv(target)
-    return best_seconds(lambda: (pl.read_csv(source), scored.write_csv(target))) / ROWS
+    return best_cpu_seconds(lambda: (pl.read_csv(source), scored.write_csv(target)), 5) / ROWS
 
 
 def main():

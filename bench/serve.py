@@ -10,7 +10,6 @@ import argparse
 import contextlib
 import json
 import os
-import socket
 import statistics
 import subprocess
 import tempfile
@@ -24,7 +23,7 @@ import numpy as np
 
 from bench.peer_environment import peers_python
 from bench.screening import INPUTS, LEARNERS, OURS, fit, simulate
-from bench.serve_load import cpu_seconds, load, total_mb
+from bench.serve_load import cpu_seconds, free_port, load, total_mb
 from tests.web.patients import SCORE, THIN
 from tests.web.server import serve, wait_for
 
@@ -53,8 +52,7 @@ class Running(NamedTuple):
 
 @contextlib.contextmanager
 def peer(python, factory, folder):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [python, "-m", "uvicorn", "--factory", f"bench.serve_peers:{factory}", "--host", "127.0.0.1"]
     command += [
         "--port",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -55,6 +56,11 @@ def load(url, bodies, seconds, connections=8):
     requests, median, p99, failures = map(int, re.search(r"figures (.*)", output)[1].split())
     assert failures == 0, output
     return Load(requests, median / 1000, p99 / 1000)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def family(pid):
