@@ -16,7 +16,7 @@ from fhir.resources.R4B.bundle import Bundle
 
 from bench.timing import best_cpu_seconds
 from dementia_risk.records.assessment import assess
-from dementia_risk.records.fhir_chart import read_chart
+from dementia_risk.records.fhir.chart import read_chart
 from tests.charts import fhir, simulated
 
 SYNTHEA = Path(__file__).resolve().parents[2] / "shared/data/fhir/synthea-fhir-r4"

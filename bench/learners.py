@@ -9,8 +9,8 @@ import time
 import numpy as np
 from scipy.special import expit
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import INPUT, Graph
-from dementia_risk.model.inputs import Input
 from dementia_training.export.additive import Term
 from dementia_training.export.assembly import assemble
 from dementia_training.export.builder import GraphBuilder

@@ -13,17 +13,17 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from dementia_risk.model.codebook import Code, Codebook, Markers
-from dementia_risk.model.events import day_number, read_events
+from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.model.manifest import Credit, Validation
-from dementia_risk.model.sequence import SequenceModel
-from dementia_risk.model.sequence_graph import SequenceGraph
+from dementia_risk.model.sequence.codebook import Code, Codebook, Markers
+from dementia_risk.model.sequence.events import day_number, read_events
+from dementia_risk.model.sequence.graph import SequenceGraph
+from dementia_risk.model.sequence.scoring import SequenceModel
 from dementia_risk.model.site import Site
 from dementia_risk.records.populations import open_omop
 from dementia_training.export.additive import Term
 from dementia_training.export.folder import describe
 from dementia_training.export.heads import RiskHead
-from dementia_training.input_rules import vocabulary
 from dementia_training.recipe import Recipe
 from dementia_training.sequence import lstm, simulated
 from dementia_training.sequence.cohort import draw_cohort

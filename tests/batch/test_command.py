@@ -9,7 +9,7 @@ from fhir.resources.R4B import get_fhir_model_class
 from polars.testing import assert_frame_equal
 
 import dementia_risk
-from dementia_risk.batch import writers
+from dementia_risk.outputs import table_files as writers
 from dementia_risk.records.tables import delimited
 from tests.batch.support import read_scored, score, simulated_patients
 from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text

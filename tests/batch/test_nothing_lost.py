@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from dementia_risk.batch import whole_file as module
-from dementia_risk.batch.whole_file import whole_file
+from dementia_risk.outputs import whole_file as module
+from dementia_risk.outputs.whole_file import whole_file
 from tests.batch.support import score, simulated_patients
 
 # A limit on file size fails a write part-way, as a full disk does.
@@ -74,7 +74,7 @@ def test_a_kill_leaves_the_earlier_output(patients, tmp_path):
 def test_an_input_that_fails_part_way_gives_no_output(ending, patients, tmp_path, monkeypatch):
     sound = patients.read_bytes()
     patients.write_bytes(gzip.compress("é".encode() + sound * 30 + b"\xe9\n"))
-    monkeypatch.setattr("dementia_risk.batch.writers._write_row", lambda *_: None)
+    monkeypatch.setattr("dementia_risk.outputs.table_files._write_row", lambda *_: None)
     run = score("thin", patients, "-o", tmp_path / f"out.{ending}")
     assert "patients done" in run.stderr
     assert "mixes text encodings" in run.stderr

@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.omop_tables import FIELDS
+from dementia_risk.records.omop.tables import FIELDS
 from tests.batch.support import manual_examples, score, simulated_patients
 
 pyspark = pytest.importorskip("pyspark", reason="needs the spark extra")

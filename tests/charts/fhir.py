@@ -5,7 +5,7 @@ from functools import cache
 
 from dementia_risk.model.catalog import open_models
 from dementia_risk.records.assessment import assess
-from dementia_risk.records.fhir_chart import read_chart
+from dementia_risk.records.fhir.chart import read_chart
 
 AS_OF = date(2021, 4, 1)
 SNOMED = "http://snomed.info/sct"

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from dementia_risk.errors import SettingsError
-from dementia_risk.records.code_sets import code_sets
+from dementia_risk.records.terminology.code_sets import code_sets
 from tests.charts.fhir import ICD9, ICD10, LOINC, RXNORM, SNOMED, coded, condition, observation, value
 
 

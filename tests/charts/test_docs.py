@@ -2,7 +2,7 @@ import json
 import re
 from pathlib import Path
 
-from dementia_risk.records.code_sets import code_sets
+from dementia_risk.records.terminology.code_sets import code_sets
 from tests.charts.fhir import bmi, bundle, condition, order, patient, values
 
 PAGE = (Path(__file__).parents[2] / "docs/charts.md").read_text()

@@ -10,9 +10,11 @@ from click.testing import CliRunner
 
 from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
-from dementia_risk.records import fhir_files, omop_tables, populations
-from dementia_risk.records.omop_sources import OmopFiles
-from dementia_risk.records.omop_timeline import omop_batch
+from dementia_risk.records import populations
+from dementia_risk.records.fhir import files as fhir_files
+from dementia_risk.records.omop import tables as omop_tables
+from dementia_risk.records.omop.sources import OmopFiles
+from dementia_risk.records.omop.timelines import omop_batch
 from dementia_risk.records.populations import open_population
 from tests.charts import simulated
 from tests.charts.fhir import AS_OF, bmi, bundle, condition, mmse, models, order, patient, values

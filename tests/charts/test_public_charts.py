@@ -12,8 +12,8 @@ import pytest
 from dementia_risk.errors import DataError
 from dementia_risk.records.assessment import assess
 from dementia_risk.records.chart_batch import ChartBatch
-from dementia_risk.records.fhir_chart import read_chart
-from dementia_risk.records.omop_timeline import omop_batch
+from dementia_risk.records.fhir.chart import read_chart
+from dementia_risk.records.omop.timelines import omop_batch
 from dementia_risk.records.populations import open_population
 from tests.charts.fhir import AS_OF, models, patient, values
 

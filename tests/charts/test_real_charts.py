@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError
-from dementia_risk.model.as_of import parse_as_of
+from dementia_risk.outputs.risk_assessment import result_bundle
 from dementia_risk.records.assessment import assess
-from dementia_risk.records.fhir_chart import read_chart
-from dementia_risk.records.risk_assessment import result_bundle
+from dementia_risk.records.fhir.chart import read_chart
 from tests.charts.fhir import (
     AS_OF,
     ICD10,

@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
+from dementia_risk.outputs.risk_assessment import outcome_of, result_bundle, risk_assessment
 from dementia_risk.records.assessment import assess
-from dementia_risk.records.fhir_chart import read_chart
-from dementia_risk.records.risk_assessment import outcome_of, result_bundle, risk_assessment
+from dementia_risk.records.fhir.chart import read_chart
 from tests.charts.fhir import AS_OF, assessed, bmi, mmse, models, patient, result
 
 

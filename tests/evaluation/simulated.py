@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from dementia_risk.model.inputs import Input
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.manifest import Credit, Outcome
 from dementia_training.evaluation import Predictions, evaluate
 from dementia_training.report import Behaviour, Candidate, Development, LearningPoint, Run, Step

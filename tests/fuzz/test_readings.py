@@ -8,8 +8,8 @@ import polars as pl
 from hypothesis import strategies as st
 
 from dementia_risk.batch.upload import Upload
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.cells import encode_column
-from dementia_risk.model.inputs import Input
 from dementia_risk.records.dates import day_of, first_day, instant, last_day
 from tests.charts import fhir
 from tests.fuzz.damage import damaged_text, fuzz, refusals

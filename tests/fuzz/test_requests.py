@@ -3,7 +3,7 @@
 import msgspec
 from hypothesis import strategies as st
 
-from dementia_risk.model.events import read_events
+from dementia_risk.model.sequence.events import read_events
 from tests.charts.fhir import AS_OF, bundle
 from tests.fuzz.damage import damaged_json, damaged_tree, fuzz, refusals
 from tests.fuzz.samples import CHART

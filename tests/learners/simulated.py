@@ -9,7 +9,7 @@ import onnxruntime
 from onnx import helper
 from scipy.special import expit
 
-from dementia_risk.model.inputs import Input
+from dementia_risk.clinical.inputs import Input
 from dementia_training.export.builder import IR_VERSION, OPSETS, GraphBuilder
 from dementia_training.learners.base import Sample
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dementia_risk.model.inputs import Input
+from dementia_risk.clinical.inputs import Input
 from dementia_training.errors import RecipeError
 from dementia_training.export import coalitions, tree_blocks, tree_tables
 from dementia_training.export.background import summary_rows

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dementia_risk import load
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.catalog import open_models
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.record_schema import RecordSchema
 from tests.model.patients import PAQUID, THIN
 

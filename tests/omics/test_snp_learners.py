@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score, mutual_info_score, roc_auc_
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import CategoricalNB
 
-from dementia_risk.model.inputs import Input
+from dementia_risk.clinical.inputs import Input
 from dementia_training.errors import RecipeError
 from dementia_training.learners import find_learner
 from dementia_training.learners.bayes_networks import (

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from dementia_risk.errors import DementiaRiskError
-from dementia_risk.model.visits import NEVER
-from dementia_risk.records.omop_tables import FIELDS
+from dementia_risk.model.sequence.visits import NEVER
+from dementia_risk.records.omop.tables import FIELDS
 from dementia_risk.records.populations import open_omop
 from dementia_training.sequence import simulated
 from dementia_training.sequence.database import read_database

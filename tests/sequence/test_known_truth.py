@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 import dementia_risk
-from dementia_risk.model.codebook import Code
+from dementia_risk.model.sequence.codebook import Code
 from dementia_training.errors import ExportRefusedError
 from dementia_training.sequence import export, simulated
 from dementia_training.sequence.cohort import draw_cohort
@@ -116,7 +116,7 @@ def fitted(tables):
 
 @pytest.mark.parametrize("name", ["Age and sex", "Lasso on counts", "Boosting on counts", "LSTM ensemble"])
 def test_each_graph_matches_its_model_with_each_code_left_out(fitted, name):
-    from dementia_risk.model.sequence_graph import History, SequenceGraph
+    from dementia_risk.model.sequence.graph import History, SequenceGraph
     from dementia_training.sequence.histories import Histories
 
     _, drawn, fit, codebook = fitted

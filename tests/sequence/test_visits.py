@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dementia_risk.model.visits import DOMAINS, Lookup, Records, SequenceRules, Visits
+from dementia_risk.model.sequence.visits import DOMAINS, Lookup, Records, SequenceRules, Visits
 
 HIDDEN = 9
 days = st.integers(-20, 40)

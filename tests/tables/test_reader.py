@@ -9,9 +9,9 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import encode_column
-from dementia_risk.model.inputs import Input
 from dementia_risk.records.tables import delimited, open_table, opening, read_table
 from dementia_risk.records.tables.source import TableTooLarge
 from dementia_risk.records.tables.table import PROBLEM

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import dementia_risk
 from dementia_risk.batch.upload import Upload
+from dementia_risk.clinical.inputs import ANY_NUMBER
 from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
-from dementia_risk.model.inputs import ANY_NUMBER
 from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text
 
 MODELS = open_models()

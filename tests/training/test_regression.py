@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import INPUT, Graph
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import Baseline
 from dementia_training.calibration import fit_risk_head
 from dementia_training.errors import ExportRefusedError

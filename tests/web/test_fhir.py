@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from dementia_risk.web import cards
+from dementia_risk.outputs import card as cards
 from tests.web.fhir_server import fhir_server
 from tests.web.patients import ASSESS, HOOK, THIN, bundle, chart, hook_call, observation
 from tests.web.strict import assert_fhir

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from markdown_it import MarkdownIt
 
 from dementia_risk.errors import SettingsError
-from dementia_risk.web import cards, limits
+from dementia_risk.outputs import card as cards
+from dementia_risk.web import limits
 from tests.web.fhir_server import fhir_server
 from tests.web.fuzz import damaged
 from tests.web.patients import HOOK, bundle, chart, condition, days_ago, hook_call, observation

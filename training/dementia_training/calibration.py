@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_training.export.additive import Term
 from dementia_training.export.heads import EstimateHead, RiskHead
 from dementia_training.learners.base import Sample

@@ -1,23 +1,21 @@
 """From a recipe's inputs to the rules that a manifest holds."""
 
-import functools
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.inputs import ANY_NUMBER, Histogram, Input, Range, Value
+from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.model.eligibility import inputs_meaning
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.headers import header_key
-from dementia_risk.model.inputs import ANY_NUMBER, Histogram, Input, Range, Value
 from dementia_training.errors import RecipeError
-from dementia_training.recipe import InputSpec, Recipe, read_yaml
+from dementia_training.recipe import InputSpec, Recipe
 
 # An input is optional only where validation covered at least this many people who lacked it.
 FEWEST_LACKING = 20
@@ -26,12 +24,6 @@ EXTRAPOLATION_SHARE = 0.25
 # No bin of a published histogram is built around fewer rows.
 FEWEST_PER_BIN = 20
 _SIGNS = ("memory_complaint", "moca", "mmse")
-
-
-@functools.cache
-def vocabulary() -> dict[str, Input]:
-    entries = read_yaml(Path(__file__).with_name("vocabulary.yaml"))
-    return {name: msgspec.convert({"name": name, **entry}, Input) for name, entry in entries.items()}
 
 
 def declared_rule(name: str, spec: InputSpec) -> Input:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_training.candidates import DEFAULT_LEARNERS
 from dementia_training.cohort import Cohort
 from dementia_training.cohort.groups import is_apoe

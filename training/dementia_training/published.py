@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import INPUT, Floats, Graph
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import Baseline, CalibrationCurve, Manifest
 from dementia_risk.model.record_schema import RecordSchema
 from dementia_training.errors import RecipeError

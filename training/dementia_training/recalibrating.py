@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.graph import Floats, Graph
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import GRAPH_FILE, Bands, Credit, Manifest
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.site import Site

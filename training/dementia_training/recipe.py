@@ -10,7 +10,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 from ruamel.yaml import YAML, YAMLError
 
-from dementia_risk.model.inputs import Range, Value
+from dementia_risk.clinical.inputs import Range, Value
 from dementia_risk.model.manifest import (
     AgeRate,
     Bands,
@@ -21,7 +21,7 @@ from dementia_risk.model.manifest import (
     Probability,
     Validation,
 )
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.errors import RecipeError
 from dementia_training.recipe_inputs import (
     Codes,
@@ -38,7 +38,7 @@ Share = Annotated[float, Meta(gt=0, lt=1)]
 Reason = Annotated[str, Meta(min_length=1)]
 
 
-class OutcomeSpec(Stored, frozen=True, kw_only=True):
+class OutcomeSpec(StrictStruct, frozen=True, kw_only=True):
     description: str
     kind: Literal["risk", "continuous"] = "risk"
     column: str | None = None
@@ -94,12 +94,12 @@ class OutcomeSpec(Stored, frozen=True, kw_only=True):
         )
 
 
-class PopulationSpec(Stored, frozen=True):
+class PopulationSpec(StrictStruct, frozen=True):
     description: str = "People like those in the training cohort."
     excludes: tuple[Exclusion, ...] | None = None
 
 
-class ValidationSpec(Stored, frozen=True, kw_only=True):
+class ValidationSpec(StrictStruct, frozen=True, kw_only=True):
     method: Literal["k-fold", "hold-out", "leave-one-out", "by-site", "by-date"] = "k-fold"
     folds: Annotated[int, Meta(ge=2)] = 5
     repeats: Annotated[int, Meta(ge=1)] | None = None
@@ -117,7 +117,7 @@ class ValidationSpec(Stored, frozen=True, kw_only=True):
             raise ValueError("`test_from`, such as 2020-01-01, goes with the method by-date, which needs it")
 
 
-class Allowances(Stored, frozen=True):
+class Allowances(StrictStruct, frozen=True):
     """The analyst's reason for passing each gate, which the manifest and the report repeat."""
 
     likely_leak: Reason | None = None
@@ -125,7 +125,7 @@ class Allowances(Stored, frozen=True):
     training_rows: Reason | None = None
 
 
-class PublishedTerm(Stored, frozen=True, kw_only=True):
+class PublishedTerm(StrictStruct, frozen=True, kw_only=True):
     weight: float = 0.0
     squared: float = 0.0
     centre: float = 0.0
@@ -135,12 +135,12 @@ class PublishedTerm(Stored, frozen=True, kw_only=True):
     over: tuple[float, ...] = ()
 
 
-class ObservedBand(Stored, frozen=True):
+class ObservedBand(StrictStruct, frozen=True):
     from_score: float
     observed: Probability
 
 
-class PublishedScore(Stored, frozen=True, kw_only=True):
+class PublishedScore(StrictStruct, frozen=True, kw_only=True):
     terms: dict[str, PublishedTerm]
     constant: float = 0.0
     # Risk is 1 - baseline_survival ^ exp(score), or else has log-odds of log_odds[0] + log_odds[1] x score.
@@ -157,7 +157,7 @@ class PublishedScore(Stored, frozen=True, kw_only=True):
             raise ValueError("give either `baseline_survival` or `log_odds`")
 
 
-class Recipe(Stored, frozen=True, kw_only=True):
+class Recipe(StrictStruct, frozen=True, kw_only=True):
     id: ModelId = "model"
     title: str | None = None
     version: str | int = 1

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
-from dementia_risk.model.derivation import Derivation
-from dementia_risk.model.inputs import InputType, Range, Value
+from dementia_risk.clinical.derivation import Derivation
+from dementia_risk.clinical.inputs import InputType, Range, Value
 from dementia_risk.model.manifest import Probability
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 
 Codes = Value | tuple[Value, ...]
 
 
-class InputSpec(Stored, frozen=True, kw_only=True):
+class InputSpec(StrictStruct, frozen=True, kw_only=True):
     """Whatever is unset comes from the shared vocabulary or the cohort."""
 
     column: str | None = None
@@ -40,7 +40,7 @@ class InputSpec(Stored, frozen=True, kw_only=True):
     adjust_for: tuple[str, ...] = ()
 
 
-class Bounds(Stored, frozen=True):
+class Bounds(StrictStruct, frozen=True):
     at_least: float = -math.inf
     at_most: float = math.inf
     missing_codes: tuple[Value, ...] = ()
@@ -49,7 +49,7 @@ class Bounds(Stored, frozen=True):
 Condition = Codes | Bounds
 
 
-class Selection(Stored, frozen=True):
+class Selection(StrictStruct, frozen=True):
     method: str
     keep: Annotated[int, Meta(ge=1)] = 20
     adjusted_p: Probability | None = None
@@ -61,7 +61,7 @@ class Selection(Stored, frozen=True):
             raise ValueError("`adjusted_p` and `log_fold_change` go with limma, sam and sam-wilcoxon")
 
 
-class GenotypeFilters(Stored, frozen=True, kw_only=True):
+class GenotypeFilters(StrictStruct, frozen=True, kw_only=True):
     variant_missing: Probability = 0.05
     person_missing: Probability = 0.1
     minor_allele_frequency: Annotated[float, Meta(ge=0, le=0.5)] = 0.01
@@ -71,7 +71,7 @@ class GenotypeFilters(Stored, frozen=True, kw_only=True):
     keep: Annotated[int, Meta(ge=1, le=10_000)] = 50
 
 
-class Modality(Stored, frozen=True, kw_only=True):
+class Modality(StrictStruct, frozen=True, kw_only=True):
     """Inputs of one kind, from the cohort's table or from a `file` with a row per person."""
 
     inputs: dict[str, InputSpec | None] = {}

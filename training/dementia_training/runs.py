@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.errors import DataError
-from dementia_risk.model.disclosure import SMALLEST_GROUP
 from dementia_training.cohort import Cohort
 from dementia_training.errors import CohortError, ExportRefusedError
 from dementia_training.evaluation import Predictions, evaluate

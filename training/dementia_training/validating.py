@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from dementia_risk.model.graph import Outputs
 from dementia_risk.model.manifest import Manifest, Outcome
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence import SequenceModel
+from dementia_risk.model.sequence.scoring import SequenceModel
 from dementia_training.cohort import Cohort, Rows, read_cohort
 from dementia_training.cross_validation import demographic_baseline
 from dementia_training.errors import CohortError, RecipeError

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_training.adjustment import LinearAdjustment, SiteAdjustment
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.export.builder import GraphBuilder

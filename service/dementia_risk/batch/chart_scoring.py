@@ -12,8 +12,8 @@ from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_checks import check_table
 from dementia_risk.model.table_columns import Column
 from dementia_risk.model.table_scoring import score_checked
+from dementia_risk.outputs.risk_assessment import as_resource
 from dementia_risk.records.chart_batch import ChartBatch
-from dementia_risk.records.risk_assessment import as_resource
 
 
 class ChartScoring(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
+from dementia_risk.clinical.inputs import Coding
 from dementia_risk.errors import DataError
-from dementia_risk.model.inputs import Coding
 from dementia_risk.model.table_columns import ColumnMap
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dementia_risk.clinical.inputs import Histogram, Input
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.histograms import bin_counts, bin_labels
-from dementia_risk.model.inputs import Histogram, Input
 from dementia_risk.model.manifest import Threshold
 from dementia_risk.model.scoring import Model
 

@@ -13,12 +13,12 @@ import polars as pl
 
 from dementia_risk.batch.table_population import Scored
 from dementia_risk.batch.tally import Tally
-from dementia_risk.batch.whole_file import whole_file
-from dementia_risk.batch.writers import WRITERS, gzipped
 from dementia_risk.errors import DataError, ModelError
 from dementia_risk.model.catalog import open_model
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_scoring import scored_schema
+from dementia_risk.outputs.table_files import WRITERS, gzipped
+from dementia_risk.outputs.whole_file import whole_file
 
 RISK_ASSESSMENTS = "ndjson"
 

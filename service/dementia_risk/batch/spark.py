@@ -11,13 +11,13 @@ import polars as pl
 from dementia_risk.batch.chart_scoring import ChartScoring
 from dementia_risk.batch.screening import Batch, interleave, open_distinct
 from dementia_risk.batch.table_population import TableBatch
+from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError
-from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.catalog import load_model
 from dementia_risk.model.headers import header_key
 from dementia_risk.model.manifest import GRAPH_FILE, Manifest
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence import refuse_sequence_models
+from dementia_risk.model.sequence.scoring import refuse_sequence_models
 from dementia_risk.model.site import Site
 from dementia_risk.model.table_columns import (
     ColumnMap,
@@ -27,10 +27,10 @@ from dementia_risk.model.table_columns import (
     wanted_headers,
 )
 from dementia_risk.model.table_scoring import scored_schema
-from dementia_risk.records import omop_tables
 from dementia_risk.records.chart_inputs import needs_codes
-from dementia_risk.records.omop_timeline import omop_batch
-from dementia_risk.records.omop_vocabulary import Concepts, concepts_of
+from dementia_risk.records.omop import tables as omop_tables
+from dementia_risk.records.omop.timelines import omop_batch
+from dementia_risk.records.omop.vocabulary import Concepts, concepts_of
 from dementia_risk.records.tables.layout import name_columns
 
 try:

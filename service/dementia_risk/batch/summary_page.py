@@ -6,7 +6,7 @@ import jinja2
 
 from dementia_risk.batch.comparison import Distribution
 from dementia_risk.batch.tally import COMMONEST, Tally
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 
 # A rule of thumb for drawing the eye, not a test.
 NOTABLE_DIFFERENCE = 0.2

@@ -12,7 +12,7 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence import refuse_sequence_models
+from dementia_risk.model.sequence.scoring import refuse_sequence_models
 from dementia_risk.model.table_checks import CheckedTable, check_table
 from dementia_risk.model.table_columns import (
     Column,
@@ -49,7 +49,7 @@ class TableBatch(NamedTuple):
 
     def resources(self, model: Model) -> list[dict]:
         """A table's id is no FHIR address, unless it is written as one."""
-        from dementia_risk.records.risk_assessment import as_resource
+        from dementia_risk.outputs.risk_assessment import as_resource
 
         results: list[Any] = results_of(model, self.checked(model))
         return list(map(partial(as_resource, model), results, self.ids.cast(pl.String)))

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from dementia_risk.batch.table_population import TablePopulation
-from dementia_risk.batch.writers import write_csv
 from dementia_risk.model.result import Result
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_scoring import RESULTS_PER_CHUNK, results_of, score_checked
+from dementia_risk.outputs.table_files import write_csv
 from dementia_risk.records.tables.source import TableTooLarge
 
 

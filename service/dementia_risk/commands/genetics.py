@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 import polars as pl
 
-from dementia_risk.batch.whole_file import whole_file
-from dementia_risk.batch.writers import write_csv
 from dementia_risk.commands.measures import check_output
+from dementia_risk.outputs.table_files import write_csv
+from dementia_risk.outputs.whole_file import whole_file
 from dementia_risk.records.genotypes.apoe import apoe_panel, read_apoe
 from dementia_risk.records.genotypes.model_inputs import read_variants, variants_of
 from dementia_risk.records.genotypes.opening import open_genotypes, require_distinct

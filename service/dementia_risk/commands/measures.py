@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from dementia_risk.batch.whole_file import whole_file
-from dementia_risk.batch.writers import write_csv
 from dementia_risk.errors import DataError
+from dementia_risk.outputs.table_files import write_csv
+from dementia_risk.outputs.whole_file import whole_file
 
 
 @click.command()

@@ -14,10 +14,10 @@ from dementia_risk.batch.column_map import column_map
 from dementia_risk.batch.screening import RISK_ASSESSMENTS, Batch, open_distinct, output_format, screen
 from dementia_risk.batch.table_population import TablePopulation
 from dementia_risk.batch.tally import Tally, commonest
-from dementia_risk.batch.whole_file import whole_file
-from dementia_risk.model.as_of import parse_as_of
+from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.table_scoring import RESULTS_PER_CHUNK
+from dementia_risk.outputs.whole_file import whole_file
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.populations import ChartPopulation, open_population
 

@@ -9,8 +9,8 @@ from dementia_risk.errors import ModelError, SettingsError
 from dementia_risk.model.graph import Graph
 from dementia_risk.model.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, read_manifest
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence import SequenceModel
-from dementia_risk.model.sequence_graph import SequenceGraph
+from dementia_risk.model.sequence.graph import SequenceGraph
+from dementia_risk.model.sequence.scoring import SequenceModel
 from dementia_risk.model.site import Site
 
 _RESTORE = "Restore the folder from its source, or train the model again."

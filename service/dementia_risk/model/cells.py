@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dementia_risk.model.inputs import ANY_NUMBER, Input, Value
+from dementia_risk.clinical.inputs import ANY_NUMBER, Input, Value
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 _YES_OR_NO: dict[str | float, float] = {

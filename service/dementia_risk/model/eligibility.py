@@ -8,8 +8,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.headers import header_key
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import Exclusion
 
 # Folstein's conventional cut-off: 23 and under suggests impairment.

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from dementia_risk.model.inputs import Histogram, Input
+from dementia_risk.clinical.inputs import Histogram, Input
 
 
 def bin_counts(edges: Sequence[float], values: NDArray[np.float64]) -> NDArray[np.intp]:

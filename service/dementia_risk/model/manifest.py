@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from dementia_risk.clinical.inputs import Histogram, Input
 from dementia_risk.errors import ModelError
-from dementia_risk.model.inputs import Histogram, Input
-from dementia_risk.model.stored import Stored
-from dementia_risk.model.visits import SequenceRules
+from dementia_risk.model.sequence.visits import SequenceRules
+from dementia_risk.strict_struct import StrictStruct
 
 FORMAT = 1
 MANIFEST_FILE = "manifest.json"
@@ -21,7 +21,7 @@ Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Exclusion = Literal["dementia", "signs_of_impairment"]
 
 
-class Estimate(Stored, frozen=True):
+class Estimate(StrictStruct, frozen=True):
     """A figure and its 95% interval, whose bounds are null where unpublished."""
 
     value: float
@@ -29,7 +29,7 @@ class Estimate(Stored, frozen=True):
     high: float | None = None
 
 
-class Outcome(Stored, frozen=True, kw_only=True):
+class Outcome(StrictStruct, frozen=True, kw_only=True):
     kind: Literal["risk", "continuous"] = "risk"
     description: str
     # Null for an outcome that is present now.
@@ -39,12 +39,12 @@ class Outcome(Stored, frozen=True, kw_only=True):
     interval_coverage: float | None = None
 
 
-class Population(Stored, frozen=True):
+class Population(StrictStruct, frozen=True):
     description: str
     excludes: tuple[Exclusion, ...] = ()
 
 
-class Baseline(Stored, frozen=True, kw_only=True):
+class Baseline(StrictStruct, frozen=True, kw_only=True):
     """Where contributions start from. `value` is the probability or estimate at the baseline score."""
 
     description: str
@@ -52,13 +52,13 @@ class Baseline(Stored, frozen=True, kw_only=True):
     value: float
 
 
-class Explanation(Stored, frozen=True):
+class Explanation(StrictStruct, frozen=True):
     method: str = "exact Shapley values"
     # Measured error of sampled contributions, as a share of their size; null where they are exact.
     relative_error: float | None = None
 
 
-class CalibrationCurve(Stored, frozen=True, kw_only=True):
+class CalibrationCurve(StrictStruct, frozen=True, kw_only=True):
     """The rate observed at each predicted risk: joined by lines, or `stepped` from each risk upwards."""
 
     method: str
@@ -74,7 +74,7 @@ class CalibrationCurve(Stored, frozen=True, kw_only=True):
             raise ValueError("the calibration curve needs lists of one length, in order of predicted risk")
 
 
-class Threshold(Stored, frozen=True, kw_only=True):
+class Threshold(StrictStruct, frozen=True, kw_only=True):
     """Where a band starts, and what happened in validation to people at or above it."""
 
     risk: Probability
@@ -86,7 +86,7 @@ class Threshold(Stored, frozen=True, kw_only=True):
     negative_predictive_value: float | None = None
 
 
-class Bands(Stored, frozen=True, kw_only=True):
+class Bands(StrictStruct, frozen=True, kw_only=True):
     raised: Threshold
     high: Threshold
     low_withheld_from_age: float | None = None
@@ -96,7 +96,7 @@ class Bands(Stored, frozen=True, kw_only=True):
             raise ValueError("the `raised` band must start at or below the `high` band")
 
 
-class AgeRate(Stored, frozen=True, kw_only=True):
+class AgeRate(StrictStruct, frozen=True, kw_only=True):
     """The rate seen from `from_age` up to the next group, for a model whose data had no ages."""
 
     from_age: float
@@ -106,7 +106,7 @@ class AgeRate(Stored, frozen=True, kw_only=True):
     high: Probability
 
 
-class Validation(Stored, frozen=True, kw_only=True):
+class Validation(StrictStruct, frozen=True, kw_only=True):
     level: Literal["internal", "external", "published"]
     summary: str
     people: int | None = None
@@ -114,13 +114,13 @@ class Validation(Stored, frozen=True, kw_only=True):
     metrics: dict[str, Estimate] = {}
 
 
-class Credit(Stored, frozen=True, kw_only=True):
+class Credit(StrictStruct, frozen=True, kw_only=True):
     source: str
     terms: str | None = None
     simulated: bool = False
 
 
-class Manifest(Stored, frozen=True, kw_only=True):
+class Manifest(StrictStruct, frozen=True, kw_only=True):
     format: int = FORMAT
     id: ModelId
     version: str

@@ -14,7 +14,7 @@ from marshmallow import EXCLUDE, Schema, ValidationError, fields
 from msgspec import convert
 from msgspec.structs import astuple
 
-from dementia_risk.model.inputs import ANY_NUMBER, Input, InputType, Range, Value
+from dementia_risk.clinical.inputs import ANY_NUMBER, Input, InputType, Range, Value
 from dementia_risk.model.result import InputError
 
 # Enough to put a request right, and few enough that a huge one is not echoed back.

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from dementia_risk.model.inputs import Value
+from dementia_risk.clinical.inputs import Value
 
 # In order of precedence.
 RefusalStatus = Literal["invalid", "ineligible", "insufficient_data"]

@@ -8,19 +8,19 @@ from msgspec.structs import replace
 
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.manifest import Manifest, Probability, Threshold
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 
 # Nasreddine et al., J Am Geriatr Soc 2005;53:695: 26 and over is normal.
 DEFAULT_MOCA_CUTOFF = 26
 
 
-class SiteBands(Stored, frozen=True):
+class SiteBands(StrictStruct, frozen=True):
     raised: Probability | None = None
     high: Probability | None = None
     reason: str = "Set by this site."
 
 
-class Site(Stored, frozen=True):
+class Site(StrictStruct, frozen=True):
     moca_cutoff: int = DEFAULT_MOCA_CUTOFF
     bands: dict[str, SiteBands] = {}
 

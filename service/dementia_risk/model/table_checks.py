@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.cells import EITHER_WAY, decode, encode_column
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.table_columns import Column
 
 Rows = NDArray[np.bool_]

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from dementia_risk.clinical.inputs import Coding, Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import decode, encode_column
 from dementia_risk.model.headers import ambiguous_columns, match_headers
-from dementia_risk.model.inputs import Coding, Input
 
 # In order of preference.
 ID_NAMES = ("id", "patient_id", "person_id", "subject_id", "participant_id", "patient", "mrn")

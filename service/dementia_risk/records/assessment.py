@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
-from dementia_risk.model.as_of import AsOf
-from dementia_risk.model.derivation import Latest, Present
+from dementia_risk.clinical.as_of import AsOf
+from dementia_risk.clinical.derivation import Latest, Present
 from dementia_risk.model.scoring import Model, Witness
-from dementia_risk.model.sequence import AS_OF
+from dementia_risk.model.sequence.scoring import AS_OF
 from dementia_risk.records.chart_inputs import ChartResult, assessment_day, deriver_of, has_died
-from dementia_risk.records.code_sets import code_sets
 from dementia_risk.records.readings import read_present
+from dementia_risk.records.terminology.code_sets import code_sets
 from dementia_risk.records.timeline import Timeline
 
 __all__ = ["Assessment", "ChartResult", "assess", "observation_codes"]

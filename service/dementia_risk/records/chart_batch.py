@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from dementia_risk.model.as_of import AsOf
+from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.chart_inputs import PRECEDENCE, ChartResult, Derived, assessment_day, deriver_of
 from dementia_risk.records.timeline import Timeline

@@ -7,16 +7,16 @@ from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
-from dementia_risk.model.as_of import AsOf
-from dementia_risk.model.derivation import Latest
-from dementia_risk.model.inputs import Input, Value
+from dementia_risk.clinical.as_of import AsOf
+from dementia_risk.clinical.derivation import Latest
+from dementia_risk.clinical.inputs import Input, Value
 from dementia_risk.model.result import InputError, RefusalStatus, Result
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence import AS_OF, EVENTS, SequenceModel
-from dementia_risk.records.code_sets import CodeSets, code_sets
+from dementia_risk.model.sequence.scoring import AS_OF, EVENTS, SequenceModel
 from dementia_risk.records.coded_events import EventReader
 from dementia_risk.records.dates import last_day
 from dementia_risk.records.readings import ABSENT, NOT_RECORDED, Reading, reader_of
+from dementia_risk.records.terminology.code_sets import CodeSets, code_sets
 from dementia_risk.records.timeline import Timeline
 
 # The earlier of the chart's status and the model's stands.

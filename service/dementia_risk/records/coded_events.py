@@ -4,11 +4,11 @@ from datetime import date
 
 import numpy as np
 
-from dementia_risk.model.events import day_number
-from dementia_risk.model.sequence import SequenceModel
-from dementia_risk.model.visits import DOMAINS, UNDATED, Domain, Records
-from dementia_risk.records.code_sets import CodeSets
+from dementia_risk.model.sequence.events import day_number
+from dementia_risk.model.sequence.scoring import SequenceModel
+from dementia_risk.model.sequence.visits import DOMAINS, UNDATED, Domain, Records
 from dementia_risk.records.dates import first_day
+from dementia_risk.records.terminology.code_sets import CodeSets
 from dementia_risk.records.timeline import CodedFact, CodedRows, Timeline
 from dementia_risk.records.timeline import Domain as ChartDomain
 

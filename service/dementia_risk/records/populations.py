@@ -10,13 +10,13 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import Protocol
 
+from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.errors import DataError
-from dementia_risk.model.as_of import AsOf
 from dementia_risk.records.chart_batch import ChartBatch
-from dementia_risk.records.fhir_files import BulkExport, BundleFiles, opened
-from dementia_risk.records.omop_sources import OmopFiles, open_database, open_zip, table_of
-from dementia_risk.records.omop_tables import OmopSource
-from dementia_risk.records.omop_timeline import OmopData
+from dementia_risk.records.fhir.files import BulkExport, BundleFiles, opened
+from dementia_risk.records.omop.sources import OmopFiles, open_database, open_zip, table_of
+from dementia_risk.records.omop.tables import OmopSource
+from dementia_risk.records.omop.timelines import OmopData
 from dementia_risk.records.tables.source import DAMAGED_ZIP
 from dementia_risk.records.timeline import Timeline
 

@@ -8,13 +8,13 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
+from dementia_risk.clinical.derivation import Age, Latest, Present, Sex
+from dementia_risk.clinical.inputs import Input, Value
 from dementia_risk.errors import ModelError
-from dementia_risk.model.derivation import Age, Latest, Present, Sex
-from dementia_risk.model.inputs import Input, Value
-from dementia_risk.records.code_sets import CodeSets
 from dementia_risk.records.dates import completed_years, first_day, instant, last_day, years_before
+from dementia_risk.records.terminology.code_sets import CodeSets
+from dementia_risk.records.terminology.units import unit_factors, unit_key
 from dementia_risk.records.timeline import Domain, Event, Stay, Timeline
-from dementia_risk.records.units import unit_factors, unit_key
 
 
 class Reading(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from dementia_risk.model import visits
+from dementia_risk.model.sequence import visits
 
 Domain = Literal["condition", "drug", "observation", "service", "answer"]
 

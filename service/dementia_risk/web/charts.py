@@ -7,16 +7,16 @@ import msgspec
 from flask import Blueprint
 from werkzeug.datastructures import MultiDict
 
+from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError
-from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.record_schema import unknown_name_errors
 from dementia_risk.model.result import InputError
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence import AS_OF
+from dementia_risk.model.sequence.scoring import AS_OF
+from dementia_risk.outputs.risk_assessment import result_bundle
 from dementia_risk.records.assessment import Assessment, ChartResult, assess
 from dementia_risk.records.chart_inputs import needs_codes
-from dementia_risk.records.fhir_chart import read_chart
-from dementia_risk.records.risk_assessment import result_bundle
+from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.records.timeline import Timeline
 from dementia_risk.web import bodies, limits, metrics
 from dementia_risk.web.envelope import field_errors, refusal, repeated_key_errors

@@ -2,7 +2,7 @@
 
 from flask import Blueprint
 
-from dementia_risk.records.risk_assessment import CANONICAL
+from dementia_risk.outputs.risk_assessment import CANONICAL
 from dementia_risk.web.charts import PARAMETERS
 from dementia_risk.web.exchange import FHIR_JSON, Exchange, Reply, encode, reply
 

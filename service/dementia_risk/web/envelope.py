@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NotRequired
 
-from dementia_risk.model.inputs import Value
+from dementia_risk.clinical.inputs import Value
 from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME, MOST_UNKNOWN_NAMES
 from dementia_risk.model.result import InputError, Result
 from dementia_risk.model.scoring import Model, Witness
-from dementia_risk.model.sequence import EVENTS
+from dementia_risk.model.sequence.scoring import EVENTS
 from dementia_risk.web import limits
 from dementia_risk.web.bodies import RepeatedKeys
 from dementia_risk.web.problems import Problem

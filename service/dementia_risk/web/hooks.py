@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 import msgspec
 from flask import Blueprint
 
+from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError, SettingsError
-from dementia_risk.model.as_of import parse_as_of
 from dementia_risk.model.scoring import Model
+from dementia_risk.outputs import card as cards
 from dementia_risk.records.chart_inputs import needs_codes
-from dementia_risk.records.fhir_chart import read_chart
-from dementia_risk.web import bodies, cards, limits, metrics, prefetch
+from dementia_risk.records.fhir.chart import read_chart
+from dementia_risk.web import bodies, limits, metrics, prefetch
 from dementia_risk.web.charts import assess_and_count
 from dementia_risk.web.exchange import Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem

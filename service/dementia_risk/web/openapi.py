@@ -11,12 +11,12 @@ from typing import Any
 import msgspec
 import yaml
 
+from dementia_risk.clinical.inputs import ANY_NUMBER, Input
 from dementia_risk.model.catalog import open_models
-from dementia_risk.model.events import MOST_EVENTS, CodedEvent
-from dementia_risk.model.inputs import ANY_NUMBER, Input
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence import AS_OF, EVENTS
+from dementia_risk.model.sequence.events import MOST_EVENTS, CodedEvent
+from dementia_risk.model.sequence.scoring import AS_OF, EVENTS
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.web import limits
 from dementia_risk.web.charts import PARAMETERS, Assessed

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from prometheus_client import Counter
 
+from dementia_risk.clinical.inputs import Histogram
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.histograms import bin_counts, bin_labels
-from dementia_risk.model.inputs import Histogram
 from dementia_risk.model.manifest import Manifest
 
 FEWEST_RELEASED = 20

@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_training.cohort.weights import censoring_weights, prevalence_weights
 from dementia_training.evaluation import Predictions
 from dementia_training.learners.base import OutcomeKind

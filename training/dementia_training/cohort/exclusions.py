@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.eligibility import ineligibility_findings
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Exclusion

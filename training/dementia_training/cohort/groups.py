@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.inputs import Input
+from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.model.cells import encode_column
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.table_columns import find_id
 from dementia_training.cohort.columns import Columns
 from dementia_training.errors import RecipeError
-from dementia_training.input_rules import vocabulary
 from dementia_training.recipe import Recipe, ValidationSpec
 
 DEMOGRAPHIC_COLUMNS = {"age": ("age",), "sex": ("sex", "gender", "male", "female")}

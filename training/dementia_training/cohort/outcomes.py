@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.inputs import ANY_NUMBER
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import ANY_NUMBER
 from dementia_training.cohort.cohort import FollowUp
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.errors import CohortError

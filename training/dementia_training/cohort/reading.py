@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import Manifest
 from dementia_training.cohort import groups
 from dementia_training.cohort.cohort import Cohort, Rows

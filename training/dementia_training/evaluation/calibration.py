@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import CalibrationCurve
 from dementia_training.evaluation.resampling import Resampler

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate
 from dementia_training.evaluation.continuous import ranks

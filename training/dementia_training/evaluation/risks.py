@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate, Threshold
 from dementia_training.evaluation import calibration

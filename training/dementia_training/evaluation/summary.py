@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import CalibrationCurve, Estimate
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import risks

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.errors import RecipeError
 from dementia_training.learners.base import Sample

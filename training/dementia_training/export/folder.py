@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Population
 from dementia_training.errors import RecipeError
 from dementia_training.input_rules import signs_to_add

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats, Graph
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import Baseline
 from dementia_training.errors import ExportRefusedError
 

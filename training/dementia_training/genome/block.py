@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import structs
 from scipy import stats
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_risk.records.genotypes.apoe import find_apoe
 from dementia_risk.records.genotypes.genotypes import Genotypes, Sites
 from dementia_risk.records.genotypes.model_inputs import input_names

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.additive import Term, explain_additive
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
@@ -30,7 +30,7 @@ class NaiveBayes:
 
 
 def _fit(sample: Sample, settings: Settings) -> Scorer:
-    read_settings(settings, Stored)
+    read_settings(settings, StrictStruct)
     by_class = sample.weight * np.array([1 - sample.outcome, sample.outcome])
     terms = []
     for rule, column in zip(sample.inputs, sample.values.T, strict=True):

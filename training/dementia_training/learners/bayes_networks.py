@@ -9,7 +9,7 @@ from scipy import special
 from scipy.sparse import csgraph
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.errors import RecipeError
 from dementia_training.learners.base import Learner, Sample, Scorer, Settings
 from dementia_training.learners.common import read_settings
@@ -122,11 +122,11 @@ def check_paired(name: str, sample: Sample) -> None:
         )
 
 
-class AveragedSettings(Stored, frozen=True):
+class AveragedSettings(StrictStruct, frozen=True):
     expected_inputs: Annotated[float, msgspec.Meta(gt=0)] = 20.0
 
 
-class NetworkSettings(Stored, frozen=True):
+class NetworkSettings(StrictStruct, frozen=True):
     parents: Annotated[int, msgspec.Meta(ge=1, le=4)] = 2
 
 
@@ -135,7 +135,7 @@ def _fit_averaged(sample: Sample, settings: Settings) -> Scorer:
 
 
 def _fit_tree(sample: Sample, settings: Settings) -> Scorer:
-    read_settings(settings, Stored)
+    read_settings(settings, StrictStruct)
     check_paired("tree-bayes", sample)
     return OnLevels.fit(TreeAugmentedNaiveBayes(), sample)
 

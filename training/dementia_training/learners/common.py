@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from scipy import special
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.errors import RecipeError
 from dementia_training.learners.base import Sample, Settings
 from dementia_training.learners.features import Features
 
 Positive = Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)]
-Known = TypeVar("Known", bound=Stored)
+Known = TypeVar("Known", bound=StrictStruct)
 
 # A group with no events is not free of risk, so its rate is moved this share of the way to the cohort's.
 PULL_TO_COHORT = 0.1

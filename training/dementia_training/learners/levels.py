@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.tree_blocks import Condition, Leaf
 from dementia_training.export.tree_tables import explain_leaves

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.errors import RecipeError
 from dementia_training.learners.base import Learner, Sample, Scorer, Settings
 from dementia_training.learners.bayes_networks import check_paired
@@ -60,7 +60,7 @@ def _excess(by_outcome: Floats, count: Counter) -> Floats:
     return by_outcome[1] / cases - by_outcome[0] / controls
 
 
-class MdrSettings(Stored, frozen=True):
+class MdrSettings(StrictStruct, frozen=True):
     order: Annotated[int, msgspec.Meta(ge=1, le=4)] = 2
 
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Learner, Sample, Scorer, Settings
 from dementia_training.learners.columns import (
@@ -24,7 +24,7 @@ from dementia_training.learners.features import Features
 TIE = 1e-4
 
 
-class NeighbourSettings(Stored, frozen=True):
+class NeighbourSettings(StrictStruct, frozen=True):
     neighbours: Annotated[int, msgspec.Meta(ge=1, le=200)] = 25
 
 

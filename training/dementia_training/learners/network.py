@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.conversion import embed_regressor
 from dementia_training.learners.base import Learner, Sample, Scorer, Settings
@@ -21,7 +21,7 @@ from dementia_training.learners.features import Features
 STEPS = 100
 
 
-class NetworkSettings(Stored, frozen=True):
+class NetworkSettings(StrictStruct, frozen=True):
     units: Annotated[int, msgspec.Meta(ge=1, le=256)] = 16
     strength: Positive = 10.0
 

@@ -10,7 +10,7 @@ from scipy import optimize, special
 from sklearn.linear_model import Ridge
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.additive import explain_additive
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
@@ -23,7 +23,7 @@ HUBER_LIMIT_SD = 1.345
 NORMAL_MAD_SD = 0.6745
 
 
-class PenaltySettings(Stored, frozen=True):
+class PenaltySettings(StrictStruct, frozen=True):
     strength: Positive = 0.7
 
 

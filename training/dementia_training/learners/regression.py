@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg, optimize, sparse, special
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.additive import explain_additive
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
@@ -148,12 +148,12 @@ def log_loss(log_odds: Floats, outcome: Floats) -> Floats:
     return np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0) - outcome * log_odds
 
 
-class _SplineSettings(Stored, frozen=True):
+class _SplineSettings(StrictStruct, frozen=True):
     smoothing: Positive = 1.0
 
 
 def _fit_logistic(sample: Sample, settings: Settings) -> Scorer:
-    read_settings(settings, Stored)
+    read_settings(settings, StrictStruct)
     return fit_additive_logistic(sample)
 
 

@@ -13,7 +13,7 @@ from scipy.spatial import distance
 from sklearn.svm import SVC, LinearSVC
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.background import rare_columns
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.radial import explain_radial
@@ -35,7 +35,7 @@ LOG_ODDS_PER_MARGIN = 2.0
 MOST_COEFFICIENTS = 100_000
 
 
-class MarginSettings(Stored, frozen=True):
+class MarginSettings(StrictStruct, frozen=True):
     cost: Positive = 1.0
 
 

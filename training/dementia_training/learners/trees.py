@@ -15,9 +15,9 @@ from sklearn.ensemble import (
 )
 from threadpoolctl import ThreadpoolController
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.tree_blocks import MOST_DEPTH, Condition, Leaf
 from dementia_training.export.tree_tables import explain_leaves
@@ -40,11 +40,11 @@ Depth = Annotated[int, msgspec.Meta(ge=1, le=MOST_DEPTH)]
 Trees = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
 
-class TreeSettings(Stored, frozen=True):
+class TreeSettings(StrictStruct, frozen=True):
     depth: Depth = 3
 
 
-class ForestSettings(Stored, frozen=True):
+class ForestSettings(StrictStruct, frozen=True):
     trees: Trees = 100
     depth: Depth = 6
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_training.report.charts import Axis, Chart, Mark, bars, dots, round_numbers
 from dementia_training.report.clusters import k_means, silhouette
 from dementia_training.report.page import Block, Charts, Table

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dementia_risk.model.inputs import Input
+from dementia_risk.clinical.inputs import Input
 from dementia_training.report.charts import Axis, Chart, Mark, dots
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Block, Bullets, Charts, Facts, Table

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.inputs import Input
 from dementia_risk.model.manifest import Credit, Manifest, Outcome
 from dementia_training.evaluation import Evaluation, Predictions
 from dementia_training.report.page import Table

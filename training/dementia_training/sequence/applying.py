@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import structs
 
 from dementia_risk.model.graph import Outputs
-from dementia_risk.model.sequence import Read, SequenceModel
-from dementia_risk.model.visits import Ints
+from dementia_risk.model.sequence.scoring import Read, SequenceModel
+from dementia_risk.model.sequence.visits import Ints
 from dementia_risk.records.populations import open_omop
 from dementia_training.cohort import Cohort
 from dementia_training.cohort.reading import check_follow_up

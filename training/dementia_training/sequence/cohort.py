@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from dementia_risk.model.codebook import Code
-from dementia_risk.model.events import day_number
+from dementia_risk.clinical.vocabulary import vocabulary as shared_inputs
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.visits import (
+from dementia_risk.model.sequence.codebook import Code
+from dementia_risk.model.sequence.events import day_number
+from dementia_risk.model.sequence.visits import (
     DOMAINS,
     NEVER,
     Ints,
@@ -26,7 +27,6 @@ from dementia_training.cohort.cohort import FollowUp
 from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.cohort.groups import AGE_GROUPS
 from dementia_training.errors import CohortError
-from dementia_training.input_rules import vocabulary as shared_inputs
 from dementia_training.recipe import Recipe
 from dementia_training.report import Step
 from dementia_training.sequence.database import Database

@@ -9,10 +9,10 @@ from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.sequence_graph import LEFT_OUT
-from dementia_risk.model.visits import Ints
+from dementia_risk.model.sequence.graph import LEFT_OUT
+from dementia_risk.model.sequence.visits import Ints
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.sequence.histories import Histories, Labelled
 

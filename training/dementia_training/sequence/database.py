@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from dementia_risk.model.codebook import Markers
+from dementia_risk.clinical.vocabulary import vocabulary as shared_inputs
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.visits import DOMAINS, NEVER, UNDATED, Domain, Ints, Records
+from dementia_risk.model.sequence.codebook import Markers
+from dementia_risk.model.sequence.visits import DOMAINS, NEVER, UNDATED, Domain, Ints, Records
 from dementia_risk.records.dates import birthday
-from dementia_risk.records.omop_records import numbered, records_of
-from dementia_risk.records.omop_tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, read
-from dementia_risk.records.omop_timeline import person_timeline
+from dementia_risk.records.omop.coded_rows import numbered, records_of
+from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, read
+from dementia_risk.records.omop.timelines import person_timeline
 from dementia_training.errors import CohortError
-from dementia_training.input_rules import vocabulary as shared_inputs
 from dementia_training.sequence.signs import Signs
 from dementia_training.sequence.spec import OmopSpec
 from dementia_training.sequence.vocabulary import SiteVocabulary

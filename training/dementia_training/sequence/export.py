@@ -9,13 +9,13 @@ import numpy as np
 from onnx import TensorProto, helper
 from scipy import sparse
 
-from dementia_risk.model.codebook import CODEBOOK_KEY, UNUSED, Codebook
 from dementia_risk.model.graph import INPUT, Floats, Graph, Outputs
 from dementia_risk.model.manifest import Baseline, Explanation, Manifest
-from dementia_risk.model.sequence import SequenceModel
-from dementia_risk.model.sequence_graph import LEFT_OUT, NO_CODES, SequenceGraph
+from dementia_risk.model.sequence.codebook import CODEBOOK_KEY, UNUSED, Codebook
+from dementia_risk.model.sequence.graph import LEFT_OUT, NO_CODES, SequenceGraph
+from dementia_risk.model.sequence.scoring import SequenceModel
+from dementia_risk.model.sequence.visits import Ints
 from dementia_risk.model.site import Site
-from dementia_risk.model.visits import Ints
 from dementia_training.export.assembly import assemble
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.heads import Head

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.visits import Ints
+from dementia_risk.model.sequence.visits import Ints
 from dementia_training.candidates import simplest_as_good
 from dementia_training.cohort import Rows
 from dementia_training.cross_validation import run_folds

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.visits import Ints, spread
+from dementia_risk.model.sequence.visits import Ints, spread
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.learners.regression import log_loss
 

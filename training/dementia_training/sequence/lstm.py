@@ -14,8 +14,8 @@ from onnx import TensorProto
 from torch import Tensor, nn
 
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.sequence_graph import LEFT_OUT
-from dementia_risk.model.visits import Ints, spread
+from dementia_risk.model.sequence.graph import LEFT_OUT
+from dementia_risk.model.sequence.visits import Ints, spread
 from dementia_training.export.builder import GraphBuilder
 from dementia_training.sequence.counts import Linear
 from dementia_training.sequence.histories import Histories, Labelled

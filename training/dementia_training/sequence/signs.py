@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from dementia_risk.model.codebook import Markers
-from dementia_risk.records.code_sets import code_sets
-from dementia_risk.records.omop_tables import EVENT_TABLES, OmopSource, Part
-from dementia_risk.records.omop_timeline import with_meanings
-from dementia_risk.records.omop_vocabulary import Vocabulary, concepts_of
+from dementia_risk.model.sequence.codebook import Markers
+from dementia_risk.records.omop.tables import EVENT_TABLES, OmopSource, Part
+from dementia_risk.records.omop.timelines import with_meanings
+from dementia_risk.records.omop.vocabulary import Vocabulary, concepts_of
+from dementia_risk.records.terminology.code_sets import code_sets
 from dementia_training.sequence.spec import OmopSpec
 from dementia_training.sequence.vocabulary import SiteVocabulary
 

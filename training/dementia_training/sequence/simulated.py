@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from dementia_risk.model.events import day_number
-from dementia_risk.records.omop_tables import FIELDS
+from dementia_risk.model.sequence.events import day_number
+from dementia_risk.records.omop.tables import FIELDS
 
 INDEX_DATE = datetime.date(2018, 1, 1)
 HORIZON_YEARS = 2

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
-from dementia_risk.model.stored import Stored
-from dementia_risk.model.visits import Count, Domain, SequenceRules
+from dementia_risk.model.sequence.visits import Count, Domain, SequenceRules
+from dementia_risk.strict_struct import StrictStruct
 
 Days = Annotated[int, Meta(ge=0, le=50_000)]
 ConceptIds = Annotated[tuple[Annotated[int, Meta(ge=1, le=2**63 - 1)], ...], Meta(min_length=1)]
@@ -19,7 +19,7 @@ Protocol = Literal["population", "paper"]
 MCI_TYPE_CONCEPTS = (4297400, 439795, 4304008, 374009, 439147, 4206332, 40480615)
 
 
-class LstmSettings(Stored, frozen=True):
+class LstmSettings(StrictStruct, frozen=True):
     """The hidden units, batch and most epochs are the paper's."""
 
     hidden: Annotated[int, Meta(ge=1, le=1024)] = 100
@@ -32,7 +32,7 @@ class LstmSettings(Stored, frozen=True):
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
 
 
-class Variant(Stored, frozen=True, kw_only=True):
+class Variant(StrictStruct, frozen=True, kw_only=True):
     """Another cohort on which every model is trained and tested, for the report alone."""
 
     selection: Selection | None = None
@@ -40,7 +40,7 @@ class Variant(Stored, frozen=True, kw_only=True):
     fewest_visits: Count | None = None
 
 
-class OmopSpec(Stored, frozen=True, kw_only=True):
+class OmopSpec(StrictStruct, frozen=True, kw_only=True):
     outcome_concepts: ConceptIds
     # Whether each listed concept also stands for those below it in the site's vocabulary.
     descendants: bool = True

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from msgspec.structs import asdict
 
-from dementia_risk.model.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import Predictions
 from dementia_training.evaluation.comparison import Resampled

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from dementia_risk.model.inputs import Input
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.records.populations import open_omop
 from dementia_training import report
 from dementia_training.cohort.reading import check_follow_up

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from dementia_risk.records.omop_tables import FIELDS, OmopSource, read, typed
+from dementia_risk.records.omop.tables import FIELDS, OmopSource, read, typed
 
 # By vocabulary_id, in order of preference: standard vocabularies first.
 FHIR_SYSTEMS = {

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
-from dementia_risk.model.inputs import Input
 from dementia_risk.records.genotypes.genotypes import Genotypes, tidy_rsid
 from dementia_risk.records.genotypes.matching import effect_copies, match
 from dementia_risk.records.genotypes.polygenic import LEAST_SHARE_FOUND

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dementia_risk.model.inputs import Input, Value
+from dementia_risk.clinical.inputs import Input, Value
 from dementia_risk.model.result import Contribution
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.assessment import Assessment, ChartResult

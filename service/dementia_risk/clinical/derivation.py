@@ -1,17 +1,17 @@
 """How an input derives from a patient's timeline of dated, coded events."""
 
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 
 
-class Age(Stored, frozen=True, tag_field="kind", tag="age"):
+class Age(StrictStruct, frozen=True, tag_field="kind", tag="age"):
     """Completed years on the day of assessment."""
 
 
-class Sex(Stored, frozen=True, tag_field="kind", tag="sex"):
+class Sex(StrictStruct, frozen=True, tag_field="kind", tag="sex"):
     """`female` or `male`, as the chart records it."""
 
 
-class Latest(Stored, frozen=True, tag_field="kind", tag="latest"):
+class Latest(StrictStruct, frozen=True, tag_field="kind", tag="latest"):
     """The latest exact value of a code set within a look-back, in a UCUM unit."""
 
     code_set: str
@@ -20,7 +20,7 @@ class Latest(Stored, frozen=True, tag_field="kind", tag="latest"):
     not_inpatient: bool = False
 
 
-class Present(Stored, frozen=True, tag_field="kind", tag="present"):
+class Present(StrictStruct, frozen=True, tag_field="kind", tag="present"):
     """Whether any of the code sets occurs within a look-back."""
 
     code_sets: tuple[str, ...]

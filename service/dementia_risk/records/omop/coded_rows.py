@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from dementia_risk.model.visits import DOMAINS, UNDATED, Records
-from dementia_risk.records.omop_tables import EVENT_TABLES, Part, all_events
+from dementia_risk.model.sequence.visits import DOMAINS, UNDATED, Records
+from dementia_risk.records.omop.tables import EVENT_TABLES, Part, all_events
 from dementia_risk.records.timeline import CodedRows
 
 

@@ -1,4 +1,5 @@
 # The inputs that models share. A recipe that uses one of these names takes the rest from here.
+# The tests in cognitive_tests.yaml are inputs too.
 # `valid` is what a living person can have; each model sets its own `supported` range.
 age:
   {type: number, label: Age, unit: years, valid: [0, 120], completed_years: true, chart: {kind: age}}
@@ -66,6 +67,8 @@ high_cholesterol:
   label: High cholesterol
   help: Reported, diagnosed or taking a statin.
   chart: {kind: present, code_sets: [high_cholesterol, statins]}
+hearing_loss:
+  {type: boolean, label: Hearing loss, chart: {kind: present, code_sets: [hearing_loss]}}
 aspirin:
   {type: boolean, label: Takes aspirin, chart: {kind: present, code_sets: [aspirin], within_years: 1}}
 antihypertensives:
@@ -73,31 +76,42 @@ antihypertensives:
   label: Takes antihypertensives
   chart: {kind: present, code_sets: [antihypertensives], within_years: 1}
 
-# Delirium lowers the scores of inpatients.
-mmse:
-  type: integer
-  label: MMSE
-  help: Mini-Mental State Examination total, out of 30.
-  valid: [0, 30]
-  chart: {kind: latest, code_set: mmse, unit: "{score}", within_years: 2, not_inpatient: true}
-moca:
-  type: integer
-  label: MoCA
-  help: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
-  valid: [0, 30]
-  chart: {kind: latest, code_set: moca, unit: "{score}", within_years: 2, not_inpatient: true}
 # Never from a chart, whose code would not say which form was used.
 dsst_90s:
   type: integer
   label: Digit symbol score (90 seconds)
   help: The 90-second form only. The 120-second form runs far higher and must not be used.
   valid: [0, 93]
+
 dementia:
   type: boolean
   label: Known dementia
-  help: A diagnosis, or a dementia drug.
-  chart: {kind: present, code_sets: [dementia, dementia_drugs]}
+  help: A diagnosis of dementia, of any cause.
+  chart: {kind: present, code_sets: [dementia]}
+dementia_medicine:
+  type: boolean
+  label: Dementia medicine
+  help: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+  chart: {kind: present, code_sets: [dementia_drugs]}
 memory_complaint:
   type: boolean
   label: Memory complaint or MCI
   chart: {kind: present, code_sets: [memory_complaint]}
+memory_referral:
+  type: boolean
+  label: Referred to a memory service
+  help: Referred or seen within the past year.
+  chart: {kind: present, code_sets: [memory_referral], within_years: 1}
+
+learning_disability:
+  type: boolean
+  label: Down syndrome or a learning disability
+  chart: {kind: present, code_sets: [learning_disability]}
+parkinsons_disease:
+  {type: boolean, label: Parkinson's disease, chart: {kind: present, code_sets: [parkinsons_disease]}}
+care_home:
+  {type: boolean, label: Lives in a care home, chart: {kind: present, code_sets: [care_home]}}
+palliative_care:
+  type: boolean
+  label: In palliative care
+  chart: {kind: present, code_sets: [palliative_care, palliative_services]}

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 from uuid import uuid4
 
-from dementia_risk.model.inputs import Value
+from dementia_risk.clinical.inputs import Value
 from dementia_risk.model.scoring import Model
 from dementia_risk.records.assessment import Assessment, ChartResult
 

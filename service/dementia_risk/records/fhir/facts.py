@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from dementia_risk.model import visits
-from dementia_risk.records import fhir_resources as fhir
-from dementia_risk.records.code_sets import Code, code_sets, is_name
+from dementia_risk.model.sequence import visits
 from dementia_risk.records.dates import ONGOING, day_of
-from dementia_risk.records.fhir_resources import Concept, Period, key_of, target
+from dementia_risk.records.fhir import resources as fhir
+from dementia_risk.records.fhir.resources import Concept, Period, key_of, target
+from dementia_risk.records.terminology.code_sets import Code, code_sets, is_name
+from dementia_risk.records.terminology.units import written_number
 from dementia_risk.records.timeline import CodedFact, Domain, Event
-from dementia_risk.records.units import written_number
 
 DOMAINS: dict[str, Domain] = {
     "Condition": "condition",

@@ -3,5 +3,5 @@
 import msgspec
 
 
-class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class StrictStruct(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """An unknown key is refused: it is a misspelling, or a rule from a later release that we would ignore."""

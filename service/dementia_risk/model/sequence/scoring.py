@@ -8,18 +8,18 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from msgspec.structs import astuple
 
+from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError
-from dementia_risk.model.as_of import parse_as_of
-from dementia_risk.model.codebook import UNUSED
-from dementia_risk.model.events import EVENTS_FORM, day_number, read_events
 from dementia_risk.model.graph import Outputs
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.record_schema import unknown_name_errors
 from dementia_risk.model.result import Contribution, InputError, RefusalStatus, Result
 from dementia_risk.model.scoring import Accepted, Model, Witness
-from dementia_risk.model.sequence_graph import NOT_FOR_TABLES, History, SequenceGraph
+from dementia_risk.model.sequence.codebook import UNUSED
+from dementia_risk.model.sequence.events import EVENTS_FORM, day_number, read_events
+from dementia_risk.model.sequence.graph import NOT_FOR_TABLES, History, SequenceGraph
+from dementia_risk.model.sequence.visits import Ints, Lookup, Records, Visits, Windows
 from dementia_risk.model.site import Site
-from dementia_risk.model.visits import Ints, Lookup, Records, Visits, Windows
 
 EVENTS, AS_OF = "events", "as_of"
 INTERACTION = "interaction"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from dementia_risk.records import fhir_resources as fhir
+from dementia_risk.records.fhir import resources as fhir
 
 REPLACED = "The Patient was replaced by another (see its `link`). Assess that one instead."
 

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from dementia_risk.errors import DataError
-from dementia_risk.model.codebook import CODEBOOK_KEY, Codebook
 from dementia_risk.model.graph import INPUT, Floats, Graph, Outputs
-from dementia_risk.model.visits import Ints
+from dementia_risk.model.sequence.codebook import CODEBOOK_KEY, Codebook
+from dementia_risk.model.sequence.visits import Ints
 
 # Each code that is explained is one more copy of the visits, and this many visits fit in a cache.
 VISITS_PER_RUN = 8192

@@ -12,9 +12,9 @@ import msgspec
 import yaml
 
 from dementia_risk.errors import SettingsError
-from dementia_risk.model.stored import Stored
+from dementia_risk.records.terminology.wording import stance
 from dementia_risk.records.timeline import Domain
-from dementia_risk.records.wording import stance
+from dementia_risk.strict_struct import StrictStruct
 
 # A system as the chart names it, and a code.
 Code = tuple[str, str]
@@ -28,7 +28,7 @@ _NOT_A_DIAGNOSIS = {
 }
 
 
-class CodeSet(Stored, frozen=True):
+class CodeSet(StrictStruct, frozen=True):
     """Lists of codes and `words` are separated by spaces; `terms` are regular expressions."""
 
     domain: Domain

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from dementia_risk.model.stored import Stored
+from dementia_risk.strict_struct import StrictStruct
 
 Ints = NDArray[np.int64]
 Domain = Literal["condition", "measurement", "drug", "procedure", "observation"]
@@ -23,7 +23,7 @@ NEVER = 2**22
 UNDATED = -NEVER
 
 
-class SequenceRules(Stored, frozen=True, kw_only=True):
+class SequenceRules(StrictStruct, frozen=True, kw_only=True):
     """Which of a patient's records a model reads."""
 
     # For `next_visit`, time runs back from the latest visit: when the next will be is not known.

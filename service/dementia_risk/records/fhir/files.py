@@ -12,8 +12,8 @@ from typing import IO
 import msgspec
 
 from dementia_risk.errors import DataError
-from dementia_risk.records import fhir_resources as fhir
-from dementia_risk.records.fhir_chart import (
+from dementia_risk.records.fhir import resources as fhir
+from dementia_risk.records.fhir.chart import (
     ChartReader,
     build_timeline,
     entries_of,
@@ -21,8 +21,8 @@ from dementia_risk.records.fhir_chart import (
     identifier_keys,
     truncated_domains,
 )
-from dementia_risk.records.fhir_facts import DOMAINS, Drug, FactReader, Facts, keys_of
-from dementia_risk.records.merges import REPLACED, Merges
+from dementia_risk.records.fhir.facts import DOMAINS, Drug, FactReader, Facts, keys_of
+from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.spool import Shelf, spool
 from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import Source

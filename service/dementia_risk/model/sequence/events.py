@@ -8,8 +8,8 @@ import numpy as np
 
 from dementia_risk.errors import DataError
 from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME
-from dementia_risk.model.stored import Stored
-from dementia_risk.model.visits import DOMAINS, Domain, Records
+from dementia_risk.model.sequence.visits import DOMAINS, Domain, Records
+from dementia_risk.strict_struct import StrictStruct
 
 MOST_EVENTS = 200_000
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
@@ -21,7 +21,7 @@ EVENTS_FORM = (
 )
 
 
-class CodedEvent(Stored, frozen=True, gc=False):
+class CodedEvent(StrictStruct, frozen=True, gc=False):
     """A row of an OMOP table of events. `visit_date` is the day on which its visit began."""
 
     domain: Domain

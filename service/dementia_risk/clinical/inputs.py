@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from dementia_risk.model.derivation import Derivation
-from dementia_risk.model.stored import Stored
+from dementia_risk.clinical.derivation import Derivation
+from dementia_risk.strict_struct import StrictStruct
 
 Value = bool | int | float | str
 InputType = Literal["number", "integer", "boolean", "category"]
@@ -13,7 +13,7 @@ Range = tuple[float, float]
 ANY_NUMBER: Range = (-1e15, 1e15)
 
 
-class Histogram(Stored, frozen=True):
+class Histogram(StrictStruct, frozen=True):
     """Shares of the training population. A value equal to an edge falls in the bin above it."""
 
     edges: tuple[float, ...]
@@ -21,7 +21,7 @@ class Histogram(Stored, frozen=True):
     missing_share: float = 0.0
 
 
-class Coding(Stored, frozen=True):
+class Coding(StrictStruct, frozen=True):
     """How a site's own export writes an input."""
 
     column: str
@@ -29,7 +29,7 @@ class Coding(Stored, frozen=True):
     missing_codes: tuple[str, ...] = ()
 
 
-class Input(Stored, frozen=True, kw_only=True):
+class Input(StrictStruct, frozen=True, kw_only=True):
     name: str
     type: InputType
     label: str

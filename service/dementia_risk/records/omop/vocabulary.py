@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from dementia_risk.records.code_sets import Code, code_sets, is_name
-from dementia_risk.records.omop_tables import OmopSource, read
+from dementia_risk.records.omop.tables import OmopSource, read
+from dementia_risk.records.terminology.code_sets import Code, code_sets, is_name
 
 
 class Concept(NamedTuple):

@@ -1,20 +1,20 @@
 """The codes that a sequence model knows. It is kept in the graph's metadata, under the graph's checksum."""
 
-from dementia_risk.model.stored import Stored
-from dementia_risk.model.visits import Domain
+from dementia_risk.model.sequence.visits import Domain
+from dementia_risk.strict_struct import StrictStruct
 
 CODEBOOK_KEY = "codebook"
 # In `reads`: a concept that training met and chose not to use, such as a drug outside the recipe's classes.
 UNUSED = -1
 
 
-class Code(Stored, frozen=True):
+class Code(StrictStruct, frozen=True):
     concept_id: int
     domain: Domain
     name: str | None = None
 
 
-class Markers(Stored, frozen=True, kw_only=True):
+class Markers(StrictStruct, frozen=True, kw_only=True):
     """Concept ids, descendants included, that decide who is scored and what is said."""
 
     outcome: tuple[int, ...]
@@ -25,7 +25,7 @@ class Markers(Stored, frozen=True, kw_only=True):
     entry: tuple[int, ...] = ()
 
 
-class Codebook(Stored, frozen=True, kw_only=True):
+class Codebook(StrictStruct, frozen=True, kw_only=True):
     # The graph takes positions in this list.
     codes: tuple[Code, ...]
     # By concept id, the positions that it is read as.

@@ -6,15 +6,15 @@ from contextlib import AbstractContextManager
 
 import polars as pl
 
-from dementia_risk.model.as_of import AsOf
+from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.dates import day_of
-from dementia_risk.records.fhir_facts import MOST_UNMAPPED
-from dementia_risk.records.omop_records import coded_rows
-from dementia_risk.records.omop_tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
-from dementia_risk.records.omop_vocabulary import HISTORY_OF, Concepts, Vocabulary, concepts_of, read_concepts
+from dementia_risk.records.fhir.facts import MOST_UNMAPPED
+from dementia_risk.records.omop.coded_rows import coded_rows
+from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
+from dementia_risk.records.omop.vocabulary import HISTORY_OF, Concepts, Vocabulary, concepts_of, read_concepts
+from dementia_risk.records.terminology.units import written_number
 from dementia_risk.records.timeline import Domain, Event, Timeline
-from dementia_risk.records.units import written_number
 
 _SEXES = {8507: "male", 8532: "female"}
 # Inpatient visit, emergency room and inpatient visit, inpatient hospital, and intensive care.

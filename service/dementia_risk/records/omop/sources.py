@@ -14,8 +14,8 @@ from urllib.parse import parse_qsl, quote, urlencode
 import polars as pl
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.fhir_files import opened
-from dementia_risk.records.omop_tables import FIELDS, OmopSource
+from dementia_risk.records.fhir.files import opened
+from dementia_risk.records.omop.tables import FIELDS, OmopSource
 from dementia_risk.records.tables import open_table
 from dementia_risk.records.tables.source import CUT_OR_DAMAGED, DAMAGED_ZIP
 from dementia_risk.records.tables.table import PROBLEM

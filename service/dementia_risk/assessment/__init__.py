@@ -1,0 +1,1 @@
+"""The only place that decides status, advice and which answer leads."""

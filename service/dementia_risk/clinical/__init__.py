@@ -1,0 +1,1 @@
+"""Clinical knowledge: the inputs, signs of impairment, findings, bands and next steps."""

@@ -1,0 +1,102 @@
+# The short cognitive tests. One entry makes a test an input of every model, stored ones included, through
+# every interface: it gives the input, the sign of impairment and the code set that charts are read by.
+#
+# `lowest_normal` is for a test on which a low score is the sign, and `highest_normal` for the reverse. A test
+# with neither cannot be judged until a site sets its cut-off, so any score on it gives advice.
+# `names` are regular expressions for the name of the test alone, in lower case.
+mmse:
+  label: MMSE
+  title: Mini-Mental State Examination
+  scale: [0, 30]
+  lowest_normal: 24
+  source: Folstein 1975, by the conventional cut-off. Codes from eCQM CMS149, HL7 PACIO and public OMOP code
+  names: ['s?mmse', 'mini.?mental(\W*stat(e|us))?']
+  codes: {loinc: 72106-8 72107-6, snomed: "447316007", omop: 42869860 40491929}
+moca:
+  label: MoCA
+  title: Montreal Cognitive Assessment
+  note: It is never converted to an MMSE.
+  scale: [0, 30]
+  lowest_normal: 26
+  # Specificity is about 59% under 26, and 91% under 23 (doi 10.1002/alz.13040).
+  borderline_from: 23
+  source: Nasreddine 2005. Codes from eCQM CMS149 and HL7 PACIO
+  names: [moca, montreal cognitive assessment]
+  codes: {loinc: 72172-0 72133-2, omop: "43054915"}
+mini_cog:
+  label: Mini-Cog
+  title: Mini-Cog
+  scale: [0, 5]
+  lowest_normal: 3
+  source: The usual cut-off. Code from eCQM CMS149
+  names: ['mini.?cog']
+  codes: {loinc: 72233-0}
+ad8:
+  label: AD8
+  title: Eight-item informant interview
+  scale: [0, 8]
+  highest_normal: 1
+  source: The usual cut-off. Code from eCQM CMS149
+  names: ['ad.?8']
+  codes: {loinc: 71722-3}
+slums:
+  label: SLUMS
+  title: Saint Louis University Mental Status
+  scale: [0, 30]
+  lowest_normal: 27
+  points_allowed_without_high_school: 2
+  source: CamCOPS. Code from eCQM CMS149
+  names: [slums, '(saint|st\.?) louis university mental status']
+  codes: {loinc: 71492-3}
+ace_iii:
+  label: ACE-III
+  title: Addenbrooke's Cognitive Examination III
+  scale: [0, 100]
+  lowest_normal: 89
+  source: CamCOPS, after Hsieh 2013
+  names: ['ace.?(iii|3)', 'addenbrooke.?s? cognitive examination(\W*(iii|3))?']
+six_cit:
+  label: 6CIT
+  title: Six-item Cognitive Impairment Test
+  scale: [0, 28]
+  highest_normal: 7
+  source: The usual cut-off
+  names: ['(6|six).?cit', '(6|six).item cognitive impairment test']
+rudas:
+  label: RUDAS
+  title: Rowland Universal Dementia Assessment Scale
+  scale: [0, 30]
+  lowest_normal: 25
+  confirmed: false
+  source: Studies differ; this is the cut-off of one outpatient study (PMID 22395236)
+  names: [rudas, 'rowland universal dementia assessment( scale)?']
+  codes: {loinc: 98094-6}
+gpcog:
+  label: GPCOG
+  title: General Practitioner Assessment of Cognition
+  note: The patient's section only.
+  scale: [0, 9]
+  lowest_normal: 9
+  confirmed: false
+  source: Dementia Partnerships' primary care toolkit, in which 5 to 8 calls for the informant's section
+  names: ['gp.?cog', general practitioner assessment of cognition]
+iqcode:
+  label: IQCODE
+  title: Informant Questionnaire on Cognitive Decline in the Elderly
+  note: The mean of its items.
+  scale: [1, 5]
+  whole_numbers: false
+  high_is_impaired: true
+  confirmed: false
+  source: Code from eCQM CMS149
+  names: [iqcode, 'informant questionnaire on cognitive decline( in the elderly)?']
+  codes: {loinc: 71493-1}
+blessed:
+  label: Blessed test
+  title: Blessed Orientation-Memory-Concentration test
+  scale: [0, 28]
+  high_is_impaired: true
+  confirmed: false
+  source: Code from eCQM CMS149
+  names: [bomc, '(short )?blessed( orientation.memory.concentration)?']
+  codes: {loinc: 72173-8}

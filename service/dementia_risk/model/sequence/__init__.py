@@ -1,0 +1,1 @@
+"""Models that read a timeline of coded visits besides their inputs."""

@@ -1,0 +1,1 @@
+"""Words and draws assessments: tables, RiskAssessments, the card and the summary page."""

@@ -1,0 +1,1 @@
+"""Reads FHIR R4 Bundles and Bulk exports into timelines."""

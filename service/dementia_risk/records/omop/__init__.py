@@ -1,0 +1,1 @@
+"""Reads OMOP CDM tables into timelines."""

@@ -1,0 +1,1 @@
+"""Says what the codes, names and units in a chart mean."""
