@@ -4,7 +4,7 @@ import pytest
 
 from dementia_risk.model.catalog import open_models
 from dementia_risk.web.app import create_app
-from dementia_risk.web.dashboard import FILES
+from dementia_risk.web.routes.dashboard import FILES
 from dementia_risk.web.settings import Settings
 
 

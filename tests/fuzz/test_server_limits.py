@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from dementia_risk.web import limits
-from dementia_risk.web.adapter import Adapter
+from dementia_risk.web.server.adapter import Adapter
 from tests.web import server as real
 from tests.web.patients import BATCH, SCORE, THIN
 
@@ -57,7 +57,8 @@ def test_one_call_too_many_gets_503_and_the_places_are_given_back(client, path, 
 
 def test_an_idle_connection_is_closed(monkeypatch):
     impatient = (
-        "import dementia_risk.web.server as s, dementia_risk.cli as c; s.KEEP_ALIVE_SECONDS = 1; c.main()"
+        "import dementia_risk.web.server.processes as s, dementia_risk.cli as c;"
+        "s.KEEP_ALIVE_SECONDS = 1; c.main()"
     )
     arguments = real.command()[3:]
     monkeypatch.setattr(real, "command", lambda **_: [sys.executable, "-c", impatient, *arguments])

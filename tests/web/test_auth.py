@@ -7,8 +7,8 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from dementia_risk.errors import SettingsError
-from dementia_risk.web import tokens
-from dementia_risk.web.server import require_authentication
+from dementia_risk.web.auth import tokens
+from dementia_risk.web.server.processes import require_authentication
 from dementia_risk.web.settings import Settings
 from tests.web.fhir_server import fhir_server
 from tests.web.patients import HOOK, SCORE, THIN, chart, hook_call

@@ -179,7 +179,7 @@ def test_by_default_the_service_loads_nothing_heavy_and_calls_nobody():
 import sys
 events = []
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and events.append(event))
-import dementia_risk.web.server
+import dementia_risk.web.server.processes
 from dementia_risk.web.app import create_app
 from tests.web.patients import *
 client = create_app().test_client()

@@ -36,7 +36,7 @@ def serve(**options: Any) -> None:
     # prometheus_client reads this when it is imported. A new folder holds no counts of an earlier run.
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(scratch)
     try:
-        from dementia_risk.web import server
+        from dementia_risk.web.server import processes as server
 
         server.run(server.Options(scratch=scratch, **options))
     finally:

@@ -17,21 +17,15 @@ from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.manifest import REPORT_FILE
 from dementia_risk.model.scoring import Model
-from dementia_risk.web import (
-    charts,
-    conformance,
-    cors,
-    dashboard,
-    hooks,
-    logs,
-    metrics,
-    prefetch,
-    rest,
-    status,
-)
-from dementia_risk.web.auth import Gate
+from dementia_risk.web import logs, metrics, prefetch
+from dementia_risk.web.auth import cors
+from dementia_risk.web.auth.callers import Gate
 from dementia_risk.web.exchange import FHIR_JSON, REFUSAL, STARTED, Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem
+from dementia_risk.web.routes import assess as charts
+from dementia_risk.web.routes import cds_hooks as hooks
+from dementia_risk.web.routes import conformance, dashboard, status
+from dementia_risk.web.routes import models as rest
 from dementia_risk.web.settings import Settings
 
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}

@@ -19,12 +19,12 @@ from dementia_risk.model.sequence.events import MOST_EVENTS, CodedEvent
 from dementia_risk.model.sequence.scoring import AS_OF, EVENTS
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.web import limits
-from dementia_risk.web.charts import PARAMETERS, Assessed
-from dementia_risk.web.envelope import RecordResult
 from dementia_risk.web.exchange import FHIR_JSON, JSON
-from dementia_risk.web.hooks import SERVICE_ID, Feedback, HookCall
 from dementia_risk.web.problems import ProblemDetails
-from dementia_risk.web.rest import CSV
+from dementia_risk.web.routes.assess import PARAMETERS, Assessed
+from dementia_risk.web.routes.cds_hooks import SERVICE_ID, Feedback, HookCall
+from dementia_risk.web.routes.models import CSV
+from dementia_risk.web.routes.records import RecordResult
 
 Json = dict[str, Any]
 

@@ -10,7 +10,7 @@ from dementia_risk.web.problems import Problem
 from dementia_risk.web.settings import Settings
 
 if TYPE_CHECKING:
-    from dementia_risk.web.tokens import Tokens
+    from dementia_risk.web.auth.tokens import Tokens
 
 _CALLER = "dementia_risk.caller"
 
@@ -22,7 +22,7 @@ class Gate:
         self._tokens: Tokens | None = None
         if settings.cds_issuers or settings.oauth_issuer:
             # PyJWT and cryptography cost start-up time that a service with keys alone need not pay.
-            from dementia_risk.web import tokens
+            from dementia_risk.web.auth import tokens
 
             self._tokens = tokens.Tokens(settings, scratch)
 

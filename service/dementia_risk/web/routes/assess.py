@@ -19,9 +19,9 @@ from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.records.timeline import Timeline
 from dementia_risk.web import bodies, limits, metrics
-from dementia_risk.web.envelope import field_errors, refusal, repeated_key_errors
 from dementia_risk.web.exchange import FHIR_JSON, Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem, invalid
+from dementia_risk.web.routes.records import field_errors, refusal, repeated_key_errors
 
 blueprint = Blueprint("charts", __name__)
 

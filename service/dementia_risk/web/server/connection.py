@@ -6,7 +6,7 @@ from typing import Any
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from dementia_risk.web import limits
-from dementia_risk.web.adapter import HAS_ARRIVED, SLOW_UPLOAD_FACTOR
+from dementia_risk.web.server.adapter import HAS_ARRIVED, SLOW_UPLOAD_FACTOR
 
 _HEADERS_TOO_LARGE = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"

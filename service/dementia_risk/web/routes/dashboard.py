@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 blueprint = Blueprint("dashboard", __name__)
 
-FILES = Path(__file__).with_name("static")
+FILES = Path(__file__).parent.with_name("static")
 # These only refine an answer. Any other search holds inputs, so the service must hear of its failure.
 _DISPENSABLE = ("Encounter", "ServiceRequest")
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"

@@ -15,9 +15,9 @@ from uvicorn_worker import UvicornWorker
 from dementia_risk.errors import DementiaRiskError, SettingsError
 from dementia_risk.model.catalog import open_models
 from dementia_risk.web import logs, metrics
-from dementia_risk.web.adapter import Adapter
 from dementia_risk.web.app import Service, create_app
-from dementia_risk.web.connection import Connection
+from dementia_risk.web.server.adapter import Adapter
+from dementia_risk.web.server.connection import Connection
 from dementia_risk.web.settings import PREFIX, Settings, is_loopback
 
 # Longer than the 60 seconds of common load balancers, so that they close first and never hit a closed socket.

@@ -8,9 +8,9 @@ from flask import Blueprint
 
 from dementia_risk.model.scoring import Model
 from dementia_risk.web import bodies, limits, metrics
-from dementia_risk.web.envelope import RecordResult, field_errors, refusal, score_records
 from dementia_risk.web.exchange import JSON, Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem, invalid
+from dementia_risk.web.routes.records import RecordResult, field_errors, refusal, score_records
 
 blueprint = Blueprint("rest", __name__, url_prefix="/v1/models")
 
@@ -84,7 +84,7 @@ def _is_file(mimetype: str) -> bool:
 
 
 def _score_file(exchange: Exchange, model: Model, body: bytes) -> Reply:
-    from dementia_risk.web import uploads
+    from dementia_risk.web.routes import uploads
 
     upload = uploads.read(body, model)
     if exchange.request.accept_mimetypes.best_match([CSV, JSON]) == JSON:

@@ -14,9 +14,9 @@ from dementia_risk.outputs import card as cards
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.web import bodies, limits, metrics, prefetch
-from dementia_risk.web.charts import assess_and_count
 from dementia_risk.web.exchange import Exchange, Reply, encode, reply
 from dementia_risk.web.problems import Problem
+from dementia_risk.web.routes.assess import assess_and_count
 from dementia_risk.web.settings import PREFIX, Settings
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from flask import Blueprint
 
 from dementia_risk.outputs.risk_assessment import CANONICAL
-from dementia_risk.web.charts import PARAMETERS
 from dementia_risk.web.exchange import FHIR_JSON, Exchange, Reply, encode, reply
+from dementia_risk.web.routes.assess import PARAMETERS
 
 blueprint = Blueprint("conformance", __name__)
 

@@ -1,0 +1,1 @@
+"""Who may call the service: keys, tokens and the origins of pages."""

@@ -1,0 +1,1 @@
+"""The views: one blueprint for each family of routes."""

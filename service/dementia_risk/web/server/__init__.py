@@ -1,0 +1,1 @@
+"""Runs the Flask app under gunicorn, on event-loop workers."""
