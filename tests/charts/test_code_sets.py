@@ -3,8 +3,11 @@ import json
 
 import pytest
 
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
+from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.errors import SettingsError
 from dementia_risk.records.terminology.code_sets import code_sets
+from dementia_risk.records.terminology.units import written_number
 from tests.charts.fhir import ICD9, ICD10, LOINC, RXNORM, SNOMED, coded, condition, observation, value
 
 
@@ -36,6 +39,17 @@ def sets(domain, codes=(), names=()):
         (SNOMED, "25000", ""),
         ("urn:oid:2.16.840.1.113883.6.96", "26929004", "dementia"),
         ("http://example.org/local", "E11", ""),
+        (ICD10, "Q90.9", "learning_disability"),
+        (ICD10, "F81.0", ""),  # dyslexia
+        (ICD10, "G20.A1", "parkinsons_disease"),
+        (ICD10, "G21.11", ""),  # neuroleptic-induced parkinsonism
+        (ICD10, "Z51.5", "palliative_care"),
+        (ICD10, "H91.13", "hearing_loss"),
+        (ICD9, "3320", "parkinsons_disease"),
+        (ICD9, "V60.6", "care_home"),
+        (SNOMED, "41040004", "learning_disability"),
+        (SNOMED, "160734000", "care_home"),
+        (SNOMED, "74390002", ""),  # Wolff-Parkinson-White
     ],
 )
 def test_diagnosis_codes(system, code, expected):
@@ -88,7 +102,7 @@ def test_diagnosis_codes(system, code, expected):
         ("Family history of dementia; memory loss", "memory_complaint"),
         ("Cognitive testing shows mild cognitive impairment", "memory_complaint"),
         ("Dementia with fall risk", "dementia"),
-        ("Parkinson's disease without dyskinesia, with dementia", "dementia"),
+        ("Parkinson's disease without dyskinesia, with dementia", "dementia parkinsons_disease"),
         ("No longer driving due to dementia", "dementia"),
         ("Dementia, possible urinary infection", "dementia"),
         ("Vascular dementia, family aware", "dementia"),
@@ -111,6 +125,23 @@ def test_diagnosis_codes(system, code, expected):
         ("Dementia screening negative", ""),
         ("Fear of dementia", ""),
         ("Caregiver of person with dementia", ""),
+        ("Down's syndrome", "learning_disability"),
+        ("Mild learning disability", "learning_disability"),
+        ("Specific learning disability", ""),
+        ("Learning disability in reading", ""),
+        ("Dyslexia", ""),
+        ("Son with Down syndrome", ""),
+        ("Parkinson's", "parkinsons_disease"),
+        ("Parkinson's disease with drug-induced dyskinesia", "parkinsons_disease"),
+        ("Drug-induced parkinsonism", ""),
+        ("Wolff-Parkinson-White syndrome", ""),
+        ("Lives in a care home", "care_home"),
+        ("Nursing home resident", "care_home"),
+        ("Works in a care home", ""),
+        ("Husband lives in a nursing home", ""),
+        ("Under hospice care", "palliative_care"),
+        ("Palliative care declined", ""),
+        ("Bilateral sensorineural hearing loss", "hearing_loss"),
     ],
 )
 def test_diagnosis_names(name, expected):
@@ -123,7 +154,7 @@ def test_diagnosis_names(name, expected):
         ("R41.89", "Cognitive impairment", "memory_complaint"),
         ("G31.9", "Mild cognitive impairment", "memory_complaint"),
         ("F09", "Cognitive disorder", "memory_complaint"),
-        ("G20", "Dementia due to Parkinson's disease", "dementia"),
+        ("G20", "Dementia due to Parkinson's disease", "dementia parkinsons_disease"),
         ("G31.84", "Mild cognitive impairment due to Alzheimer's disease", "memory_complaint"),
         ("Z82.0", "Alzheimer's disease", ""),  # family history
         ("P70.1", "Syndrome of infant with maternal diabetes", ""),
@@ -150,6 +181,20 @@ def test_a_denying_name_does_not_veto_another():
         ("observation", [], "MoCA 5-minute", ""),
         ("observation", [(LOINC, "72107-6")], "MMSE - Orientation", ""),
         ("observation", [(LOINC, "72106-8")], "MMSE total (language: Spanish)", "mmse"),
+        ("observation", [], "Folstein Mini Mental Status Exam score /30", "mmse"),
+        ("observation", [], "Mini-Cog total score", "mini_cog"),
+        ("observation", [], "Mini-Cog word recall", ""),
+        ("observation", [(LOINC, "72233-0")], "Mini-Cog clock drawing", ""),
+        ("observation", [], "AD8 Dementia Screening Interview", "ad8"),
+        ("observation", [], "ACE-III", "ace_iii"),
+        ("observation", [], "ACE-III memory subscore", ""),
+        ("observation", [], "Six Item Cognitive Impairment Test (6CIT)", "six_cit"),
+        ("observation", [(LOINC, "72173-8")], "Blessed Orientation-Memory-Concentration test", "blessed"),
+        ("observation", [], "mini mental state " * 27 + "x", ""),
+        ("service", [(SNOMED, "305336008")], "", "palliative_services"),
+        ("service", [], "Referral to palliative care", "palliative_services"),
+        ("service", [], "Hospice referral declined", ""),
+        ("service", [], "Palliative treatment of dental pain", ""),
         ("answer", [], "Never", "never_smoker"),
         ("answer", [], "Never smoked tobacco", "never_smoker"),
         ("answer", [], "Never Assessed", ""),
@@ -182,6 +227,21 @@ def test_tests_answers_and_referrals(domain, codes, name, expected):
 )
 def test_drug_names(name, expected):
     assert sets("drug", names=[name]) == expected
+
+
+@pytest.mark.parametrize("test", cognitive_tests().values(), ids=lambda test: test.name)
+def test_each_cognitive_test_is_known_by_its_names_and_scored_out_of_its_own_total(test):
+    assert sets("observation", names=[test.label]) == sets("observation", names=[test.title]) == test.name
+    units = code_sets().sets[test.name].units
+    assert written_number(f"2 out of {test.scale[1]:g}")[1] in units
+    assert written_number("2/3")[1] not in units
+
+
+def test_every_input_has_its_code_sets():
+    rules = [each.chart for each in vocabulary().values()]
+    needed = {name for rule in rules for name in getattr(rule, "code_sets", ())}
+    needed |= {rule.code_set for rule in rules if hasattr(rule, "code_set")}
+    assert "care_home" in needed and needed <= code_sets().sets.keys()
 
 
 @pytest.mark.parametrize("code", ["997223", "310436", "1599803", "135447"])

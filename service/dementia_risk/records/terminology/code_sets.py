@@ -11,7 +11,9 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 import yaml
 
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.errors import SettingsError
+from dementia_risk.records.terminology.cognitive_test_sets import code_set_entry
 from dementia_risk.records.terminology.wording import stance
 from dementia_risk.records.timeline import Domain
 from dementia_risk.strict_struct import StrictStruct
@@ -53,7 +55,9 @@ class Match(NamedTuple):
 
 class CodeSets:
     def __init__(self, files: Iterable[Path]) -> None:
-        self.sets: dict[str, CodeSet] = {}
+        self.sets = {
+            name: msgspec.convert(code_set_entry(test), CodeSet) for name, test in cognitive_tests().items()
+        }
         self.system_names: dict[str, list[str]] = {}
         for file in files:
             try:

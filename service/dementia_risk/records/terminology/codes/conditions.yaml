@@ -324,3 +324,16 @@ high_cholesterol:
       13644009 55822004 238076009 238077000 238078005 238079002 238082007 267432004 398036000 398796005
       403829002 403830007 403831006 414416008 701000119103 761000119102 1571000119104 137931000119102
       137941000119106 368551000119104
+
+hearing_loss:
+  domain: condition
+  source: Synthea; HL7 implementation guides
+  terms:
+    - hearing (loss|impair\w+|difficult\w+)
+    - (impaired|hard of|loss of) hearing
+    - deaf(ness)?
+    - presbya?cusis
+  codes:
+    icd10: H90 H91
+    icd9: 388.01 388.2 389
+    snomed: 15188001 60700002

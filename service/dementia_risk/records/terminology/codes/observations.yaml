@@ -1,5 +1,6 @@
 # Measurements, their coded answers, and services. docs/charts.md gives the format and the sources.
 # `units` says how much of each UCUM unit makes the same amount. An annotation such as {score} is the unit 1.
+# The set of each cognitive test is made from its entry in clinical/cognitive_tests.yaml.
 
 bmi:
   domain: observation
@@ -19,27 +20,6 @@ total_cholesterol:
   source: Synthea; the FHIR R4 example value set of cholesterol codes
   units: {mmol/L: 1, mg/dL: 38.67, g/L: 0.3867}
   codes: {loinc: 2093-3 14647-2, omop: 3027114}
-
-mmse:
-  domain: observation
-  source: eCQM Standardized Tools for Assessment of Cognition; HL7 PACIO examples; public OMOP code; Synthea
-  units: &score
-    {"1": 1, score: 1, (score): 1, "[score]": 1, points: 1, point: 1, pts: 1, pt: 1, /30: 1, out of 30: 1}
-  # The name of the test and nothing more, since any other word may name one of its items.
-  terms:
-    - '^(\W*(total|score|folstein|standardi[sz]ed)\b)*\W*(s?mmse|mini.?mental)\b(\W*(s?mmse|mini.?mental|stat(e|us)|exam(ination)?|test|total|score|30|observable entity)\b)*\W*$'
-  not_terms: &items
-    - '^(?!.*total).*\b(items?|sub.?(score|scale|test)|orientation|registration|attention|calculation|recall|language|naming|abstraction|visuo\w+|copying|index)'
-  codes: {loinc: 72106-8 72107-6, snomed: 447316007, omop: 42869860 40491929}
-
-moca:
-  domain: observation
-  source: eCQM Standardized Tools for Assessment of Cognition; HL7 PACIO examples
-  units: *score
-  terms:
-    - '^(\W*(total|score)\b)*\W*(moca|montreal cognitive assessment)\b(\W*(moca|montreal cognitive assessment|test|total|score|30|observable entity)\b)*\W*$'
-  not_terms: *items
-  codes: {loinc: 72172-0 72133-2, omop: 43054915}
 
 # The answer that makes a finding of an observation, as in "Memory impairment: yes".
 affirmed:
