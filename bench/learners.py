@@ -13,11 +13,11 @@ from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import INPUT, Graph
 from dementia_training.export.additive import Term
 from dementia_training.export.assembly import assemble
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.heads import RiskHead
+from dementia_training.graph_builder import GraphBuilder
 from dementia_training.learners import learners_for
-from dementia_training.learners.base import Sample
 from dementia_training.learners.ensemble import combine
+from dementia_training.preprocessing.sample import Sample
 
 ROWS, INPUTS, RECORDS = 5000, 20, 30
 LIMIT_MS = 50

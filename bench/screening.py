@@ -19,9 +19,9 @@ import numpy as np
 import polars as pl
 
 from bench.peer_environment import peers_python
-from dementia_training.candidates import candidates_for
 from dementia_training.cohort import read_cohort
-from dementia_training.pipeline import fit_pipeline
+from dementia_training.fitting.candidates import candidates_for
+from dementia_training.fitting.pipeline import fit_pipeline
 from dementia_training.recipe import Recipe
 from dementia_training.training import train
 

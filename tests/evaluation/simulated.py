@@ -5,8 +5,10 @@ from scipy.special import expit, logit
 
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.manifest import Credit, Outcome
+from dementia_training.cohort.cohort import Step
 from dementia_training.evaluation import Predictions, evaluate
-from dementia_training.report import Behaviour, Candidate, Development, LearningPoint, Run, Step
+from dementia_training.evaluation.curves import LearningPoint
+from dementia_training.report import Behaviour, Candidate, Development, Run
 
 HORIZON_YEARS = 5
 

@@ -19,7 +19,8 @@ from dementia_risk.records.genotypes.weights import read_weights
 from dementia_risk.records.measures import read_measures
 from dementia_risk.records.populations import open_population
 from dementia_risk.records.tables import read_table
-from dementia_training.recipe import read_recipe, read_yaml
+from dementia_training.recipe import read_recipe
+from dementia_training.recipe.reading import read_yaml
 from tests.charts.fhir import AS_OF, bundle, models
 from tests.fuzz import samples
 from tests.fuzz.damage import (

@@ -10,8 +10,8 @@ from onnx import helper
 from scipy.special import expit
 
 from dementia_risk.clinical.inputs import Input
-from dementia_training.export.builder import IR_VERSION, OPSETS, GraphBuilder
-from dementia_training.learners.base import Sample
+from dementia_training.graph_builder import IR_VERSION, OPSETS, GraphBuilder
+from dementia_training.preprocessing.sample import Sample
 
 
 def make_sample(values, outcome, *, inputs=None, weight=None, kind="risk", person=None, seed=1):

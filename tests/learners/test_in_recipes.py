@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from dementia_training.learners import learners_for
-from dementia_training.resampling import METHODS
+from dementia_training.preprocessing.balancing import METHODS
 from tests.training.support import binary_table, recipe, run_training, trained_model
 
 PAGE = (Path(__file__).parents[2] / "docs" / "learners.md").read_text()

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from dementia_training.errors import RecipeError
 from dementia_training.learners import bayes, find_learner
 from dementia_training.learners.ensemble import combine
-from dementia_training.learners.features import Features
+from dementia_training.preprocessing.features import Features
 from tests.learners.simulated import clinic, make_sample
 
 SAMPLE, NEW = clinic(), clinic(50, seed=1).values

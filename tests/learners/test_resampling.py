@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dementia_training.errors import RecipeError
-from dementia_training.resampling import METHODS, resample
+from dementia_training.preprocessing.balancing import METHODS, resample
 from tests.learners.simulated import clinic, make_sample
 
 every_method = pytest.mark.parametrize("method", METHODS)

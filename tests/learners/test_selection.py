@@ -8,7 +8,7 @@ from sklearn.linear_model import lasso_path
 from sklearn.preprocessing import scale
 
 from dementia_training.errors import RecipeError
-from dementia_training.selection import METHODS, select
+from dementia_training.preprocessing.selection import METHODS, select
 from tests.learners.simulated import clinic, make_sample
 
 every_method = pytest.mark.parametrize("method", METHODS)

@@ -6,7 +6,7 @@ import pytest
 
 from dementia_risk import load
 from dementia_training.errors import RecipeError
-from dementia_training.published import build_published
+from dementia_training.export.published import build_published
 from dementia_training.recipe import read_recipe
 from tests.model.patients import CAIDE, THIN, UKBDRS
 

@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 from sklearn.impute import KNNImputer
 
-from dementia_training import differential
-from dementia_training.adjustment import LinearAdjustment, SiteAdjustment
-from dementia_training.differential import select_differential
-from dementia_training.imputation import NEIGHBOURS, Imputation
+from dementia_training.preprocessing import differential_expression as differential
+from dementia_training.preprocessing.adjustment import LinearAdjustment, SiteAdjustment
+from dementia_training.preprocessing.differential_expression import select_differential
+from dementia_training.preprocessing.imputation import NEIGHBOURS, Imputation
 from tests.learners.simulated import make_sample
 
 

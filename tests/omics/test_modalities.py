@@ -11,11 +11,11 @@ from sklearn import metrics
 import dementia_risk
 from dementia_risk.errors import DementiaRiskError
 from dementia_training.cohort import read_cohort
-from dementia_training.grid import nine_metrics
-from dementia_training.modalities import WITHOUT_DIAGNOSTIC_TESTS
+from dementia_training.preprocessing.preparation import fit_preparation
 from dementia_training.recipe import Recipe
+from dementia_training.runs.compare_modalities import nine_metrics
+from dementia_training.runs.modality_baselines import WITHOUT_DIAGNOSTIC_TESTS
 from dementia_training.training import train
-from dementia_training.view import fit_view
 from tests.documentation import code_blocks
 from tests.omics.commands import run
 
@@ -161,9 +161,9 @@ def test_nothing_is_learned_from_the_test_rows(folder):
     recipe = documented(folder, modalities={"expression": {"impute": "neighbours"}})
     cohort = read_cohort(recipe, folder / "cohort.csv")
     rows = cohort.rows[:150]
-    before = fit_view(cohort, rows, recipe, seed=1)[1]
+    before = fit_preparation(cohort, rows, recipe, seed=1)[1]
     cohort.values[150:], cohort.outcome[150:] = 1, 0
-    after = fit_view(cohort, rows, recipe, seed=1)[1]
+    after = fit_preparation(cohort, rows, recipe, seed=1)[1]
     assert before.inputs == after.inputs
     np.testing.assert_array_equal(before.values, after.values)
 

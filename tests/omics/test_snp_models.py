@@ -14,13 +14,14 @@ pytest.importorskip("cyvcf2")
 
 import dementia_risk
 from dementia_training.cohort import read_cohort
-from dementia_training.cross_validation import cross_validate
 from dementia_training.evaluation import auc
+from dementia_training.fitting.cross_validation import cross_validate
+from dementia_training.fitting.splits import design_for
 from dementia_training.genome.simulated import simulate_study
-from dementia_training.recipe import ValidationSpec, read_recipe
-from dementia_training.splits import design_for
+from dementia_training.preprocessing.preparation import fit_preparation
+from dementia_training.recipe import read_recipe
+from dementia_training.recipe.spec import ValidationSpec
 from dementia_training.training import train
-from dementia_training.view import fit_view
 from tests.documentation import code_blocks, run_shell
 from tests.omics.commands import run
 from tests.omics.files import genetics, made_up_sites, read_bed, write_23andme, write_bed, write_vcf
@@ -143,7 +144,7 @@ def test_each_filter_judges_the_training_rows_alone(tmp_path, write):
     sites[5, "chromosome"] = "X"
     own = snp_recipe(filters={"p_value": 1})
     cohort = read_cohort(own, write_study(tmp_path, sites, copies, outcome, write))
-    view, sample = fit_view(cohort, np.arange(400, 800), own, seed=1)
+    view, sample = fit_preparation(cohort, np.arange(400, 800), own, seed=1)
     assert view.columns.tolist() == [3, 4, *range(6, 40)]
     assert len(sample.outcome) == 399
 

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 import dementia_risk
 from dementia_training.cohort import read_cohort
-from dementia_training.grid import compare_modalities
-from dementia_training.recipe import ValidationSpec, read_recipe
+from dementia_training.recipe import read_recipe
+from dementia_training.recipe.spec import ValidationSpec
+from dementia_training.runs.compare_modalities import compare_modalities
 from dementia_training.training import train
 from tests.omics.adni import VOLUMES, simulate_adni
 

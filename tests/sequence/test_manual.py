@@ -8,10 +8,10 @@ from msgspec import structs
 from dementia_risk.records.populations import open_omop
 from dementia_training.evaluation import auc
 from dementia_training.recipe import read_recipe
+from dementia_training.recipe.omop import LstmSettings, OmopSpec
 from dementia_training.sequence.cohort import draw_cohort
 from dementia_training.sequence.database import read_database
 from dementia_training.sequence.recipes import checked
-from dementia_training.sequence.spec import LstmSettings, OmopSpec
 from dementia_training.training import train
 from tests.documentation import ROOT, code_blocks, run_shell
 

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 import dementia_risk
 from dementia_risk.cli import main
 from dementia_training.errors import RecipeError
-from dementia_training.recalibrating import recalibrate
+from dementia_training.runs.recalibrate import recalibrate
+from dementia_training.runs.validate import validate
 from dementia_training.sequence import simulated
 from dementia_training.sequence.simulated import FIRST, SECOND
-from dementia_training.validating import validate
 from tests.sequence.support import patient, recipe
 
 

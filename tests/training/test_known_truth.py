@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from dementia_training.cohort import read_cohort
+from dementia_training.runs.train import train_on
 from dementia_training.simulation import simulate_cohort
-from dementia_training.training import train_on
 from tests.training.support import (
     CLINIC_INPUTS,
     FIVE_YEARS,

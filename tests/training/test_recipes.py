@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from dementia_risk.errors import DementiaRiskError
-from dementia_training import cross_validation
 from dementia_training.cohort import read_cohort
+from dementia_training.fitting import cross_validation
 from dementia_training.recipe import read_recipe
 from dementia_training.simulation import simulate_cohort
 from tests.training.support import (

@@ -9,15 +9,15 @@ from sklearn.linear_model import LogisticRegression
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import INPUT, Graph
 from dementia_risk.model.manifest import Baseline
-from dementia_training.calibration import fit_risk_head
 from dementia_training.errors import ExportRefusedError
 from dementia_training.export.additive import Term
 from dementia_training.export.assembly import assemble, swap_head
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.heads import RiskHead
 from dementia_training.export.parity import check_parity
-from dementia_training.learners.base import Sample
+from dementia_training.fitting.calibration import fit_risk_head
+from dementia_training.graph_builder import GraphBuilder
 from dementia_training.learners.regression import fit_additive_logistic
+from dementia_training.preprocessing.sample import Sample
 
 INPUTS = [
     Input(name="a", type="number", label="a", supported=(-6, 6)),

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from dementia_training.cohort import read_cohort
-from dementia_training.splits import design_for
+from dementia_training.fitting.splits import design_for
 from tests.training.support import binary_table, recipe, run_training
 
 DESIGNS = [

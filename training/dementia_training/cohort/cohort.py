@@ -12,10 +12,16 @@ from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort.weights import censoring_weights, prevalence_weights
 from dementia_training.evaluation import Predictions
-from dementia_training.learners.base import OutcomeKind
-from dementia_training.report import Step
+from dementia_training.recipe.spec import OutcomeKind
 
 Rows = NDArray[np.intp]
+
+
+class Step(NamedTuple):
+    """One step from the table to the cohort. The first is the table as read, which leaves nobody out."""
+
+    reason: str
+    rows_left: int
 
 
 class FollowUp(NamedTuple):

@@ -14,7 +14,7 @@ from dementia_risk.model.graph import Floats
 from dementia_risk.model.headers import match_headers
 from dementia_training.cohort.cohort import Rows
 from dementia_training.errors import CohortError, RecipeError
-from dementia_training.recipe_inputs import Codes
+from dementia_training.recipe.inputs import Codes
 
 
 def as_codes(codes: Codes | None) -> tuple[str, ...]:

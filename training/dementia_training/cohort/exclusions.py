@@ -11,11 +11,11 @@ from dementia_risk.model.eligibility import ineligibility_findings
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Exclusion
 from dementia_risk.model.site import DEFAULT_MOCA_CUTOFF
+from dementia_training.cohort.cohort import Step
 from dementia_training.cohort.groups import Read
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import auc
-from dementia_training.report import Step
-from dementia_training.report.verdict import LIKELY_LEAK
+from dementia_training.evaluation.ranking import LIKELY_LEAK
 
 Mask = NDArray[np.bool_]
 

@@ -14,7 +14,8 @@ from dementia_risk.model.graph import Floats
 from dementia_risk.model.table_columns import find_id
 from dementia_training.cohort.columns import Columns
 from dementia_training.errors import RecipeError
-from dementia_training.recipe import Recipe, ValidationSpec
+from dementia_training.recipe import Recipe
+from dementia_training.recipe.spec import ValidationSpec
 
 DEMOGRAPHIC_COLUMNS = {"age": ("age",), "sex": ("sex", "gender", "male", "female")}
 AGE_GROUPS = {0: "under 65", 65: "65 to 74", 75: "75 to 84", 85: "85 and over"}

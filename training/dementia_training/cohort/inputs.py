@@ -15,9 +15,9 @@ from dementia_risk.model.record_schema import RecordSchema
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.cohort.joining import Joined
 from dementia_training.errors import RecipeError
-from dementia_training.input_rules import declared_rule
 from dementia_training.recipe import Recipe
-from dementia_training.recipe_inputs import InputSpec, is_pattern, matches
+from dementia_training.recipe.input_rules import declared_rule
+from dementia_training.recipe.inputs import InputSpec, is_pattern, matches
 
 
 class Declared(NamedTuple):

@@ -14,13 +14,13 @@ from dementia_risk.records.genotypes.model_inputs import read_variants, variants
 from dementia_risk.records.genotypes.opening import open_genotypes
 from dementia_risk.records.measures import read_measures
 from dementia_risk.records.tables import read_table
-from dementia_training.cohort.cohort import Block, Rows
+from dementia_training.cohort.cohort import Block, Rows, Step
 from dementia_training.cohort.columns import Columns, as_codes
+from dementia_training.cohort.genotypes import GenotypeBlock
 from dementia_training.cohort.groups import required_labels
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.recipe import Recipe
-from dementia_training.recipe_inputs import Bounds, Condition, Modality, is_pattern, matches
-from dementia_training.report import Step
+from dementia_training.recipe.inputs import Bounds, Condition, Modality, is_pattern, matches
 
 
 @dataclass
@@ -137,9 +137,6 @@ def _join_genotypes(
     people: NDArray[np.str_],
     model: Manifest | None,
 ) -> None:
-    # The block imports the cohort, and this package imports this module.
-    from dementia_training.genome.block import GenotypeBlock
-
     assert modality.genotypes
     variants = variants_of(model.predictors) if model else None
     genotypes = open_genotypes(path, variants)

@@ -8,7 +8,8 @@ from dementia_risk.model.graph import Floats
 from dementia_training.cohort.cohort import FollowUp
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.errors import CohortError
-from dementia_training.recipe import Codes, OutcomeSpec
+from dementia_training.recipe.inputs import Codes
+from dementia_training.recipe.spec import OutcomeSpec
 
 # Longer than a life, so the column must be in days or months.
 LONGEST_FOLLOW_UP_YEARS = 110

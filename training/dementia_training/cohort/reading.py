@@ -15,9 +15,9 @@ from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of
 from dementia_training.cohort.joining import read_joined
 from dementia_training.cohort.outcomes import read_outcome
 from dementia_training.errors import CohortError
-from dementia_training.input_rules import FEWEST_LACKING, fitted_rule, signs_to_add
 from dementia_training.recipe import Recipe
-from dementia_training.recipe_inputs import is_pattern
+from dementia_training.recipe.input_rules import FEWEST_LACKING, fitted_rule, signs_to_add
+from dementia_training.recipe.inputs import is_pattern
 
 # Past this, a handful of people would stand for everyone who was lost.
 LARGEST_CENSORING_WEIGHT = 20

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.table import Table
 
 from dementia_risk.model.manifest import REPORT_FILE
-from dementia_training import comparing
 from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.commands.options import RECIPE_FILE, data_option, jobs_option, output_option
-from dementia_training.grid import compare_modalities, has_grid
 from dementia_training.recipe import read_recipe
+from dementia_training.runs import compare as comparing
+from dementia_training.runs.compare_modalities import compare_modalities, has_grid
 
 
 @click.command()

@@ -6,7 +6,7 @@ from dementia_risk.model.manifest import REPORT_FILE
 from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.errors import ExportRefusedError
 from dementia_training.report import Run
-from dementia_training.runs import Trained
+from dementia_training.runs.steps import Trained
 
 _HEADLINES = ("auc", "brier", "calibration_slope", "pearson", "concordance", "interval_coverage")
 

@@ -6,10 +6,10 @@ import click
 import joblib
 
 from dementia_risk.model.catalog import open_model
-from dementia_training import recalibrating
 from dementia_training.commands.options import jobs_option, output_option, recipe_option, source_option
 from dementia_training.commands.printing import echo_result
 from dementia_training.recipe import read_recipe
+from dementia_training.runs import recalibrate as recalibrating
 
 
 @click.command()

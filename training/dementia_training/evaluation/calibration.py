@@ -6,8 +6,8 @@ from scipy.special import expit
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import CalibrationCurve
-from dementia_training.evaluation.resampling import Resampler
-from dementia_training.evaluation.tally import Tally, log_odds
+from dementia_training.evaluation.bootstrap import Resampler
+from dementia_training.evaluation.ranking import ScoreWeights, log_odds
 
 CURVE_POINTS = 41
 # The curve ends where only this share of people, and at least a small cell of them, lie beyond it.
@@ -22,18 +22,18 @@ KNOT_QUANTILES = {
 }
 
 
-def slope(tally: Tally) -> Floats:
+def slope(tally: ScoreWeights) -> Floats:
     if len(tally.score) < 2:
         return np.full(len(np.atleast_2d(tally.cases)), np.nan)
     return _fit_logistic(tally, _spline_basis(tally.score, np.array([])), 0.0)[:, 1]
 
 
-def intercept(tally: Tally) -> Floats:
+def intercept(tally: ScoreWeights) -> Floats:
     """Calibration in the large: the shift in log-odds that fits the outcomes with the slope held at 1."""
     return _fit_logistic(tally, np.ones((len(tally.score), 1)), tally.score)[:, 0]
 
 
-def calibration_curve(resampler: Resampler, tally: Tally) -> CalibrationCurve:
+def calibration_curve(resampler: Resampler, tally: ScoreWeights) -> CalibrationCurve:
     predictions = resampler.predictions
     known = predictions.weight > 0
     people = predictions.count_people(known)
@@ -65,7 +65,7 @@ def _stored(risks: Floats) -> tuple[float, ...]:
     return tuple(float(f"{risk:.6g}") for risk in risks)
 
 
-def _knots(tally: Tally, events: int) -> Floats:
+def _knots(tally: ScoreWeights, events: int) -> Floats:
     """Placed by information, not by people: most people have low risks, which say little about the curve."""
     quantiles = next(quantiles for least, quantiles in KNOT_QUANTILES.items() if events >= least)
     cases, others = tally.cases[0], tally.others[0]
@@ -84,7 +84,7 @@ def _spline_basis(score: Floats, knots: Floats) -> Floats:
     return np.column_stack(columns)
 
 
-def _fit_logistic(tally: Tally, basis: Floats, offset: Floats | float) -> Floats:
+def _fit_logistic(tally: ScoreWeights, basis: Floats, offset: Floats | float) -> Floats:
     """Newton's method on every tally of a series at once; NaN for one that lacks cases or non-cases."""
     cases, others = np.atleast_2d(tally.cases, tally.others)
     coefficients = np.zeros((len(cases), basis.shape[1]))

@@ -9,11 +9,11 @@ import scipy
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate
 from dementia_training.evaluation import risks
+from dementia_training.evaluation.bootstrap import DRAWS, Mask, Resampler
 from dementia_training.evaluation.continuous import continuous_series, ranks
 from dementia_training.evaluation.predictions import Predictions
-from dementia_training.evaluation.resampling import DRAWS, Mask, Resampler
+from dementia_training.evaluation.ranking import binned_weights
 from dementia_training.evaluation.summary import check_outcomes
-from dementia_training.evaluation.tally import binned_tally
 
 # A model must beat chance on both, and is ranked on both. Gains are in the first.
 DECIDING_FIGURES = {"risk": ("auc", "balanced_accuracy"), "continuous": ("pearson", "spearman")}
@@ -51,7 +51,7 @@ class Resampled:
         self.deciding = DECIDING_FIGURES[predictions.kind]
         if predictions.kind == "risk":
             self._series = risks.overall_series(
-                resampler, binned_tally(resampler, predictions.weight, risks.BINS)
+                resampler, binned_weights(resampler, predictions.weight, risks.BINS)
             )
             flagged, case = _above_average(predictions), predictions.observed == 1
             found, false_alarms = (

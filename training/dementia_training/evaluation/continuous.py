@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate
-from dementia_training.evaluation.resampling import Mask, Resampler, ratio
+from dementia_training.evaluation.bootstrap import Mask, Resampler, ratio
 
 RANK_BINS = 48
 

@@ -1,14 +1,16 @@
 """Points for the report's curves. Repeats are averaged at each threshold."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate
+from dementia_training.evaluation.bootstrap import Resampler
 from dementia_training.evaluation.continuous import ranks
 from dementia_training.evaluation.predictions import Predictions
-from dementia_training.evaluation.resampling import Resampler
-from dementia_training.evaluation.tally import exact_tally
+from dementia_training.evaluation.ranking import exact_weights
 
 POINTS = 80
 
@@ -20,7 +22,7 @@ class Curves:
             np.tile(column[known], len(predictions.predicted))
             for column in (predictions.observed, predictions.weight)
         )
-        tally = exact_tally(observed, predictions.predicted[:, known].ravel(), weight / weight.sum())
+        tally = exact_weights(observed, predictions.predicted[:, known].ravel(), weight / weight.sum())
         self._risks = tally.score
         # Shares of the population, from flagging nobody to flagging everybody.
         self._cases, self._others = (np.append(0, flagged) for flagged in tally.flagged())
@@ -61,3 +63,10 @@ def grouped_means(predictions: Predictions, seed: int) -> list[tuple[float, Esti
             if estimated and observed:
                 means.append((estimated.value, observed))
     return means
+
+
+class LearningPoint(NamedTuple):
+    """The held-out AUC (for a continuous outcome, Pearson's correlation) after training on so many people."""
+
+    people: int
+    value: float

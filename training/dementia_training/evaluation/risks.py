@@ -8,8 +8,8 @@ from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Estimate, Threshold
 from dementia_training.evaluation import calibration
-from dementia_training.evaluation.resampling import Mask, Resampler, ratio
-from dementia_training.evaluation.tally import Tally, binned_tally, exact_tally, log_odds
+from dementia_training.evaluation.bootstrap import Mask, Resampler, ratio
+from dementia_training.evaluation.ranking import ScoreWeights, binned_weights, exact_weights, log_odds
 
 BINS = 384
 SUBGROUP_BINS = 96
@@ -40,15 +40,15 @@ class BandFigures:
     observed: Estimate | None = None
 
 
-def overall_series(resampler: Resampler, binned: Tally) -> dict[str, Floats]:
+def overall_series(resampler: Resampler, binned: ScoreWeights) -> dict[str, Floats]:
     predictions = resampler.predictions
     weight = predictions.weight
     exact = _exact_tallies(resampler, weight)
     series = {
         name: resampler.recentre(figure(binned), np.hstack([figure(tally) for tally in exact]))
         for name, figure in {
-            "auc": Tally.auc,
-            "auprc": Tally.auprc,
+            "auc": ScoreWeights.auc,
+            "auprc": ScoreWeights.auprc,
             "calibration_slope": calibration.slope,
             "calibration_intercept": calibration.intercept,
         }.items()
@@ -107,7 +107,7 @@ def subgroup_figures(resampler: Resampler, rows: Mask, threshold: float | None) 
     weight, case = predictions.weight * rows, predictions.observed == 1
     exact = [tally.auc() for tally in _exact_tallies(resampler, weight)]
     series = {
-        "auc": resampler.recentre(binned_tally(resampler, weight, SUBGROUP_BINS).auc(), exact),
+        "auc": resampler.recentre(binned_weights(resampler, weight, SUBGROUP_BINS).auc(), exact),
         "mean_predicted": resampler.mean(predictions.predicted, weight),
         "observed_expected": _observed_expected(resampler, weight),
     }
@@ -118,10 +118,10 @@ def subgroup_figures(resampler: Resampler, rows: Mask, threshold: float | None) 
     return resampler.estimates(series) | resampler.shares(shares)
 
 
-def _exact_tallies(resampler: Resampler, weight: Floats) -> list[Tally]:
+def _exact_tallies(resampler: Resampler, weight: Floats) -> list[ScoreWeights]:
     predictions, rows = resampler.predictions, weight > 0
     return [
-        exact_tally(predictions.observed[rows], log_odds(predicted[rows]), weight[rows])
+        exact_weights(predictions.observed[rows], log_odds(predicted[rows]), weight[rows])
         for predicted in predictions.predicted
     ]
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import entr, expit, logit, ndtri
 
+from dementia_training.evaluation.bootstrap import Z_95
 from dementia_training.evaluation.predictions import Predictions
-from dementia_training.evaluation.resampling import Z_95
 from dementia_training.evaluation.summary import Evaluation
 
 SHRINKAGE = 0.9

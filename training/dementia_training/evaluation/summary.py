@@ -10,12 +10,12 @@ from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import CalibrationCurve, Estimate
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import risks
+from dementia_training.evaluation.bootstrap import Mask, Resampler
 from dementia_training.evaluation.calibration import calibration_curve
 from dementia_training.evaluation.continuous import continuous_figures
 from dementia_training.evaluation.predictions import Predictions
-from dementia_training.evaluation.resampling import Mask, Resampler
+from dementia_training.evaluation.ranking import binned_weights
 from dementia_training.evaluation.risks import BandFigures, ThresholdFigures
-from dementia_training.evaluation.tally import binned_tally
 
 MOST_SUBGROUPS = 30
 
@@ -59,7 +59,7 @@ def evaluate(predictions: Predictions, *, thresholds: Sequence[float] = (), seed
     if predictions.kind == "continuous":
         metrics = continuous_figures(resampler, everyone)
         return Evaluation(people=people, rows=rows, metrics=metrics, subgroups=subgroups)
-    tally = binned_tally(resampler, predictions.weight, risks.BINS)
+    tally = binned_weights(resampler, predictions.weight, risks.BINS)
     return Evaluation(
         people=people,
         rows=rows,

@@ -12,8 +12,8 @@ from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 
 from dementia_risk.model.graph import Floats
-from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.base import Explained, Sample
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.preprocessing.sample import Sample
 
 
 @dataclass(frozen=True)

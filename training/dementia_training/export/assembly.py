@@ -7,9 +7,8 @@ import onnx
 from onnx import TensorProto, helper
 
 from dementia_risk.model.graph import HEAD_OUTPUTS, INPUT, INPUT_NAMES_KEY, ROWS_PER_RUN_KEY, SCORER_OUTPUTS
-from dementia_training.export.builder import IR_VERSION, OPSETS, GraphBuilder
 from dementia_training.export.heads import Head, RiskHead
-from dementia_training.learners.base import Explained
+from dementia_training.graph_builder import IR_VERSION, OPSETS, Explained, GraphBuilder
 
 _HEAD = "head"
 

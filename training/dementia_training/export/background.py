@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.errors import RecipeError
-from dementia_training.learners.base import Sample
-from dementia_training.learners.features import Features
+from dementia_training.preprocessing.features import Features
+from dementia_training.preprocessing.sample import Sample
 
 # The graphs that use these grow with the square of the columns.
 MOST_COLUMNS = 500

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Explanation
 from dementia_training.export.background import real_rows, standardised_population, summary_rows
-from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.base import Explained, Sample
-from dementia_training.learners.features import Features
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.preprocessing.features import Features
+from dementia_training.preprocessing.sample import Sample
 
 # What one patient's explanation may cost: in mixes, and in numbers computed for them.
 MOST_MIXES = 8192

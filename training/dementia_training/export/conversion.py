@@ -6,7 +6,7 @@ Only bare estimators are converted: skl2onnx is silently wrong for calibrators a
 from onnx import compose
 from sklearn.base import BaseEstimator
 
-from dementia_training.export.builder import OPSETS, GraphBuilder
+from dementia_training.graph_builder import OPSETS, GraphBuilder
 
 
 def embed_regressor(graph: GraphBuilder, estimator: BaseEstimator, columns: str, width: int) -> str:

@@ -14,8 +14,8 @@ from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Population
 from dementia_training.errors import RecipeError
-from dementia_training.input_rules import signs_to_add
 from dementia_training.recipe import Recipe
+from dementia_training.recipe.input_rules import signs_to_add
 
 
 def describe(recipe: Recipe, inputs: Sequence[Input], **found: Any) -> Manifest:

@@ -8,7 +8,7 @@ from scipy import special
 
 from dementia_risk.model.graph import HEAD_OUTPUTS, SCORER_OUTPUTS, Floats
 from dementia_training.export.additive import Term, build_terms
-from dementia_training.export.builder import GraphBuilder
+from dementia_training.graph_builder import GraphBuilder
 
 
 @dataclass(frozen=True)

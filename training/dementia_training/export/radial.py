@@ -16,9 +16,9 @@ from scipy.spatial import distance
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Explanation
 from dementia_training.export.background import standardised_population
-from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.base import Explained, Sample
-from dementia_training.learners.features import Features
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.preprocessing.features import Features
+from dementia_training.preprocessing.sample import Sample
 
 # Exact up to 64 inputs. Beyond, the integrand is so smooth that more nodes change nothing in float64.
 MOST_NODES = 32

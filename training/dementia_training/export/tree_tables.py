@@ -10,10 +10,10 @@ import onnx
 from dementia_risk.model.graph import Floats
 from dementia_training.errors import RecipeError
 from dementia_training.export.additive import Term, explain_terms
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.tree_blocks import Block, Leaf, pack
-from dementia_training.learners.base import Explained, Sample
-from dementia_training.learners.bins import Bins
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.preprocessing.bins import Bins
+from dementia_training.preprocessing.sample import Sample
 
 MOST_TABLE_MB = 256
 # The blocks of a shelf are added up in float32, and the shelves in float64. Large shelves are faster, and

@@ -6,7 +6,8 @@ import pkgutil
 from collections.abc import Iterator
 
 from dementia_training.errors import RecipeError
-from dementia_training.learners.base import Learner, OutcomeKind
+from dementia_training.learners.interface import Learner
+from dementia_training.recipe.spec import OutcomeKind
 
 
 @functools.cache

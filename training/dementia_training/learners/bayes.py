@@ -8,9 +8,10 @@ from scipy import special
 from dementia_risk.model.graph import Floats
 from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.additive import Term, explain_additive
-from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
-from dementia_training.learners.common import event_rate, read_settings
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.learners.interface import Learner, Scorer, Settings
+from dementia_training.learners.settings import read_settings
+from dementia_training.preprocessing.sample import Sample, event_rate
 
 # Each class's figures start from this many average rows, so that a few events cannot make them extreme.
 PRIOR_ROWS = 2.0

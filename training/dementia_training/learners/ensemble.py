@@ -9,8 +9,9 @@ import numpy as np
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Explanation
 from dementia_training.errors import RecipeError
-from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.learners.interface import Learner, Scorer, Settings
+from dementia_training.preprocessing.sample import Sample
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.tree_blocks import Condition, Leaf
 from dementia_training.export.tree_tables import explain_leaves
-from dementia_training.learners.base import Explained, Sample
-from dementia_training.learners.bins import Bins
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.preprocessing.bins import Bins
+from dementia_training.preprocessing.sample import Sample
 
 Levels = NDArray[np.intp]
 

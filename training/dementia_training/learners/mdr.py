@@ -10,10 +10,11 @@ import numpy as np
 from dementia_risk.model.graph import Floats
 from dementia_risk.strict_struct import StrictStruct
 from dementia_training.errors import RecipeError
-from dementia_training.learners.base import Learner, Sample, Scorer, Settings
 from dementia_training.learners.bayes_networks import check_paired
-from dementia_training.learners.common import read_settings
+from dementia_training.learners.interface import Learner, Scorer, Settings
 from dementia_training.learners.levels import Counter, Factor, OnLevels, TableClassifier
+from dementia_training.learners.settings import read_settings
+from dementia_training.preprocessing.sample import Sample
 
 MOST_COMBINATIONS = 500_000
 

@@ -8,16 +8,17 @@ import numpy as np
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.strict_struct import StrictStruct
-from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.base import Learner, Sample, Scorer, Settings
-from dementia_training.learners.columns import (
+from dementia_training.graph_builder import GraphBuilder
+from dementia_training.learners.column_scorer import (
     MOST_ROWS_COMPARED,
     OnColumns,
     build_squared_distances,
     squared_distances,
 )
-from dementia_training.learners.common import PULL_TO_COHORT, event_rate, group_log_odds, read_settings
-from dementia_training.learners.features import Features
+from dementia_training.learners.interface import Learner, Scorer, Settings
+from dementia_training.learners.settings import read_settings
+from dementia_training.preprocessing.features import Features
+from dementia_training.preprocessing.sample import PULL_TO_COHORT, Sample, event_rate, group_log_odds
 
 # Rows tied with the last neighbour all count, fading out over this squared distance. Otherwise the order of
 # the cohort, or rounding, would choose among patients with the same answers.

@@ -11,12 +11,13 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.strict_struct import StrictStruct
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.conversion import embed_regressor
-from dementia_training.learners.base import Learner, Sample, Scorer, Settings
-from dementia_training.learners.columns import OnColumns
-from dementia_training.learners.common import Positive, read_settings
-from dementia_training.learners.features import Features
+from dementia_training.graph_builder import GraphBuilder
+from dementia_training.learners.column_scorer import OnColumns
+from dementia_training.learners.interface import Learner, Scorer, Settings
+from dementia_training.learners.settings import Positive, read_settings
+from dementia_training.preprocessing.features import Features
+from dementia_training.preprocessing.sample import Sample
 
 STEPS = 100
 

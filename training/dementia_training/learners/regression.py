@@ -14,10 +14,11 @@ from scipy import linalg, optimize, sparse, special
 from dementia_risk.model.graph import Floats
 from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.additive import explain_additive
-from dementia_training.export.builder import GraphBuilder
-from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
-from dementia_training.learners.common import Positive, event_rate, monotone_signs, read_settings
-from dementia_training.learners.features import Features
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.learners.interface import Learner, Scorer, Settings
+from dementia_training.learners.settings import Positive, read_settings
+from dementia_training.preprocessing.features import Features, monotone_signs
+from dementia_training.preprocessing.sample import Sample, event_rate
 
 # Harrell, Regression Modeling Strategies, 2nd edition, section 2.4.6.
 KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)

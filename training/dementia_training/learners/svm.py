@@ -15,19 +15,20 @@ from sklearn.svm import SVC, LinearSVC
 from dementia_risk.model.graph import Floats
 from dementia_risk.strict_struct import StrictStruct
 from dementia_training.export.background import rare_columns
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.radial import explain_radial
-from dementia_training.learners.base import Explained, Learner, Sample, Scorer, Settings
-from dementia_training.learners.columns import (
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.learners.column_scorer import (
     MOST_ROWS_COMPARED,
     OnColumns,
     build_squared_distances,
     in_parts,
     squared_distances,
 )
-from dementia_training.learners.common import Positive, balanced_weight, event_rate, read_settings
-from dementia_training.learners.features import Features
+from dementia_training.learners.interface import Learner, Scorer, Settings
 from dementia_training.learners.penalised import Linear
+from dementia_training.learners.settings import Positive, read_settings
+from dementia_training.preprocessing.features import Features
+from dementia_training.preprocessing.sample import Sample, balanced_weight, event_rate
 
 # Near the boundary, a margin is about half the log-odds.
 LOG_ODDS_PER_MARGIN = 2.0

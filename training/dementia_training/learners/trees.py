@@ -18,18 +18,15 @@ from threadpoolctl import ThreadpoolController
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.strict_struct import StrictStruct
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.tree_blocks import MOST_DEPTH, Condition, Leaf
 from dementia_training.export.tree_tables import explain_leaves
-from dementia_training.learners.base import Explained, Learner, OutcomeKind, Sample, Scorer, Settings
-from dementia_training.learners.bins import Bins
-from dementia_training.learners.common import (
-    event_rate,
-    group_log_odds,
-    monotone_signs,
-    read_settings,
-)
-from dementia_training.learners.features import Features
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.learners.interface import Learner, Scorer, Settings
+from dementia_training.learners.settings import read_settings
+from dementia_training.preprocessing.bins import Bins
+from dementia_training.preprocessing.features import Features, monotone_signs
+from dementia_training.preprocessing.sample import Sample, event_rate, group_log_odds
+from dementia_training.recipe.spec import OutcomeKind
 
 # A forest's trees are shallow, so more rows than this for each one cost time and add nothing.
 MOST_ROWS_PER_TREE = 10_000

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from dementia_risk.model.manifest import Credit, Estimate, Outcome
+from dementia_training.cohort.cohort import Step
+from dementia_training.evaluation.bootstrap import DRAWS
 from dementia_training.evaluation.comparison import DECIDING_FIGURES, TIED_BELOW_ODDS, Standing
-from dementia_training.evaluation.resampling import DRAWS
 from dementia_training.report.charts import Axis, Chart, Mark, dots
 from dementia_training.report.methods import flow_table
 from dementia_training.report.page import Block, Charts, Facts, Finding, Page, Section, Table, Verdict
-from dementia_training.report.run import Step
 from dementia_training.report.verdict import CHANCE, SIMULATED, looks_leaked
 from dementia_training.report.wording import term, with_interval
 from dementia_training.report.writing import write_files

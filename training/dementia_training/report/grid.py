@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import Credit
+from dementia_training.cohort.cohort import Step
 from dementia_training.report.comparison import COMPARISON_FILE
 from dementia_training.report.methods import flow_table
 from dementia_training.report.page import Bullets, Facts, Finding, Page, Section, Table, Verdict
-from dementia_training.report.run import Step
 from dementia_training.report.verdict import SIMULATED
 from dementia_training.report.writing import write_files
 

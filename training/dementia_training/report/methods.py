@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from dementia_risk.clinical.inputs import Input
+from dementia_training.cohort.cohort import Step
 from dementia_training.report.charts import Axis, Chart, Mark, dots
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Block, Bullets, Charts, Facts, Table
-from dementia_training.report.run import Run, Step
+from dementia_training.report.run import Run
 from dementia_training.report.wording import number, percent, term, with_interval
 
 INPUTS_LISTED = 60

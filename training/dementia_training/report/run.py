@@ -10,30 +10,18 @@ from numpy.typing import NDArray
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Credit, Manifest, Outcome
+from dementia_training.cohort.cohort import Step
 from dementia_training.evaluation import Evaluation, Predictions
+from dementia_training.evaluation.curves import LearningPoint
 from dementia_training.report.page import Table
 
 BEFORE_RECALIBRATION = "Before recalibration"
-
-
-class Step(NamedTuple):
-    """One step from the table to the cohort. The first is the table as read, which leaves nobody out."""
-
-    reason: str
-    rows_left: int
 
 
 class Candidate(NamedTuple):
     description: str
     folds_chosen: int
     final: bool = False
-
-
-class LearningPoint(NamedTuple):
-    """The held-out AUC (for a continuous outcome, Pearson's correlation) after training on so many people."""
-
-    people: int
-    value: float
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from dementia_risk.model.manifest import Estimate
+from dementia_training.evaluation.ranking import LIKELY_LEAK
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Finding, State, Verdict
 from dementia_training.report.run import BEFORE_RECALIBRATION, Run
 from dementia_training.report.wording import counted, named, percent, term, with_interval
 
 CHANCE = {"auc": 0.5, "pearson": 0.0}
-# No honest predictor of dementia comes near this, as an AUC or as a correlation.
-LIKELY_LEAK = 0.98
 # For observed/expected and the calibration slope: the figure should lie in the first range, and its
 # interval in the second.
 CLOSE = (0.8, 1.25)

@@ -12,14 +12,14 @@ from dementia_risk.model.sequence.scoring import Read, SequenceModel
 from dementia_risk.model.sequence.visits import Ints
 from dementia_risk.records.populations import open_omop
 from dementia_training.cohort import Cohort
+from dementia_training.cohort.cohort import Step
 from dementia_training.cohort.reading import check_follow_up
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.recipe import Recipe
-from dementia_training.report import Step
+from dementia_training.recipe.omop import OmopSpec
 from dementia_training.sequence.cohort import SequenceCohort, draw_cohort
 from dementia_training.sequence.database import Database, read_database
 from dementia_training.sequence.recipes import checked, credited
-from dementia_training.sequence.spec import OmopSpec
 
 
 def reads_of(model: SequenceModel, database: Database, drawn: SequenceCohort, rows: Ints) -> Iterator[Read]:

@@ -23,15 +23,14 @@ from dementia_risk.model.sequence.visits import (
     person_days,
 )
 from dementia_training.cohort import Cohort
-from dementia_training.cohort.cohort import FollowUp
+from dementia_training.cohort.cohort import FollowUp, Step
 from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.cohort.groups import AGE_GROUPS
 from dementia_training.errors import CohortError
 from dementia_training.recipe import Recipe
-from dementia_training.report import Step
+from dementia_training.recipe.omop import OmopSpec
 from dementia_training.sequence.database import Database
 from dementia_training.sequence.histories import Histories
-from dementia_training.sequence.spec import OmopSpec
 
 Mask = NDArray[np.bool_]
 

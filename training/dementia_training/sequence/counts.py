@@ -13,7 +13,7 @@ from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.graph import LEFT_OUT
 from dementia_risk.model.sequence.visits import Ints
-from dementia_training.export.builder import GraphBuilder
+from dementia_training.graph_builder import GraphBuilder
 from dementia_training.sequence.histories import Histories, Labelled
 
 # Each code is counted over a quarter, a year and the whole look-back.

@@ -17,8 +17,8 @@ from dementia_risk.records.omop.coded_rows import numbered, records_of
 from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, read
 from dementia_risk.records.omop.timelines import person_timeline
 from dementia_training.errors import CohortError
+from dementia_training.recipe.omop import OmopSpec
 from dementia_training.sequence.signs import Signs
-from dementia_training.sequence.spec import OmopSpec
 from dementia_training.sequence.vocabulary import SiteVocabulary
 
 _SYNTHETIC = re.compile(r"synpuf|synthea|synthetic|simulat|eunomia", re.IGNORECASE)

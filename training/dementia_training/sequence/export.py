@@ -17,16 +17,15 @@ from dementia_risk.model.sequence.scoring import SequenceModel
 from dementia_risk.model.sequence.visits import Ints
 from dementia_risk.model.site import Site
 from dementia_training.export.assembly import assemble
-from dementia_training.export.builder import GraphBuilder
 from dementia_training.export.heads import Head
 from dementia_training.export.parity import check_parity
-from dementia_training.learners.base import Explained
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.recipe.omop import OmopSpec
 from dementia_training.sequence.applying import reads_of
 from dementia_training.sequence.cohort import SequenceCohort
 from dementia_training.sequence.database import Database
 from dementia_training.sequence.fitting import Fit
 from dementia_training.sequence.histories import Histories, Scorer
-from dementia_training.sequence.spec import OmopSpec
 
 EXPLANATION = Explanation(
     "Leave one out: the change in the score when every record of a code is left out, or when age or sex is "

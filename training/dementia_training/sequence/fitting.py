@@ -10,22 +10,22 @@ from scipy import sparse
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.visits import Ints
-from dementia_training.candidates import simplest_as_good
 from dementia_training.cohort import Rows
-from dementia_training.cross_validation import run_folds
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.evaluation import Predictions
-from dementia_training.evaluation.tally import log_odds
+from dementia_training.evaluation.ranking import log_odds
 from dementia_training.export.heads import Head
-from dementia_training.learners.common import read_settings
+from dementia_training.fitting.candidates import simplest_as_good
+from dementia_training.fitting.cross_validation import run_folds
+from dementia_training.fitting.pipeline import FEWEST_OF_EACH_OUTCOME, fit_head
+from dementia_training.fitting.splits import Design, Split, thinned
 from dementia_training.learners.regression import log_loss
-from dementia_training.pipeline import FEWEST_OF_EACH_OUTCOME, fit_head
+from dementia_training.learners.settings import read_settings
 from dementia_training.recipe import Recipe
+from dementia_training.recipe.omop import LstmSettings
 from dementia_training.sequence.cohort import SequenceCohort
 from dementia_training.sequence.counts import fit_age_and_sex, fit_boosting, fit_lasso
 from dementia_training.sequence.histories import Histories, Labelled, Scorer
-from dementia_training.sequence.spec import LstmSettings
-from dementia_training.splits import Design, Split, thinned
 
 AGE_AND_SEX, LASSO, BOOSTING, ENSEMBLE = (
     "Age and sex",

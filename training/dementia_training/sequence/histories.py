@@ -8,7 +8,7 @@ from scipy import sparse
 
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.visits import Ints, spread
-from dementia_training.export.builder import GraphBuilder
+from dementia_training.graph_builder import GraphBuilder
 from dementia_training.learners.regression import log_loss
 
 

@@ -16,10 +16,10 @@ from torch import Tensor, nn
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.graph import LEFT_OUT
 from dementia_risk.model.sequence.visits import Ints, spread
-from dementia_training.export.builder import GraphBuilder
+from dementia_training.graph_builder import GraphBuilder
+from dementia_training.recipe.omop import LstmSettings
 from dementia_training.sequence.counts import Linear
 from dementia_training.sequence.histories import Histories, Labelled
-from dementia_training.sequence.spec import LstmSettings
 
 # A visit's age enters as log(1 + days / this), which is about 1 after half a year.
 TIME_SCALE_DAYS = 100.0

@@ -3,8 +3,8 @@
 from msgspec import structs
 
 from dementia_training.errors import RecipeError
+from dementia_training.export.evidence import with_bands
 from dementia_training.recipe import Recipe
-from dementia_training.runs import with_bands
 from dementia_training.sequence.database import Database
 
 _FOR_TABLES = (

@@ -10,7 +10,7 @@ from dementia_risk.records.omop.tables import EVENT_TABLES, OmopSource, Part
 from dementia_risk.records.omop.timelines import with_meanings
 from dementia_risk.records.omop.vocabulary import Vocabulary, concepts_of
 from dementia_risk.records.terminology.code_sets import code_sets
-from dementia_training.sequence.spec import OmopSpec
+from dementia_training.recipe.omop import OmopSpec
 from dementia_training.sequence.vocabulary import SiteVocabulary
 
 _SETS = ("dementia", "dementia_drugs", "memory_complaint")

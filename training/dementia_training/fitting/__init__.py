@@ -1,0 +1,1 @@
+"""Fits a whole pipeline on training rows, and tests it on the people who were held out."""

@@ -1,0 +1,88 @@
+"""Who is held out. A person is never on both sides of a split."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dementia_training.cohort import Cohort, Rows
+from dementia_training.cohort.reading import check_follow_up
+from dementia_training.errors import CohortError
+from dementia_training.recipe.spec import ValidationSpec
+
+DEFAULT_REPEATS = 5
+ONE_REPEAT_FROM_PEOPLE = 10_000
+MOST_PEOPLE_LEFT_OUT_SINGLY = 2_000
+
+
+class Split(NamedTuple):
+    train: Rows
+    test: Rows
+
+
+class Design(NamedTuple):
+    # Every repeat tests the same rows, each once.
+    repeats: list[list[Split]]
+    description: str
+
+    @property
+    def tested(self) -> Rows:
+        return np.sort(np.concatenate([split.test for split in self.repeats[0]]))
+
+
+def k_fold(cohort: Cohort, rows: Rows, folds: int, seed: int) -> list[Split]:
+    """Deals people out like cards, those with events first, so that every fold has its share."""
+    place = _shuffled_places(cohort, rows, seed)
+    return [
+        Split(rows[place % folds != fold], rows[place % folds == fold])
+        for fold in range(min(folds, place.max() + 1))
+    ]
+
+
+def _shuffled_places(cohort: Cohort, rows: Rows, seed: int) -> Rows:
+    person = np.unique(cohort.person[rows], return_inverse=True)[1]
+    had_event = np.bincount(person, cohort.outcome[rows] * (cohort.kind == "risk")) > 0
+    shuffled = np.random.default_rng(seed).random(len(had_event))
+    return np.lexsort((shuffled, ~had_event)).argsort()[person]
+
+
+def thinned(cohort: Cohort, rows: Rows, share: float, seed: int) -> Rows:
+    """About that share of the people, and of those with events."""
+    place = _shuffled_places(cohort, rows, seed)
+    return rows[np.floor((place + 1) * share) > np.floor(place * share)]
+
+
+def design_for(cohort: Cohort, spec: ValidationSpec) -> Design:
+    rows = cohort.rows
+    people = cohort.count_people(rows)
+    if spec.method == "k-fold":
+        repeats = spec.repeats or (1 if people >= ONE_REPEAT_FROM_PEOPLE else DEFAULT_REPEATS)
+        seeds = np.random.SeedSequence(spec.seed).generate_state(repeats)
+        repeated = f", repeated {repeats} times" * (repeats > 1)
+        return Design(
+            [k_fold(cohort, rows, spec.folds, seed) for seed in seeds],
+            f"{spec.folds}-fold cross-validation by person{repeated}",
+        )
+    if spec.method == "leave-one-out":
+        if people > MOST_PEOPLE_LEFT_OUT_SINGLY:
+            raise CohortError(
+                f"leave-one-out takes up to {MOST_PEOPLE_LEFT_OUT_SINGLY:,} people. Use k-fold."
+            )
+        return Design([k_fold(cohort, rows, people, spec.seed)], "leave-one-person-out cross-validation")
+    if spec.method == "hold-out":
+        tests = [thinned(cohort, rows, spec.test_share, spec.seed)]
+        description = f"a random {spec.test_share:.0%} of people held out"
+    elif spec.method == "by-date":
+        tests = [np.flatnonzero(np.asarray(cohort.split_key))]
+        description = f"people seen from {str(spec.test_from).removesuffix('.0')} held out"
+    else:
+        tests = [rows[cohort.split_key == site] for site in np.unique(np.asarray(cohort.split_key))]
+        description = f"each of {len(tests)} sites held out in turn"
+    splits = [Split(rows[~np.isin(cohort.person, cohort.person[test])], test) for test in tests]
+    if not all(len(side) for split in splits for side in split):
+        raise CohortError(f"With {description}, nobody is left to train on or to test. Change `validation`.")
+    design = Design([splits], description)
+    # Recent patients, or one site's, may all have short follow-up although the cohort as a whole does not.
+    check_follow_up(cohort, design.tested, "of the people held out")
+    for split in splits:
+        check_follow_up(cohort, split.train, "of the people left to train on")
+    return design

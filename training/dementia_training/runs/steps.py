@@ -1,0 +1,96 @@
+"""The steps that every run of training shares, on a table or on OMOP."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from dementia_risk.clinical.disclosure import SMALLEST_GROUP
+from dementia_risk.errors import DataError
+from dementia_training.cohort import Cohort
+from dementia_training.errors import CohortError, ExportRefusedError
+from dementia_training.evaluation import Predictions, evaluate
+from dementia_training.export.evidence import thresholds_of
+from dementia_training.export.folder import report_folder, staged, write_model
+from dementia_training.fitting.splits import Design
+from dementia_training.recipe import Recipe
+from dementia_training.report import Run, write_report
+from dementia_training.report.verdict import Verdict
+from dementia_training.runs.gates import Gate
+
+# From what must be said of the gates that were allowed, to the finished run and its graph.
+Export = Callable[[list[str]], tuple[Run, bytes]]
+
+
+class Trained(NamedTuple):
+    """`run.manifest` is None after a study, and after a refused export, which `run.refusals` explains."""
+
+    run: Run
+    folder: Path
+    verdict: Verdict
+
+
+def table_path(data: str | Path) -> Path:
+    if not Path(data).exists():
+        # A URL may hold a password, and so is not repeated.
+        named = "The URL" if "://" in str(data) else data
+        raise DataError(
+            f"{named} does not exist as a file. Give a table; a database needs `omop` in the recipe."
+        )
+    return Path(data)
+
+
+def check_size(cohort: Cohort) -> None:
+    known = cohort.weights(cohort.rows).learning > 0
+    groups = {"with a known outcome": known}
+    if cohort.kind == "risk":
+        groups = {"with the outcome": cohort.outcome == 1, "without it": known & (cohort.outcome == 0)}
+    for what, rows in groups.items():
+        if (people := cohort.count_people(rows)) < SMALLEST_GROUP:
+            raise CohortError(
+                f"Too few events or people: {people} {what}, and training needs {SMALLEST_GROUP}."
+            )
+
+
+def evaluated(cohort: Cohort, recipe: Recipe, design: Design, predictions: Predictions) -> Run:
+    outcome, seed = recipe.outcome.for_manifest(), recipe.validation.seed
+    return Run(
+        id=recipe.id,
+        title=recipe.title or outcome.description,
+        outcome=outcome,
+        population=recipe.population.description,
+        data=recipe.data,
+        design=f"{design.description[0].upper()}{design.description[1:]}.",
+        seed=seed,
+        cautions=cohort.notes,
+        predictions=predictions,
+        evaluation=evaluate(predictions, thresholds=thresholds_of(recipe.bands), seed=seed),
+        flow=cohort.flow,
+    )
+
+
+def pass_gates(gates: list[Gate], recipe: Recipe) -> list[str]:
+    """What must be said of the gates that the recipe allows; raises for any that it does not."""
+    if refusals := [gate.refusal for gate in gates if not gate.reason(recipe.allow)]:
+        raise ExportRefusedError(*refusals)
+    return [f"{gate.finding} The recipe allows it: {gate.reason(recipe.allow)}" for gate in gates]
+
+
+def conclude(run: Run, recipe: Recipe, gates: list[Gate], export: Export | None) -> tuple[Run, bytes | None]:
+    """A study has no `export`, and its failed gates are only cautions."""
+    if export is None:
+        return replace(run, cautions=[*run.cautions, *(gate.finding for gate in gates)]), None
+    try:
+        return export(pass_gates(gates, recipe))
+    except ExportRefusedError as refusal:
+        return replace(run, refusals=refusal.args), None
+
+
+def write_run(run: Run, graph: bytes | None, output: Path) -> Trained:
+    """The report, and the model if there is a graph."""
+    folder = output if graph else report_folder(output)
+    with staged(folder) as scratch:
+        if run.manifest and graph:
+            write_model(scratch, run.manifest, graph)
+        verdict = write_report(run, scratch)
+    return Trained(run, folder, verdict)
