@@ -11,9 +11,9 @@ from click.testing import CliRunner
 from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
 from dementia_risk.records import populations
-from dementia_risk.records.fhir import files as fhir_files
+from dementia_risk.records.fhir import bulk_export
 from dementia_risk.records.omop import tables as omop_tables
-from dementia_risk.records.omop.sources import OmopFiles
+from dementia_risk.records.omop.files import OmopFiles
 from dementia_risk.records.omop.timelines import omop_batch
 from dementia_risk.records.populations import open_population
 from tests.charts import simulated
@@ -26,7 +26,7 @@ TRUTH = {key: each.truth for key, each in PEOPLE.items()}
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     """So that sixty patients cross every boundary that a million would."""
-    monkeypatch.setattr(fhir_files, "_RESOURCES_IN_MEMORY", 100)
+    monkeypatch.setattr(bulk_export, "_RESOURCES_IN_MEMORY", 100)
     monkeypatch.setattr(omop_tables, "PEOPLE_PER_PART", 25)
     monkeypatch.setattr(omop_tables, "_ROWS_IN_MEMORY", 100)
     monkeypatch.setattr(populations, "PATIENTS_PER_BATCH", 40)

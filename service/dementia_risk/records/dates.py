@@ -26,10 +26,12 @@ def _checked(day: str) -> str | None:
 
 
 def first_day(day: str) -> str:
+    """The first day of a year or a month. A whole date is unchanged."""
     return (day + "-01-01")[:10]
 
 
 def last_day(day: str) -> str:
+    """The last day of a year or a month. A whole date is unchanged."""
     if len(day) == len("2026-03"):
         return f"{day}-{calendar.monthrange(int(day[:4]), int(day[5:]))[1]}"
     return (day + "-12-31")[:10]
@@ -37,21 +39,23 @@ def last_day(day: str) -> str:
 
 @lru_cache(maxsize=4096)
 def years_before(day: str, years: int) -> str:
-    """For comparing only: it may be a 29 February that never was."""
+    """The same date some years earlier. It is for comparing only, since it may be a false 29 February."""
     return f"{max(int(day[:4]) - years, 0):04}{day[4:]}"
 
 
 def birthday(birth: str) -> str:
-    """A birth date that stops at the year or month is taken at its middle."""
+    """A whole date of birth. One that stops at the year or month is taken at its middle."""
     return birth + {len("1950"): "-07-01", len("1950-03"): "-15"}.get(len(birth), "")
 
 
 def completed_years(birth: str, day: str) -> int:
-    return int(day[:4]) - int(birth[:4]) - (day[4:] < birthday(birth)[4:])
+    """The age on a day."""
+    years = int(day[:4]) - int(birth[:4])
+    return years - 1 if day[4:] < birthday(birth)[4:] else years
 
 
 def instant(moment: str) -> float:
-    """Orders the readings of one day, across time zones."""
+    """Seconds since 1970, to order the readings of one day across time zones. An unreadable time is first."""
     try:
         time = datetime.fromisoformat(moment)
     except ValueError:

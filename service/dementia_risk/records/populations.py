@@ -13,10 +13,13 @@ from typing import Protocol
 from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.errors import DataError
 from dementia_risk.records.chart_batch import ChartBatch
-from dementia_risk.records.fhir.files import BulkExport, BundleFiles, opened
-from dementia_risk.records.omop.sources import OmopFiles, open_database, open_zip, table_of
+from dementia_risk.records.fhir.bulk_export import BulkExport
+from dementia_risk.records.fhir.bundle_files import BundleFiles
+from dementia_risk.records.omop.database import open_database
+from dementia_risk.records.omop.files import OmopFiles, open_zip, table_of
 from dementia_risk.records.omop.tables import OmopSource
 from dementia_risk.records.omop.timelines import OmopData
+from dementia_risk.records.tables.opening import opened
 from dementia_risk.records.tables.source import DAMAGED_ZIP
 from dementia_risk.records.timeline import Timeline
 

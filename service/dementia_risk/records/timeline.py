@@ -6,7 +6,7 @@ import msgspec
 
 from dementia_risk.model.sequence import visits
 
-Domain = Literal["condition", "drug", "observation", "service", "answer"]
+Domain = Literal["condition", "drug", "observation", "service", "question", "answer"]
 
 # The first and last day of a stay in hospital.
 Stay = tuple[str, str]
@@ -50,6 +50,8 @@ class CodedRows(msgspec.Struct):
 
 
 class Timeline(msgspec.Struct, kw_only=True):
+    """What a chart says of one patient, and where it may be incomplete."""
+
     id: str
     reference: str
     birth: str | None = None
@@ -73,11 +75,14 @@ class Timeline(msgspec.Struct, kw_only=True):
     error: str | None = None
 
     def add(self, event: Event) -> None:
+        """File an event under its code set."""
         self.events.setdefault(event.code_set, []).append(event)
 
     def fail(self, domain: Domain, reason: str) -> None:
+        """Note that records of a domain are known to be missing."""
         self.gaps[domain] = reason
         self.failed.add(domain)
 
     def warn_of_nameless(self, count: int) -> None:
+        """Warn of records that could not be told apart from any other."""
         self.warnings.append(f"Diagnoses or medicines with no name and no known code were ignored: {count}.")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from dementia_risk.model.sequence.codebook import Markers
+from dementia_risk.records.omop.events import with_meanings
 from dementia_risk.records.omop.tables import EVENT_TABLES, OmopSource, Part
-from dementia_risk.records.omop.timelines import with_meanings
 from dementia_risk.records.omop.vocabulary import Vocabulary, concepts_of
 from dementia_risk.records.terminology.code_sets import code_sets
 from dementia_training.recipe.omop import OmopSpec

@@ -1,24 +1,15 @@
-"""Builds timelines from FHIR resources and Bundles, and judges where they are complete."""
+"""Reads FHIR documents: finds the patients in them, and judges whether their searches are complete."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-
-import msgspec
+from collections.abc import Collection, Iterable
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.dates import day_of
 from dementia_risk.records.fhir import resources as fhir
-from dementia_risk.records.fhir.facts import DOMAINS, Drug, FactReader, Facts, Sets, keys_of, union
+from dementia_risk.records.fhir.facts import DOMAINS, FactReader
 from dementia_risk.records.fhir.merges import REPLACED, Merges
-from dementia_risk.records.timeline import Domain, Event, Timeline
+from dementia_risk.records.fhir.resources import identifier_keys, keys_of
+from dementia_risk.records.fhir.timelines import LISTS, build_timeline, fail_unattributed, lists_needed
+from dementia_risk.records.timeline import Domain, Timeline
 
-# The types that can vouch for a domain: doses given in hospital are not a list of the patient's medicines.
-_LISTS: dict[Domain, tuple[str, ...]] = {
-    "condition": ("Condition",),
-    "drug": ("MedicationRequest", "MedicationStatement"),
-    "observation": ("Observation",),
-}
-# Only a sequence model is misled by missing procedures.
-_CODED_LISTS: dict[Domain, tuple[str, ...]] = _LISTS | {"service": ("Procedure",)}
 _DEEPEST_BUNDLE = 4
 
 Entries = list[tuple[fhir.Entry, fhir.Resource | fhir.Unread]]
@@ -29,11 +20,12 @@ class ChartReader:
 
     def __init__(self, facts: FactReader | None = None) -> None:
         self.facts = facts or FactReader()
-        # The domains of searches that stop short, and whether a search for who knows what failed.
+        # The domains of searches that stop short, and whether a search of unknown type failed.
         self._truncated: set[Domain] = set()
         self._has_failure = False
 
     def read(self, document: fhir.Document) -> None:
+        """Take in a Bundle or a single resource. Raises DataError for what is not FHIR."""
         try:
             resource = fhir.parse(fhir.as_json(document))
             if isinstance(resource, fhir.Unread) and not resource.resource_type:
@@ -69,30 +61,17 @@ class ChartReader:
     def timelines(
         self, patient_id: str | None = None, complete: bool | Collection[str] = False
     ) -> list[Timeline]:
+        """Every patient's timeline, or only that of `patient_id`. `complete` is as for `read_chart`."""
         patients, merges = self._patients()
         subjects = self.facts.subjects
-        everyone = {key for _, keys in patients for key in keys}
-        strangers = subjects.keys() - everyone - {""}
+        strangers = subjects.keys() - {key for _, keys in patients for key in keys} - {""}
+        # A record that names nobody is the patient's only where the chart knows of nobody else.
+        is_alone = len(patients) == 1 and not strangers
         timelines = []
         for patient, keys in patients:
             if patient_id is not None and patient_id not in keys:
                 continue
-            # A record that names nobody is the patient's only where the chart knows of nobody else.
-            is_alone = len(patients) == 1 and not strangers
-            own = [subjects[key] for key in [*keys, *[""] * is_alone] if key in subjects]
-            types = {name for facts in own for name in facts.types}
-            listed = complete if isinstance(complete, Collection) else DOMAINS if complete else types
-            timeline = build_timeline(
-                patient, keys[0], own, self.facts.drugs.get, listed, keeps_codes=self.facts.keeps_codes
-            )
-            for domain, names in (_CODED_LISTS if self.facts.keeps_codes else _LISTS).items():
-                is_missing = set(names).isdisjoint(listed if isinstance(complete, Collection) else types)
-                if isinstance(complete, Collection):
-                    is_short = is_missing
-                else:
-                    is_short = domain in self._truncated or (self._has_failure and is_missing)
-                if is_short:
-                    timeline.fail(domain, f"The {names[0]} search failed, stopped short or was not made.")
+            timeline = self._timeline(patient, [*keys, ""] if is_alone else keys, complete)
             if not is_alone and "" in subjects:
                 fail_unattributed(timeline, subjects[""])
             if strangers:
@@ -102,10 +81,31 @@ class ChartReader:
                 for name in DOMAINS.keys() & {name for key in strangers for name in subjects[key].types}:
                     timeline.fail(DOMAINS[name], f"The {name} search gave another patient's records.")
             if keys[0] in merges.replaced:
-                for domain in _LISTS:
+                for domain in LISTS:
                     timeline.fail(domain, REPLACED)
             timelines.append(timeline)
         return timelines
+
+    def _timeline(self, patient: fhir.Patient, keys: list[str], complete: bool | Collection[str]) -> Timeline:
+        keeps_codes = self.facts.keeps_codes
+        own = [self.facts.subjects[key] for key in keys if key in self.facts.subjects]
+        present = {name for facts in own for name in facts.types}
+        listed: Collection[str] = present
+        if isinstance(complete, Collection):
+            listed = complete
+        elif complete:
+            listed = DOMAINS
+        timeline = build_timeline(
+            patient, keys[0], own, self.facts.drugs.get, listed, keeps_codes=keeps_codes
+        )
+        for domain, names in lists_needed(keeps_codes).items():
+            if isinstance(complete, Collection):
+                is_short = set(names).isdisjoint(complete)
+            else:
+                is_short = domain in self._truncated or (self._has_failure and present.isdisjoint(names))
+            if is_short:
+                timeline.fail(domain, f"The {names[0]} search failed, stopped short or was not made.")
+        return timeline
 
     def _patients(self) -> tuple[list[tuple[fhir.Patient, list[str]]], Merges]:
         """Each patient once, with the keys that refer to that patient alone."""
@@ -137,13 +137,14 @@ class ChartReader:
 
 
 def entries_of(bundle: fhir.Bundle) -> Entries:
+    """Each entry of a Bundle that holds a resource, with that resource parsed."""
     return [
         (each, fhir.parse(each.resource)) for each in bundle.entry or () if len(each.resource) > len("null")
     ]
 
 
 def truncated_domains(bundle: fhir.Bundle, entries: Entries) -> set[Domain]:
-    """Those in which a Bundle shows, by a link, its total or an outcome, that records are missing."""
+    """The domains in which a Bundle shows, by a link, its total or an outcome, that records are missing."""
     issues: list[fhir.Issue] = []
     matches = []
     for entry, resource in entries:
@@ -185,88 +186,3 @@ def read_chart(
     if len(timelines) > 1:
         raise DataError(f"The chart holds {len(timelines)} patients. Send one patient at a time.")
     return timelines[0]
-
-
-def identifier_keys(patient: fhir.Patient) -> list[str]:
-    return [fhir.identifier_key(identifier) for identifier in patient.identifier or ()]
-
-
-def build_timeline(
-    patient: fhir.Patient,
-    patient_id: str,
-    own: Sequence[Facts],
-    drug_of: Callable[[str], Drug | None],
-    listed: Collection[str],
-    deleted: Collection[str] = (),
-    *,
-    keeps_codes: bool = False,
-) -> Timeline:
-    """Join a patient's facts to their encounters and medicines. `listed` are the complete resource types."""
-    sex = (patient.gender or "").lower()
-    timeline = Timeline(
-        id=patient_id,
-        reference=f"Patient/{patient_id}",
-        birth=day_of(patient.birth_date),
-        sex=sex if sex in ("female", "male") else None,
-        last=max((facts.last for facts in own), default=None),
-    )
-    if patient.deceased_boolean or patient.deceased_date_time:
-        timeline.death = day_of(patient.deceased_date_time) or ""
-    for domain, names in (_CODED_LISTS if keeps_codes else _LISTS).items():
-        if not any(name in listed for name in names):
-            timeline.gaps[domain] = f"The chart has no {names[0]} resources, and was not declared complete."
-
-    encounters = {key: encounter for facts in own for key, encounter in facts.encounters.items()}
-    timeline.stays = [
-        (start, end) for start, end, inpatient in encounters.values() if inpatient and start and end
-    ]
-    events: list[Event] = []
-    nameless = 0
-    for facts in own:
-        events += facts.events
-        nameless += facts.nameless
-        for name in facts.malformed:
-            timeline.fail(DOMAINS[name], f"A {name} is malformed and could not be read.")
-        for years, event in facts.by_age:
-            if timeline.birth:
-                event.start = min(f"{int(timeline.birth[:4]) + int(years):04}", event.start or "9999")
-            events.append(event)
-        for key, is_named, event, reference in facts.orders:
-            drug = drug_of(key)
-            if drug is None and not is_named:
-                timeline.fail("drug", "A medicine is only a reference to a Medication that the chart lacks.")
-                timeline.lacking_medications.add(reference)
-            elif drug is not None:
-                sets = _with_parts(drug, drug_of)
-                nameless += sets is None and not is_named
-                events += [msgspec.structs.replace(event, code_set=name) for name in sets or ()]
-    for event in events:
-        if event.resource in deleted:
-            continue
-        if event.encounter and event.encounter in encounters:
-            start, _, event.inpatient = encounters[event.encounter]
-            event.start = event.start or start
-        timeline.add(event)
-    if keeps_codes:
-        timeline.coded = [fact for facts in own for fact in facts.coded if fact.resource not in deleted]
-        for fact in timeline.coded:
-            fact.visit_start = encounters[fact.encounter][0] if fact.encounter in encounters else None
-            fact.day = fact.day or fact.visit_start
-            if fact.medication and (drug := drug_of(fact.medication)):
-                fact.codes = drug.codes
-    if nameless:
-        timeline.warn_of_nameless(nameless)
-    return timeline
-
-
-def fail_unattributed(timeline: Timeline, facts: Facts) -> None:
-    """Records of interest that name no patient could be anyone's."""
-    if facts.events or facts.orders or facts.by_age or facts.coded or facts.malformed:
-        for name in (facts.types | facts.malformed) & DOMAINS.keys():
-            timeline.fail(DOMAINS[name], f"A {name} does not say which patient it is about.")
-
-
-def _with_parts(drug: Drug, drug_of: Callable[[str], Drug | None]) -> Sets:
-    if not drug.parts:
-        return drug.sets
-    return union([drug.sets, *(part.sets for key in drug.parts[:50] if (part := drug_of(key)))])

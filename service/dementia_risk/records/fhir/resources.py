@@ -84,6 +84,7 @@ class Encounter(Resource, frozen=True):
     subject: Reference | None = None
     setting: Coding | None = field(default=None, name="class")
     type: tuple[Concept, ...] | None = None
+    service_type: Concept | None = None
     reason_code: tuple[Concept, ...] | None = None
     period: Period | None = None
 
@@ -114,6 +115,7 @@ class Component(Element, frozen=True):
     value_range: Range | None = None
     value_ratio: Ratio | None = None
     value_boolean: bool | None = None
+    data_absent_reason: Concept | None = None
 
 
 class Observation(Record, frozen=True):
@@ -128,6 +130,7 @@ class Observation(Record, frozen=True):
     value_range: Range | None = None
     value_ratio: Ratio | None = None
     value_boolean: bool | None = None
+    data_absent_reason: Concept | None = None
     component: tuple[Component, ...] | None = None
 
 
@@ -258,7 +261,7 @@ NOT_FHIR = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
 
 def parse(text: bytes | Raw) -> Resource | Unread:
-    """Raises one of NOT_FHIR for what is not a JSON object."""
+    """The resource in some JSON. Raises one of NOT_FHIR for what is not a JSON object."""
     try:
         return _decode(text)
     except msgspec.ValidationError:
@@ -266,6 +269,7 @@ def parse(text: bytes | Raw) -> Resource | Unread:
 
 
 def type_of(resource: Resource | Unread) -> str | None:
+    """The `resourceType`."""
     return resource.resource_type if isinstance(resource, Unread) else type(resource).__name__
 
 
@@ -283,12 +287,14 @@ def is_failure(issues: Iterable[Issue], *, has_matches: bool = True) -> bool:
 
 
 def as_json(document: Document) -> bytes | Raw:
+    """The document as JSON text, without a byte order mark."""
     if isinstance(document, bytes):
         return document.removeprefix(codecs.BOM_UTF8)
     return document if isinstance(document, Raw) else msgspec.json.encode(document)
 
 
 def salvage(value: Any, kind: type[T]) -> T | None:
+    """One field of a malformed resource as the given type, or None if it is malformed itself."""
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError:
@@ -317,4 +323,18 @@ def target(reference: Reference | None, resource_type: str) -> str:
 
 
 def identifier_key(identifier: Identifier) -> str:
+    """The key of whatever has this identifier."""
     return f"identifier:{identifier.system or ''}|{identifier.value}"
+
+
+def keys_of(resource: Resource, url: str | None) -> list[str]:
+    """The keys that references to a resource may have. `url` is its address within its Bundle."""
+    keys = [] if resource.id is None else [str(resource.id)]
+    if url and (key := key_of(url, type(resource).__name__)) not in keys:
+        keys.append(key)
+    return keys
+
+
+def identifier_keys(patient: Patient) -> list[str]:
+    """The keys of references that name the patient by an identifier."""
+    return [identifier_key(identifier) for identifier in patient.identifier or ()]

@@ -18,7 +18,7 @@ def numbered(part: Part, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def records_of(part: Part) -> Records:
-    """A record whose visit is not given, not in the table or someone else's stands on its own day."""
+    """Every coded record of a part. One whose visit is unknown or someone else's stands on its own day."""
     events = all_events(part).with_columns(start=pl.lit(None, pl.Date))
     if "visit_occurrence" in part:
         visits = part["visit_occurrence"].group_by("person", visit="id").agg(start=pl.min("date"))
@@ -34,7 +34,7 @@ def records_of(part: Part) -> Records:
 
 
 def coded_rows(part: Part) -> list[CodedRows]:
-    """One for each row of the person table."""
+    """The records of each person of a part, in the order of the person table."""
     records = records_of(part)
     records = records.take(records.person.argsort(kind="stable"))
     bounds = records.person.searchsorted(np.arange(len(part["person"]) + 1)).tolist()

@@ -9,7 +9,7 @@ import polars as pl
 
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import MISSING_WORDS
-from dementia_risk.records.spool import spool
+from dementia_risk.records.spool import spools
 
 
 def _events(table: str, prefix: str, date: str, **more: str) -> dict[str, str]:
@@ -43,6 +43,8 @@ FIELDS: dict[str, dict[str, str]] = {
         "person": "person_id",
         "id": "visit_occurrence_id",
         "concept": "visit_concept_id",
+        "source": "visit_source_value",
+        "source_concept": "visit_source_concept_id",
         "date": "visit_start_date",
         "end": "visit_end_date",
     },
@@ -122,13 +124,17 @@ Part = dict[str, pl.DataFrame]
 
 
 class OmopSource(Protocol):
-    def has(self, table: str) -> bool: ...
+    """Where the tables come from."""
+
+    def has(self, table: str) -> bool:
+        """Whether the table exists, with rows or without."""
 
     def batches(self, table: str, columns: list[str]) -> Iterator[pl.DataFrame]:
         """At least one frame, with those of the columns that the table has, in any letter case and type."""
 
 
 def read(source: OmopSource, table: str) -> Iterator[pl.DataFrame]:
+    """The rows of a table in batches, as `typed` gives them."""
     return (typed(table, batch) for batch in source.batches(table, list(FIELDS[table].values())))
 
 
@@ -158,7 +164,7 @@ def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
     if field in _TEXTS:
         return _text(cells).fill_null("")
     is_date = field in ("date", "end")
-    kind = pl.Date if is_date else pl.Float64 if field == "value" else pl.Int64
+    kind = {"date": pl.Date, "end": pl.Date, "value": pl.Float64}.get(field, pl.Int64)
     if cells.dtype.is_float() and field == "person" and (cells.abs() >= 2**53).any():
         raise DataError(f"{named} is stored as a float, which corrupts 64-bit ids. Export it as an integer.")
     if is_date and not cells.dtype.is_temporal():
@@ -205,6 +211,7 @@ class Partitioned:
         self.orphans = 0
 
     def parts(self) -> Iterator[Part]:
+        """Each part, with every table that the source has. The source is read whole before the first."""
         people = pl.concat(read(self._source, "person"), rechunk=True)
         ids = people["person"]
         if ids.is_empty() or ids.null_count() or ids.n_unique() < len(ids):
@@ -212,7 +219,7 @@ class Partitioned:
         order = ids.arg_sort()
         ids, part_of = ids.gather(order), order // PEOPLE_PER_PART
         empty: Part = {}
-        with spool("parts") as [shelf]:
+        with spools("parts") as [spool]:
             for table in self._tables:
                 # Eras repeat what the occurrences say, and stand in only for want of them.
                 if table == "person" or not self._source.has(table) or self.rows[ERAS.get(table, "")]:
@@ -226,11 +233,11 @@ class Partitioned:
                     )
                     self.orphans += rows.height - known.height
                     pieces = known.partition_by("part", as_dict=True, include_key=False)
-                    shelf.add((f"{table} {part}", _packed(piece)) for (part,), piece in pieces.items())
-            shelf.seal()
+                    spool.add((f"{table} {part}", _packed(piece)) for (part,), piece in pieces.items())
+            spool.seal()
             for part, some in enumerate(people.iter_slices(PEOPLE_PER_PART)):
                 yield {"person": some} | {
-                    table: pl.concat([none, *map(pl.read_ipc_stream, shelf.get(f"{table} {part}"))])
+                    table: pl.concat([none, *map(pl.read_ipc_stream, spool.get(f"{table} {part}"))])
                     for table, none in empty.items()
                 }
 
@@ -240,6 +247,7 @@ class Partitioned:
 
 
 def concepts_in(rows: pl.DataFrame) -> set[int]:
+    """Every concept id in any column of some typed rows."""
     return {concept for column in rows if column.name.endswith("concept") for concept in column.unique()}
 
 
@@ -261,7 +269,7 @@ def all_events(part: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Few large frames split into parts far faster than many small ones."""
+    """Join small batches, since a few large frames split into parts far faster than many small ones."""
     held: list[pl.DataFrame] = []
     for batch in batches:
         held.append(batch)

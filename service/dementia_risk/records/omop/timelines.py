@@ -3,33 +3,34 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from datetime import date
 
 import polars as pl
 
 from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.records.chart_batch import ChartBatch
-from dementia_risk.records.dates import day_of
-from dementia_risk.records.fhir.facts import MOST_UNMAPPED
+from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.omop.coded_rows import coded_rows
+from dementia_risk.records.omop.events import events_of, with_meanings
 from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
 from dementia_risk.records.omop.vocabulary import HISTORY_OF, Concepts, Vocabulary, concepts_of, read_concepts
-from dementia_risk.records.terminology.units import written_number
+from dementia_risk.records.terminology.code_sets import count_unmapped
 from dementia_risk.records.timeline import Domain, Event, Timeline
 
 _SEXES = {8507: "male", 8532: "female"}
 # Inpatient visit, emergency room and inpatient visit, inpatient hospital, and intensive care.
 _INPATIENT = [9201, 262, 8717, 32037]
-_COMPARATORS = {4171756: "<", 4171754: "<=", 4172704: ">", 4171755: ">="}
 _TABLES: dict[Domain, tuple[str, ...]] = {
     "condition": ("condition_occurrence", "condition_era"),
     "drug": ("drug_exposure", "drug_era"),
     "observation": ("measurement", "observation"),
 }
-_KEY = ("concept", "source_concept", "source", "has_value", "answer")
-_YES = 4188539
+People = dict[int, Timeline]
 
 
 class OmopData:
+    """The people of an OMOP source. `unmapped` and `notes` fill up as their timelines are read."""
+
     description = "OMOP tables"
 
     def __init__(self, open_source: Callable[[], AbstractContextManager[OmopSource]]) -> None:
@@ -38,6 +39,7 @@ class OmopData:
         self.notes: list[str] = []
 
     def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
+        """Each person's timeline, in the order of the person table."""
         with self.open_source() as source:
             cdm = Partitioned(source)
             vocabulary = None
@@ -79,117 +81,85 @@ def omop_batch(
 def omop_timelines(
     part: Part, vocabulary: Vocabulary, unmapped: Counter[str], keep_codes: bool
 ) -> list[Timeline]:
+    """The timeline of each person of a part. Codes that nothing recognises are counted in `unmapped`."""
     people = {row[0]: person_timeline(*row) for row in part["person"].iter_rows()}
-    gaps = {
-        domain: f"The data has no {tables[0]} table."
-        for domain, tables in _TABLES.items()
-        if part.keys().isdisjoint(tables)
-    }
-    for timeline in people.values():
-        timeline.gaps.update(gaps)
+    for domain, tables in _TABLES.items():
+        if part.keys().isdisjoint(tables):
+            for timeline in people.values():
+                timeline.gaps[domain] = f"The data has no {tables[0]} table."
     if keep_codes:
         for person, coded in zip(part["person"]["person"], coded_rows(part), strict=True):
             people[person].coded = coded
-
-    def rows_of(frame: pl.DataFrame, *columns: str) -> Iterator[tuple]:
-        for person, *rest in frame.select("person", *columns).cast({pl.Date: pl.String}).iter_rows():
-            if person in people:
-                yield people[person], *rest
-
-    if "death" in part:
-        for timeline, day in rows_of(part["death"].group_by("person").agg(pl.min("date")), "date"):
-            timeline.death = day or ""
-    days = [part[table].select("person", "date") for table in EVENT_TABLES if table in part]
-    visits = pl.DataFrame(schema={"person": pl.Int64, "visit": pl.Int64, "inpatient": pl.Boolean})
-    if "visit_occurrence" in part:
-        stays = part["visit_occurrence"].with_columns(
-            pl.coalesce("end", "date"), visit="id", inpatient=pl.col("concept").is_in(_INPATIENT)
-        )
-        visits = stays.select(visits.columns).unique(["person", "visit"])
-        days.append(stays.select("person", date="end"))
-        for timeline, *stay in rows_of(stays.filter("inpatient").drop_nulls("date"), "date", "end"):
-            timeline.stays.append((stay[0], stay[1]))
-    if days:
-        for timeline, day in rows_of(pl.concat(days).group_by("person").agg(pl.max("date")), "date"):
-            timeline.last = day
-
-    for table, domain in EVENT_TABLES.items():
-        if table not in part or part[table].is_empty():
-            continue
-        rows = with_meanings(part[table], domain, vocabulary)
-        unknown = rows.drop_nulls("unmapped")
-        for code, count in unknown["unmapped"].value_counts().iter_rows():
-            if len(unmapped) < MOST_UNMAPPED or code in unmapped:
-                unmapped[code] += count
-        if domain not in ("condition", "drug"):
-            unknown = unknown.filter(pl.col("concept").is_in(HISTORY_OF), pl.col("answer") != 0)
-        counts = unknown.group_by("person").agg(pl.len(), (pl.col("concept") != 0).any())
-        for timeline, count, has_concept in rows_of(counts, "len", "concept"):
-            _note_unknown(timeline, "drug" if domain == "drug" else "condition", count, has_concept)
-        found = rows.filter(pl.col("sets").list.len() > 0).explode("sets")
-        for person, event in _events(table, found, visits, vocabulary):
-            if person in people:
-                people[person].add(event)
+    _add_dates(people, part)
+    visits = _add_visits(people, part, vocabulary)
+    for table, table_domain in EVENT_TABLES.items():
+        if table in part and not part[table].is_empty():
+            rows = with_meanings(part[table], table_domain, vocabulary)
+            _note_unknown(people, rows.drop_nulls("unmapped"), table_domain, unmapped)
+            _add_events(people, events_of(table, rows, visits, vocabulary))
     return list(people.values())
 
 
 def person_timeline(person: int, sex: int, year: int | None, month: int | None, day: int | None) -> Timeline:
+    """A timeline with no events yet, from a typed row of the person table."""
     birth = f"{year or 0:04}" + (f"-{month:02}" if month else "") + (f"-{day:02}" if month and day else "")
     return Timeline(id=str(person), reference=f"Patient/{person}", birth=day_of(birth), sex=_SEXES.get(sex))
 
 
-def _note_unknown(timeline: Timeline, domain: Domain, count: int, has_concept: bool) -> None:
-    if has_concept:
-        # A concept that we cannot look up may well be diabetes, or a brand of donepezil.
-        timeline.gaps[domain] = f"Some {domain} concepts cannot be looked up: supply the full concept table."
-    else:
-        timeline.warn_of_nameless(count)
+def _rows_of(people: People, rows: pl.DataFrame, *columns: str) -> Iterator[tuple]:
+    """Each row's timeline, and then its cells in these columns, with dates as text."""
+    for person, *cells in rows.select("person", *columns).cast({pl.Date: pl.String}).iter_rows():
+        if person in people:
+            yield people[person], *cells
 
 
-def with_meanings(rows: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
-    """Each distinct coding is looked up once."""
-    lacking = {"source_concept": pl.lit(0, pl.Int64), "source": pl.lit(""), "has_value": pl.lit(False)}
-    lacking["answer"] = pl.lit(0, pl.Int64)
-    if "value_text" in rows.columns:
-        says_yes = pl.any_horizontal(pl.col("value_text", "value_source").str.to_lowercase() == "yes")
-        lacking["answer"] = pl.when(says_yes).then(_YES).otherwise("value_concept")
-    if "value" in rows.columns:
-        texts = pl.any_horizontal(pl.col("^value_(source|text)$") != "")
-        lacking["has_value"] = pl.col("value").is_not_null() | (pl.col("value_concept") != 0) | texts
-    rows = rows.with_columns(**{name: column for name, column in lacking.items() if name not in rows.columns})
-    keys = rows.select(_KEY).unique()
-    meanings = [vocabulary.meaning(domain, *key) for key in keys.iter_rows()]
-    keys = keys.with_columns(
-        sets=pl.Series([meaning.sets for meaning in meanings], dtype=pl.List(pl.String)),
-        unmapped=pl.Series([meaning.unmapped for meaning in meanings], dtype=pl.String),
+def _add_dates(people: People, part: Part) -> None:
+    """The day of death, and that of the latest record."""
+    if "death" in part:
+        for timeline, day in _rows_of(people, part["death"].group_by("person").agg(pl.min("date")), "date"):
+            timeline.death = day or ""
+    days = [part[table].select("person", "date") for table in EVENT_TABLES if table in part]
+    if "visit_occurrence" in part:
+        days += [part["visit_occurrence"].select("person", date=column) for column in ("date", "end")]
+    if days:
+        real = pl.concat(days).filter(pl.col("date") < date.fromisoformat(ONGOING))
+        for timeline, day in _rows_of(people, real.group_by("person").agg(pl.max("date")), "date"):
+            timeline.last = day
+
+
+def _add_visits(people: People, part: Part, vocabulary: Vocabulary) -> pl.DataFrame:
+    """Add stays in hospital and visits to services. Gives each visit, with whether it was such a stay."""
+    if "visit_occurrence" not in part:
+        return pl.DataFrame(schema={"person": pl.Int64, "visit": pl.Int64, "inpatient": pl.Boolean})
+    rows = part["visit_occurrence"].with_columns(
+        pl.coalesce("end", "date"), inpatient=pl.col("concept").is_in(_INPATIENT)
     )
-    of_interest = keys.filter((pl.col("sets").list.len() > 0) | pl.col("unmapped").is_not_null())
-    return rows.join(of_interest, on=_KEY, maintain_order="left")
+    for timeline, start, end in _rows_of(people, rows.filter("inpatient").drop_nulls("date"), "date", "end"):
+        timeline.stays.append((start, end))
+    visits = rows.select("person", "inpatient", visit="id").unique(["person", "visit"])
+    services = with_meanings(rows.drop("end"), "visit", vocabulary)
+    _add_events(people, events_of("visit_occurrence", services, visits, vocabulary))
+    return visits
 
 
-def _events(
-    table: str, rows: pl.DataFrame, visits: pl.DataFrame, vocabulary: Vocabulary
-) -> Iterator[tuple[int, Event]]:
-    rows = rows.with_columns(pl.col(pl.Date).cast(pl.String), id=pl.format(f"{table}/{{}}", "id"))
-    if "value" not in rows.columns:
-        columns = [rows[name].to_list() for name in ("sets", "id", "date", "end") if name in rows.columns]
-        yield from zip(rows["person"].to_list(), map(Event, *columns), strict=True)
-        return
-    written = pl.coalesce(pl.col("^value_text$").replace("", None), "value_source")
-    comparator = pl.coalesce(
-        pl.col("^operator_concept$").replace_strict(_COMPARATORS, default=None),
-        written.str.extract(r"^([<>]=?)"),
-    )
-    rows = rows.join(visits, on=("person", "visit"), how="left", maintain_order="left").select(
-        "person", "sets", "id", "date", "has_value", "value", "value_concept", written.alias("written"),
-        "unit_concept", "unit_source", comparator.alias("comparator"), "moment",
-        pl.col("visit").cast(pl.String), "inpatient",
-    )  # fmt: skip
-    for person, name, cited, day, has_value, value, answer, text, unit, unit_text, *rest in rows.iter_rows():
-        if has_value or not vocabulary.is_measured(name):
-            event = Event(name, cited, day, None, value, vocabulary.unit(unit, unit_text), *rest)
-            if value is None:
-                event.value = vocabulary.answer(answer, text)
-                if not (event.value or answer) and (number := written_number(text)):
-                    event.value, event.unit = number[0], number[1] or event.unit
-            yield person, event
+def _add_events(people: People, events: Iterator[tuple[int, Event]]) -> None:
+    for person, event in events:
+        if person in people:
+            people[person].add(event)
+
+
+def _note_unknown(people: People, rows: pl.DataFrame, table_domain: str, unmapped: Counter[str]) -> None:
+    """Count rows of unknown meaning, and note on the timeline those that may be diagnoses or medicines."""
+    for code, count in rows["unmapped"].value_counts().iter_rows():
+        count_unmapped(unmapped, code, count)
+    if table_domain not in ("condition", "drug"):
+        rows = rows.filter(pl.col("concept").is_in(HISTORY_OF), pl.col("answer_concept") != 0)
+    domain: Domain = "drug" if table_domain == "drug" else "condition"
+    counts = rows.group_by("person").agg(pl.len(), (pl.col("concept") != 0).any())
+    for timeline, count, has_concept in _rows_of(people, counts, "len", "concept"):
+        if has_concept:
+            # A concept that we cannot look up may well be diabetes, or a brand of donepezil.
+            reason = f"Some {domain} concepts cannot be looked up: supply the full concept table."
+            timeline.gaps[domain] = reason
+        else:
+            timeline.warn_of_nameless(count)

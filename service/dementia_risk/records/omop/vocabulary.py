@@ -8,10 +8,14 @@ from typing import NamedTuple
 import polars as pl
 
 from dementia_risk.records.omop.tables import OmopSource, read
-from dementia_risk.records.terminology.code_sets import Code, code_sets, is_name
+from dementia_risk.records.terminology.code_sets import Code, Label, code_sets, is_name
+from dementia_risk.records.terminology.observations import UNCLEAR, ObservationRule
+from dementia_risk.records.timeline import Domain
 
 
 class Concept(NamedTuple):
+    """A row of the concept table."""
+
     system: str
     code: str
     name: str
@@ -41,6 +45,12 @@ _SHAPES = {
     "observation": (_ICD10, _ICD9_HISTORY, _SNOMED, _LOINC),
     "measurement": (_LOINC,),
 }
+_CHART_DOMAINS: dict[str, Domain] = {
+    "condition": "condition",
+    "drug": "drug",
+    "procedure": "service",
+    "visit": "service",
+}
 _STRENGTH = re.compile(r"\d ?(mg|mcg|ml)\b", re.IGNORECASE)
 # Concepts from here up are a site's own.
 _FIRST_LOCAL_CONCEPT = 2_000_000_000
@@ -49,6 +59,8 @@ HISTORY_OF = (1340204, 4214956)
 
 
 class Meaning(NamedTuple):
+    """The code sets that a row belongs to."""
+
     sets: list[str]
     # The code to count, if what the row means is not known for sure.
     unmapped: str | None
@@ -64,7 +76,7 @@ def read_concepts(source: OmopSource, used: Collection[int] | None = None) -> di
 
 
 def concepts_of(rows: pl.DataFrame) -> dict[int, Concept]:
-    """From a concept table as `omop_tables.typed` gives it. Concept 0 stands for no concept."""
+    """The concepts in a typed concept table, by id. Concept 0 stands for no concept."""
     listed = rows.select("concept", *Concept._fields).iter_rows()
     return {concept: Concept(*fields) for concept, *fields in listed if concept}
 
@@ -75,70 +87,87 @@ def _is_icd(system: str, code: str, source_concept: int) -> bool:
     return (system == "icd10" and "." in code) or (system.startswith("icd") and is_public)
 
 
+def _source_says_enough(
+    domain: str, concept: int, source_concept: int, source: str, guesses: tuple[Code, ...]
+) -> bool:
+    """Whether a source value alone shows what a row is, where its concept cannot be looked up."""
+    if domain not in ("condition", "drug"):
+        return bool(guesses)
+    if guesses:
+        return any(_is_icd(system, code, source_concept) for system, code in guesses)
+    # Any word may be a site's own id, so a name must stand alone or be plainly a medicine's.
+    return is_name(source) and (not concept or (domain == "drug" and bool(_STRENGTH.search(source))))
+
+
 class Vocabulary:
+    """Looks up each distinct coding once, in the code sets and in a site's concept table."""
+
     def __init__(self, concepts: Concepts) -> None:
         self._concepts = concepts
         self._sets = code_sets()
+        self._rule = ObservationRule(self._sets)
         self.meaning = lru_cache(maxsize=200_000)(self._meaning)
-        self.answer = lru_cache(maxsize=10_000)(self._answer)
 
     def _meaning(
-        self, domain: str, concept: int, source_concept: int, source: str, has_value: bool, answer: int = 0
+        self,
+        domain: str,
+        concept: int,
+        source_concept: int,
+        source: str,
+        has_value: bool,
+        answer_concept: int = 0,
+        answer_text: str = "",
     ) -> Meaning:
-        if concept in HISTORY_OF and answer:
-            return self._meaning("condition", answer, source_concept, source, False)
-        is_finding = not has_value or self.answer(answer, "") == "affirmed"
-        codes, names = self._describe(concept, source_concept)
-        codes.append(("source", source))
+        """The meaning of a row. `domain` is one of EVENT_TABLES' domains, or `visit`."""
+        if concept in HISTORY_OF and answer_concept:
+            return self._meaning("condition", answer_concept, source_concept, source, False)
+        answer = self._answer_label(answer_concept, answer_text) if has_value else None
+        codes, names = self._label(concept, source_concept)
+        codes += (("source", source),)
         is_known = concept in self._concepts or source_concept in self._concepts
-        guesses = []
+        guesses: tuple[Code, ...] = ()
         if not is_known:
-            guesses = [
-                (system, source) for system, shape in _SHAPES.get(domain, ()) if shape.fullmatch(source)
-            ]
-            names += [source] * (not guesses and is_name(source))
-            if domain not in ("condition", "drug"):
-                is_known = bool(guesses)
-            else:
-                # Any word may be a site's own id, so a name must stand alone or be plainly a medicine's.
-                is_named = bool(names and (not concept or (domain == "drug" and _STRENGTH.search(source))))
-                is_known = is_named or any(_is_icd(*each, source_concept) for each in guesses)
-        sets = self._sets_of(domain, codes + guesses, names, is_finding)
+            shapes = _SHAPES.get(domain, ())
+            guesses = tuple((system, source) for system, shape in shapes if shape.fullmatch(source))
+            is_known = _source_says_enough(domain, concept, source_concept, source, guesses)
+        # The source value is a name, as a FHIR concept's text is. But beside a known concept "CVA7" is an id.
+        if not names or is_name(source) or " " in source:
+            names += (source,)
+        sets = self._sets_of(domain, Label(codes + guesses, names), answer)
         # A guess may add a set, but cannot say what a concept that we lack stands for.
-        sure = self._sets_of(domain, codes, names, is_finding) if concept and guesses else sets
-        is_counted = not (sure or is_known or domain == "procedure")
-        return Meaning(
-            list(sets), (f"omop|{concept}" if concept else f"source|{source[:200]}") if is_counted else None
-        )
+        sure = self._sets_of(domain, Label(codes, names), answer) if concept and guesses else sets
+        if sure or is_known or domain in ("procedure", "visit"):
+            return Meaning(list(sets), None)
+        return Meaning(list(sets), f"omop|{concept}" if concept else f"source|{source[:200]}")
 
-    def _sets_of(self, domain: str, codes: list[Code], names: list[str], is_finding: bool) -> tuple[str, ...]:
-        match = self._sets.match
-        if domain in ("condition", "drug"):
-            return match("condition" if domain == "condition" else "drug", codes, names).sets
-        sets = match("service", codes, names).sets
-        if domain != "procedure":
-            sets += match("observation", codes, names).sets
-        if domain == "observation":
-            # "History of stroke" is filed here. So is "Diabetes? No", whose answer is not a diagnosis.
-            claimed = [code for code in codes if is_finding or self._sets.system(code[0]).startswith("icd")]
-            sets += match("condition", claimed).sets
-        return sets
+    def _sets_of(self, domain: str, label: Label, answer: Label | None) -> tuple[str, ...]:
+        if domain in _CHART_DOMAINS:
+            return self._sets.match(_CHART_DOMAINS[domain], *label).sets
+        question = self._rule.question(label)
+        if question.has_findings:
+            return self._rule.findings(question, answer)
+        return question.measured
 
-    def _answer(self, concept: int, text: str) -> str:
-        """The code set of a coded answer, or "" if it has no one set."""
-        codes, names = self._describe(concept)
-        sets = self._sets.match("answer", [*codes, ("snomed", text), ("source", text)], [*names, text]).sets
-        return sets[0] if len(sets) == 1 else ""
+    def answer(self, concept: int, text: str) -> str:
+        """The code set of a coded or written answer, or "" if it has no one set."""
+        return self._rule.answer(self._answer_label(concept, text))
+
+    def _answer_label(self, concept: int, text: str) -> Label:
+        if not concept and not text:
+            return UNCLEAR
+        codes, names = self._label(concept)
+        return Label((*codes, ("snomed", text), ("source", text)), (*names, text))
 
     def unit(self, concept: int, source: str) -> str:
+        """A unit as UCUM writes it, if its concept is known, or else as the source does."""
         if concept in self._concepts:
             return self._concepts[concept].code
         return _UNITS.get(concept) or source or (f"concept {concept}" if concept else "")
 
-    def _describe(self, *ids: int) -> tuple[list[Code], list[str]]:
+    def _label(self, *ids: int) -> Label:
         known = [self._concepts[concept] for concept in ids if concept in self._concepts]
         codes = [("omop", str(concept)) for concept in ids] + [(each.system, each.code) for each in known]
-        return codes, [each.name for each in known]
+        return Label(tuple(codes), tuple(each.name for each in known))
 
     def is_measured(self, code_set: str) -> bool:
         """Whether a row of the set says nothing without a value."""

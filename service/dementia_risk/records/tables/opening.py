@@ -5,6 +5,7 @@ import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -98,6 +99,7 @@ def _open_parquet(source: Source) -> Table:
 
 @contextmanager
 def worded_errors(source: Source) -> Iterator[None]:
+    """Turn any failure to read the source into a DataError that names it."""
     # The libraries' own messages may quote a patient's cell, so they are not passed on.
     try:
         yield
@@ -106,3 +108,11 @@ def worded_errors(source: Source) -> Iterator[None]:
     except (*CUT_OR_DAMAGED, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.") from None
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[IO[bytes]]:
+    """The bytes of a file, unpacked if gzipped. A failure to read them is a DataError."""
+    source = Source(file)
+    with worded_errors(source), source.open() as stream:
+        yield stream

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -22,12 +22,21 @@ from dementia_risk.strict_struct import StrictStruct
 Code = tuple[str, str]
 
 _ICD = ("icd9", "icd10")
+_SHORTEST_ICD, _LONGEST_ICD = 3, 10
 _LONGEST_NAME = 500
+_MOST_UNMAPPED = 10_000
 # Observation for, screening, family circumstances and family history: their names are not the patient's own.
 _NOT_A_DIAGNOSIS = {
     "icd10": re.compile("Z(03|1[1-3]|63|8[0-4])"),
     "icd9": re.compile("V(1[6-9]|61|7|8[0-2])"),
 }
+
+
+class Label(NamedTuple):
+    """All that a chart calls one thing."""
+
+    codes: tuple[Code, ...] = ()
+    names: tuple[str, ...] = ()
 
 
 class CodeSet(StrictStruct, frozen=True):
@@ -41,19 +50,22 @@ class CodeSet(StrictStruct, frozen=True):
     words: str = ""
     terms: tuple[str, ...] = ()
     not_terms: tuple[str, ...] = ()
-    # The set that a diagnosis falls into while it is only suspected.
+    # The set that a record falls into while it is only suspected.
     suspected: str | None = None
     units: dict[str, Annotated[float, msgspec.Meta(gt=0)]] = {}
     answers: dict[str, str] = {}
 
 
 class Match(NamedTuple):
+    """The code sets of a record, and whether it has a listed code or one in a known system."""
+
     sets: tuple[str, ...]
-    # Whether it has a listed code, or one in a known system.
     is_mapped: bool
 
 
 class CodeSets:
+    """The sets of the cognitive tests and of some YAML files. A later file adds to what came before."""
+
     def __init__(self, files: Iterable[Path]) -> None:
         self.sets = {
             name: msgspec.convert(code_set_entry(test), CodeSet) for name, test in cognitive_tests().items()
@@ -65,19 +77,19 @@ class CodeSets:
             except (OSError, ValueError, yaml.YAMLError, re.error) as error:
                 raise SettingsError(f"Code sets in {file}: {error}. See docs/charts.md.") from error
         self._systems = {name.lower(): own for own, names in self.system_names.items() for name in names}
+        # By domain, system and code: the sets that list it (True) or take it out (False).
         self._listed: dict[tuple[str, str, str], dict[str, bool]] = defaultdict(dict)
+        # By domain: each set with its terms and its not_terms.
         self._named: dict[str, list[tuple[str, re.Pattern[str], re.Pattern[str]]]] = defaultdict(list)
         for name, code_set in self.sets.items():
-            for written, codes in code_set.codes.items():
-                system = self.system(written)
+            for system, codes in code_set.codes.items():
                 for code in codes.split():
-                    key = (code_set.domain, system, _normal(system, code.removeprefix("-")))
+                    key = (code_set.domain, *self.key(system, code.removeprefix("-")))
                     self._listed[key][name] = not code.startswith("-")
             if terms := [*code_set.terms, *map(re.escape, code_set.words.split())]:
                 self._named[code_set.domain].append((name, _any_of(terms), _any_of(code_set.not_terms)))
 
     def _read(self, file: Path) -> None:
-        """A later file adds to the sets of an earlier one."""
         # The base loader leaves codes as text: 0123 and 290.10 are not numbers.
         text = yaml.load(file.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         entries = msgspec.convert(text, dict[str, dict[str, Any]])
@@ -85,57 +97,79 @@ class CodeSets:
             self.system_names.setdefault(system, []).extend(names.split())
         for name, entry in entries.items():
             earlier = self.sets.get(name)
-            if not earlier and "domain" not in entry:
+            if earlier:
+                entry.setdefault("domain", earlier.domain)
+            elif "domain" not in entry:
                 raise ValueError(f"{name} needs a `domain`, or must be one of {', '.join(self.sets)}")
-            added = msgspec.convert({"domain": earlier and earlier.domain} | entry, CodeSet, strict=False)
-            _any_of(added.terms + added.not_terms)
+            added = msgspec.convert(entry, CodeSet, strict=False)
+            _any_of(added.terms + added.not_terms)  # so that a faulty pattern is blamed on its own file
             self.sets[name] = _joined(earlier, added) if earlier else added
 
     def system(self, written: str) -> str:
+        """Our short name for a coding system, such as `snomed` for its URI, or else the name as written."""
         written = written.strip().rstrip("/").lower()
         return self._systems.get(written, written)
 
+    def is_icd(self, code: Code) -> bool:
+        """Whether the code's system is ICD-9 or ICD-10."""
+        return self.system(code[0]) in _ICD
+
     def key(self, written: str, code: str) -> Code:
-        """The same for every way of writing one code."""
+        """A system and a code, the same for every way of writing them."""
         system = self.system(written)
-        return system, _normal(system, code)
+        return system, code.strip().replace(".", "").upper() if system in _ICD else code.strip()
 
     def match(self, domain: Domain, codes: Iterable[Code], names: Iterable[str] = ()) -> Match:
+        """The sets of a domain that a record with these codes and names belongs to."""
+        keys = [self.key(*code) for code in codes]
         found: set[str] = set()
         taken_out: set[str] = set()
-        systems = set()
-        names = [name[:_LONGEST_NAME].strip().lower() for name in names]
-        for written, code in codes:
-            system = self.system(written)
-            systems.add(system)
-            code = _normal(system, code)
-            verdicts: dict[str, bool] = {}
-            for length in range(3, len(code) + 1)[:8] if system in _ICD else [len(code)]:
-                verdicts |= self._listed.get((domain, system, code[:length]), {})
-            for name, belongs in verdicts.items():
+        for system, code in keys:
+            for name, belongs in self._listing(domain, system, code).items():
                 (found if belongs else taken_out).add(name)
             if system in _ICD and _NOT_A_DIAGNOSIS[system].match(code):
-                names = []
-        is_mapped = bool(found) or not systems.isdisjoint(self.system_names)
-        # What is coded as mild impairment does not become dementia by being "due to Alzheimer's disease".
-        taken_out.update(name for name, code_set in self.sets.items() if code_set.suspected in found)
-        for name, terms, not_terms in self._named.get(domain, ()):
-            mentions = list(filter(terms.search, names))
-            if (mentions or name in found) and any(map(not_terms.search, names)):
-                if domain == "observation":
-                    found.discard(name)  # an item, filed under the code of its whole test
-            elif mentions and name not in taken_out:
-                stances = (
-                    {stance(terms, each) for each in mentions} if domain == "condition" else {"affirmed"}
-                )
-                if "suspected" in stances:
-                    found.update(self.when_suspected([name]))
-                elif "affirmed" in stances:
-                    found.add(name)
+                names = ()
+        is_mapped = bool(found) or any(system in self.system_names for system, _ in keys)
+        if texts := [name[:_LONGEST_NAME].strip().lower() for name in names]:
+            found = self._with_names(domain, texts, found, taken_out)
         return Match(tuple(sorted(found)), is_mapped or bool(found))
 
-    def when_suspected(self, sets: Iterable[str]) -> list[str]:
-        return sorted({other for name in sets if (other := self.sets[name].suspected)})
+    def _listing(self, domain: Domain, system: str, code: str) -> dict[str, bool]:
+        """An ICD code is listed by its beginnings too, of which the longest decides."""
+        if system not in _ICD:
+            return self._listed.get((domain, system, code), {})
+        listing: dict[str, bool] = {}
+        for length in range(_SHORTEST_ICD, min(len(code), _LONGEST_ICD) + 1):
+            listing |= self._listed.get((domain, system, code[:length]), {})
+        return listing
+
+    def _with_names(self, domain: Domain, texts: list[str], coded: set[str], taken_out: set[str]) -> set[str]:
+        found = set(coded)
+        for name, terms, not_terms in self._named.get(domain, ()):
+            mentions = list(filter(terms.search, texts))
+            if not mentions and name not in coded:
+                continue
+            if any(map(not_terms.search, texts)):
+                if domain == "observation":
+                    found.discard(name)  # an item, filed under the code of its whole test
+                continue
+            # What is coded as mild impairment does not become dementia by being "due to Alzheimer's disease".
+            if not mentions or name in taken_out or self.sets[name].suspected in coded:
+                continue
+            stances = {stance(terms, text) for text in mentions} if domain == "condition" else {"affirmed"}
+            if "suspected" in stances:
+                found.update(self.when_suspected([name]))
+            elif "affirmed" in stances:
+                found.add(name)
+        return found
+
+    def when_suspected(self, sets: Iterable[str]) -> tuple[str, ...]:
+        """What a record of these sets counts as while it is only suspected. Most count as nothing."""
+        return tuple(sorted({other for name in sets if (other := self.sets[name].suspected)}))
+
+    def when_provisional(self, sets: Iterable[str]) -> tuple[str, ...]:
+        """What a provisional diagnosis counts as: itself, unless it has a set for being suspected."""
+        return tuple(sorted({self.sets[name].suspected or name for name in sets}))
 
 
 def is_name(code: str) -> bool:
@@ -143,8 +177,10 @@ def is_name(code: str) -> bool:
     return bool(re.search(r"[A-Za-z]{6}", code))
 
 
-def _normal(system: str, code: str) -> str:
-    return code.strip().replace(".", "").upper() if system in _ICD else code.strip()
+def count_unmapped(unmapped: Counter[str], code: str, records: int = 1) -> None:
+    """Count the records of a code that nothing recognises. Past a limit, new codes are left out."""
+    if len(unmapped) < _MOST_UNMAPPED or code in unmapped:
+        unmapped[code] += records
 
 
 def _any_of(terms: Sequence[str]) -> re.Pattern[str]:

@@ -3,16 +3,28 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 _ANNOTATION = re.compile(r"\{[^{}]*\}")
 _WRITTEN_NUMBER = re.compile(r"\s*(<=|>=|<|>)?\s*(\d{1,9}(?:\.\d+)?)\s*(.*)", re.ASCII)
 _OUT_OF = re.compile(r"^(?:/|(?:out )?of)\s*(\d+)( points| pts)?\s*$", re.IGNORECASE)
 
 
-def written_number(text: str) -> tuple[float, str, str | None] | None:
-    """The value, unit and comparator of text such as ">200" or "18 out of 30", whose unit is "/30"."""
+class WrittenNumber(NamedTuple):
+    """A measurement as the chart gives it. A score "out of 30" has the unit "/30"."""
+
+    value: float
+    unit: str = ""
+    comparator: str | None = None
+
+
+def written_number(text: str) -> WrittenNumber | None:
+    """The number in text such as ">200" or "18 out of 30", or None if it does not start with one."""
     written = _WRITTEN_NUMBER.fullmatch(text[:80])
-    return (float(written[2]), _OUT_OF.sub(r"/\1", written[3]), written[1]) if written else None
+    if not written:
+        return None
+    comparator, digits, unit = written.groups()
+    return WrittenNumber(float(digits), _OUT_OF.sub(r"/\1", unit), comparator)
 
 
 def unit_factors(amounts: Mapping[str, float], wanted: str | None) -> dict[str, float]:

@@ -42,21 +42,23 @@ _SUSPECTED = re.compile(rf"\b({_DOUBTS})\b|\?")
 
 
 def stance(terms: re.Pattern[str], name: str) -> Stance:
-    """The strongest that any mention in a lower-case name takes."""
+    """The strongest stance that a lower-case name takes to any of its mentions of `terms`."""
     stances = {_stance_of(hit) for hit in islice(terms.finditer(_ASIDES.sub("", name)), _MOST_MENTIONS)}
-    return "affirmed" if "affirmed" in stances else "suspected" if "suspected" in stances else "denied"
+    if "affirmed" in stances:
+        return "affirmed"
+    return "suspected" if "suspected" in stances else "denied"
 
 
 def _stance_of(hit: re.Match[str]) -> Stance:
     name = hit.string
 
-    def since(boundary: re.Pattern[str], start: int) -> int:
+    def last_boundary(boundary: re.Pattern[str], start: int) -> int:
         return max(
             (at.end() for at in boundary.finditer(name) if start < at.end() <= hit.start()), default=start
         )
 
-    sentence = since(_NEW_SENTENCE, 0)
-    clause = since(_NEW_CLAUSE, sentence)
+    sentence = last_boundary(_NEW_SENTENCE, 0)
+    clause = last_boundary(_NEW_CLAUSE, sentence)
     end = at.start() if (at := _CLAUSE_END.search(name, hit.end())) else len(name)
     if (
         _DENIES_SENTENCE.search(name, sentence, hit.start())

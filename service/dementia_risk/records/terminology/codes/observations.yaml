@@ -1,4 +1,4 @@
-# Measurements, their coded answers, and services. docs/charts.md gives the format and the sources.
+# Measurements, questions, their answers, and services. docs/charts.md gives the format and the sources.
 # `units` says how much of each UCUM unit makes the same amount. An annotation such as {score} is the unit 1.
 # The set of each cognitive test is made from its entry in clinical/cognitive_tests.yaml.
 
@@ -27,6 +27,42 @@ affirmed:
   source: HL7 implementation guides; public OMOP code
   terms: ['^(yes|y|true|present)$']
   codes: {snomed: 373066001, loinc: LA33-6, omop: 4188539 45877994}
+
+denied:
+  domain: answer
+  source: HL7 implementation guides; eCQM value sets; public OMOP code
+  terms: ['^(no|n|false|absent|none|negative|normal|denie[sd]|not present|ruled out|excluded|no evidence)\W*$',
+    '^no (dementia|concerns?|problems?|complaints?|impairment)$']
+  codes: {snomed: 2667000 373067005, loinc: LA32-8, omop: 4188540 45878245}
+
+not_asked:
+  domain: answer
+  source: Names only, among them the codes of FHIR's data-absent-reason
+  terms: ['^not.(asked|assessed|performed|done|applicable)$', '^n/?a$']
+
+abnormal:
+  domain: answer
+  source: Names only
+  terms: ['^(positive|abnormal|failed|impaired)']
+
+# A question whose answer is the finding, as in "History of: stroke" or "Housing status: nursing home".
+open_question:
+  domain: question
+  source: eCQM CMS130; HL7 examples; public OMOP code
+  terms:
+    - '^(past |personal |medical )*history( of( event| clinical finding in subject)?)?$'
+    - '^(primary |main |cognitive )?(diagnosis|problem|finding|assertion)\W*(observable entity\W*)?$'
+    - '^(cognitive|mental) status$'
+    - '^(current |usual |type of |place of )*(housing|residence|accommodation)( status| type| situation)?$'
+    - '^(current )?(living|residential) (status|situation|arrangements?)$'
+  codes: {loinc: 71802-3, snomed: 439401001, omop: 1340204 4214956}
+
+# To have had a test or a review for a disease is not to have the disease.
+instrument:
+  domain: question
+  source: Names only
+  words: assessment assessed exam examination inventory panel questionnaire rating scale score survey test
+    tested testing
 
 # "Non-smoker" is no answer: it does not say whether the patient ever smoked.
 smoking_status:
@@ -73,6 +109,7 @@ current_smoker:
 memory_referral:
   domain: service
   source: Names only
+  suspected: memory_referral
   terms:
     - memory (assessment |disorders? )?(clinic|service|cent(er|re))
     - refer\w* (to|for) (a )?memory assessment

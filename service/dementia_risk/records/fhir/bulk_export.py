@@ -1,35 +1,25 @@
-"""Timelines from FHIR on disk: Bundles, one file at a time, or a Bulk FHIR export, joined by reference."""
+"""Timelines from a Bulk FHIR export, whose resources are grouped by patient on disk."""
 
-import pickle
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
 from dementia_risk.errors import DataError
 from dementia_risk.records.fhir import resources as fhir
-from dementia_risk.records.fhir.chart import (
-    ChartReader,
-    build_timeline,
-    entries_of,
-    fail_unattributed,
-    identifier_keys,
-    truncated_domains,
-)
-from dementia_risk.records.fhir.facts import DOMAINS, Drug, FactReader, Facts, keys_of
+from dementia_risk.records.fhir.bundle_files import MOST_DOCUMENT_BYTES, check_size
+from dementia_risk.records.fhir.chart import entries_of, truncated_domains
+from dementia_risk.records.fhir.facts import DOMAINS, Drug, FactReader, Facts
 from dementia_risk.records.fhir.merges import REPLACED, Merges
-from dementia_risk.records.spool import Shelf, spool
-from dementia_risk.records.tables.opening import worded_errors
-from dementia_risk.records.tables.source import Source
+from dementia_risk.records.fhir.resources import identifier_keys, keys_of
+from dementia_risk.records.fhir.timelines import build_timeline, fail_unattributed
+from dementia_risk.records.spool import Spool, spools
+from dementia_risk.records.tables.opening import opened
 from dementia_risk.records.timeline import Domain, Timeline
 
-# Several times the largest real charts.
-MOST_DOCUMENT_BYTES = 512 * 2**20
 _RESOURCES_IN_MEMORY = 100_000
 _OTHERS = (fhir.Unread, fhir.Bundle, fhir.OperationOutcome)
 
@@ -37,82 +27,6 @@ _pack = msgspec.msgpack.Encoder().encode
 _unpack_facts = msgspec.msgpack.Decoder(Facts).decode
 _unpack_drug = msgspec.msgpack.Decoder(Drug).decode
 _unpack_patient = msgspec.msgpack.Decoder(tuple[fhir.Patient | None, list[str]]).decode
-
-
-@contextmanager
-def opened(file: Path) -> Iterator[IO[bytes]]:
-    source = Source(file)
-    with worded_errors(source), source.open() as stream:
-        yield stream
-
-
-def _within_limit(text: bytes, file: Path) -> bytes:
-    if len(text) >= MOST_DOCUMENT_BYTES:
-        raise DataError(f"{file.name} holds over {MOST_DOCUMENT_BYTES // 2**20} MB of JSON in one piece.")
-    return text
-
-
-class BundleFiles:
-    """Each file stands alone, as if it were posted. One that cannot be read gives a row that says why."""
-
-    description = "FHIR Bundles"
-
-    def __init__(self, files: Sequence[Path], complete: bool = False) -> None:
-        self._files = files
-        self._complete = complete
-        self._facts = FactReader()
-        self.unmapped = self._facts.unmapped
-        self.notes: list[str] = []
-
-    def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
-        self._facts.keeps_codes = keep_codes
-        passed_over = 0
-        merges = Merges()
-        # No row can be given until it is known that no later file holds more of the same patient.
-        with spool("rows", "files") as (rows, files):
-            for position, file in enumerate(self._files):
-                try:
-                    timelines = self._read(file)
-                except DataError as error:
-                    timelines = [Timeline(id=file.name, reference=file.name, error=str(error))]
-                passed_over += not timelines
-                rows.add([(str(position), pickle.dumps(timelines))])
-                about = set(self._facts.subjects)
-                for patient, url in self._facts.patients:
-                    merges.add(patient, keys := keys_of(patient, url))
-                    about.update(merges.with_former(keys))
-                files.add((key, b"%d" % position) for key in about)
-            rows.seal()
-            files.seal()
-            for key in rows.distinct_keys():
-                for timeline in pickle.loads(rows.get(key)[0]):
-                    holders = {at for each in merges.with_former([timeline.id]) for at in files.get(each)}
-                    if other := min(holders - {key.encode()}, default=None):
-                        timeline.error = (
-                            f"{self._files[int(other)].name} also holds records of this patient id. "
-                            "Put each chart in one Bundle, and give each patient their own id."
-                        )
-                    yield timeline
-        if passed_over:
-            self.notes.append(
-                f"Files with no patient and no clinical record were passed over: {passed_over}."
-            )
-
-    def _read(self, file: Path) -> list[Timeline]:
-        self._facts.clear()
-        if ".xml" in file.name.lower()[-len(".xml.gz") :]:
-            raise DataError("FHIR XML cannot be read. Export the Bundle as JSON.")
-        reader = ChartReader(self._facts)
-        with opened(file) as stream:
-            reader.read(_within_limit(b"".join(_blocks(stream)), file))
-        if self._facts.subjects and not self._facts.patients:
-            raise DataError("The file has clinical records but no Patient. Put each chart in one Bundle.")
-        return reader.timelines(complete=self._complete)
-
-
-def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    while stream.tell() < MOST_DOCUMENT_BYTES and (block := stream.read(2**20)):
-        yield block
 
 
 class _Output(msgspec.Struct):
@@ -146,18 +60,19 @@ class BulkExport:
         self._truncated: dict[str, set[Domain]] = defaultdict(set)
 
     def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
+        """Each patient's timeline, in the order of the Patient resources."""
         self._facts.keeps_codes = keep_codes
-        with spool("patients", "subjects", "drugs", "owners") as shelves:
+        with spools("patients", "subjects", "drugs", "owners") as on_disk:
             for file in self._files:
                 for _ in self._read(file):
-                    self._shelve(*shelves)
-            self._shelve(*shelves)
-            for shelf in shelves:
-                shelf.seal()
-            yield from self._join(*shelves)
+                    self._move_to_disk(*on_disk)
+            self._move_to_disk(*on_disk)
+            for spool in on_disk:
+                spool.seal()
+            yield from self._join(*on_disk)
 
     def _read(self, file: Path) -> Iterator[None]:
-        """Pauses whenever memory holds enough."""
+        """Read one file, yielding whenever what has been read should be moved to disk."""
         add, counts = self._facts.add, self._counts
         before = counts.total()
         with opened(file) as stream:
@@ -171,7 +86,7 @@ class BulkExport:
                     else:
                         add(resource)
                 except fhir.NOT_FHIR as error:
-                    _within_limit(line, file)
+                    check_size(line, file)
                     raise DataError(
                         f"{file.name}, line {number} is not a whole JSON object in UTF-8, so there is "
                         "no telling whose record is lost. Download the file again."
@@ -180,12 +95,14 @@ class BulkExport:
                 if number % _RESOURCES_IN_MEMORY == 0:
                     yield
         if counts.total() == before:
+            # An empty file says, by its name, that nobody has a resource of that type.
             self._listed.update(DOMAINS.keys() & re.findall("[A-Za-z]+", file.name))
         yield
 
     def _add_other(self, resource: fhir.Unread | fhir.Bundle | fhir.OperationOutcome) -> None:
         if isinstance(resource, fhir.OperationOutcome):
-            self._failures += fhir.is_failure(resource.issue or ())
+            if fhir.is_failure(resource.issue or ()):
+                self._failures += 1
         elif isinstance(resource, fhir.Bundle):
             for entry in resource.entry or ():
                 if entry.request and entry.request.method == "DELETE":
@@ -204,7 +121,7 @@ class BulkExport:
         else:
             self._facts.add(resource)
 
-    def _shelve(self, patients: Shelf, subjects: Shelf, drugs: Shelf, owners: Shelf) -> None:
+    def _move_to_disk(self, patients: Spool, subjects: Spool, drugs: Spool, owners: Spool) -> None:
         facts = self._facts
         for patient, url in facts.patients:
             keys = keys_of(patient, url) or ["(no id)"]
@@ -220,7 +137,7 @@ class BulkExport:
         self._listed.update(*(own.types for own in facts.subjects.values()))
         facts.clear()
 
-    def _join(self, patients: Shelf, subjects: Shelf, drugs: Shelf, owners: Shelf) -> Iterator[Timeline]:
+    def _join(self, patients: Spool, subjects: Spool, drugs: Spool, owners: Spool) -> Iterator[Timeline]:
         @lru_cache(maxsize=100_000)
         def drug_of(key: str) -> Drug | None:
             return next(map(_unpack_drug, drugs.get(key)), None)
@@ -229,7 +146,7 @@ class BulkExport:
             raise DataError("The export has no Patient resources. Put all of its files in one folder.")
         short = self._short_types()
         unattributed = list(map(_unpack_facts, subjects.get("")))
-        unclaimed = subjects.count() - bool(unattributed)
+        unclaimed = subjects.count() - (1 if unattributed else 0)
         for patient_id in patients.distinct_keys():
             reference = f"Patient/{patient_id}"
             versions = set(patients.get(patient_id))
@@ -241,14 +158,14 @@ class BulkExport:
             if not self._merges.replaced.isdisjoint(keys):
                 yield Timeline(id=patient_id, reference=reference, error=REPLACED)
                 continue
-            shelved = list(map(subjects.get, self._merges.with_former(keys)))
+            stored = list(map(subjects.get, self._merges.with_former(keys)))
             for key in set(identifier_keys(patient)):
                 if (found := subjects.get(key)) and len(set(owners.get(key))) == 1:
-                    shelved.append(found)
-            unclaimed -= sum(map(bool, shelved))
+                    stored.append(found)
+            unclaimed -= sum(1 for found in stored if found)
             if reference in self._deleted:
                 continue
-            own = [_unpack_facts(packed) for found in shelved for packed in found]
+            own = [_unpack_facts(packed) for found in stored for packed in found]
             timeline = build_timeline(
                 patient,
                 patient_id,
@@ -273,6 +190,7 @@ class BulkExport:
             self.notes.append(f"The export holds OperationOutcomes that report errors: {self._failures}.")
 
     def _short_types(self) -> list[str]:
+        """The resource types of which the export holds fewer than its manifest lists."""
         if self._manifest is None:
             return []
         with opened(self._manifest) as stream:
@@ -282,7 +200,8 @@ class BulkExport:
                 raise DataError(f"{self._manifest} is not an export's manifest. Restore it.") from error
         promised: Counter[str] = Counter()
         for output in outputs:
-            promised[output.type] += (
-                int(output.type not in self._listed) if output.count is None else output.count
-            )
+            if output.count is not None:
+                promised[output.type] += output.count
+            elif output.type not in self._listed:
+                promised[output.type] += 1
         return [name for name in DOMAINS if self._counts[name] < promised[name]]

@@ -1,0 +1,117 @@
+"""Joins one patient's FHIR facts to their encounters and medicines, as a timeline."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import msgspec
+
+from dementia_risk.records.dates import day_of
+from dementia_risk.records.fhir import resources as fhir
+from dementia_risk.records.fhir.concepts import Sets
+from dementia_risk.records.fhir.facts import DOMAINS, Drug, Facts, union
+from dementia_risk.records.timeline import Domain, Event, Timeline
+
+# The types that can vouch for a domain: doses given in hospital are not a list of the patient's medicines.
+LISTS: dict[Domain, tuple[str, ...]] = {
+    "condition": ("Condition",),
+    "drug": ("MedicationRequest", "MedicationStatement"),
+    "observation": ("Observation",),
+}
+_MOST_INGREDIENTS = 50
+
+
+def lists_needed(keeps_codes: bool) -> dict[Domain, tuple[str, ...]]:
+    """The resource types that can vouch for each domain. Only a sequence model needs every procedure."""
+    return LISTS | {"service": ("Procedure",)} if keeps_codes else LISTS
+
+
+def build_timeline(
+    patient: fhir.Patient,
+    patient_id: str,
+    own: Sequence[Facts],
+    drug_of: Callable[[str], Drug | None],
+    listed: Collection[str],
+    deleted: Collection[str] = (),
+    *,
+    keeps_codes: bool = False,
+) -> Timeline:
+    """The timeline of a patient with the facts `own`.
+
+    `drug_of` finds a Medication by its key. `listed` are the resource types that are complete, and `deleted`
+    the resources, as "Condition/7", that no longer count.
+    """
+    sex = (patient.gender or "").lower()
+    timeline = Timeline(
+        id=patient_id,
+        reference=f"Patient/{patient_id}",
+        birth=day_of(patient.birth_date),
+        sex=sex if sex in ("female", "male") else None,
+        last=max((facts.last for facts in own), default=None),
+    )
+    if patient.deceased_boolean or patient.deceased_date_time:
+        timeline.death = day_of(patient.deceased_date_time) or ""
+    for domain, names in lists_needed(keeps_codes).items():
+        if not any(name in listed for name in names):
+            timeline.gaps[domain] = f"The chart has no {names[0]} resources, and was not declared complete."
+
+    encounters = {key: encounter for facts in own for key, encounter in facts.encounters.items()}
+    timeline.stays = [
+        (start, end) for start, end, inpatient in encounters.values() if inpatient and start and end
+    ]
+    for event in _events(timeline, own, drug_of):
+        if event.resource in deleted:
+            continue
+        if event.encounter and event.encounter in encounters:
+            start, _, event.inpatient = encounters[event.encounter]
+            event.start = event.start or start
+        timeline.add(event)
+    if keeps_codes:
+        timeline.coded = [fact for facts in own for fact in facts.coded if fact.resource not in deleted]
+        for fact in timeline.coded:
+            fact.visit_start = encounters[fact.encounter][0] if fact.encounter in encounters else None
+            fact.day = fact.day or fact.visit_start
+            if fact.medication and (drug := drug_of(fact.medication)):
+                fact.codes = drug.codes
+    return timeline
+
+
+def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], Drug | None]) -> list[Event]:
+    """Every event of the facts. What cannot be read is noted on the timeline."""
+    events: list[Event] = []
+    nameless = 0
+    for facts in own:
+        events += facts.events
+        nameless += facts.nameless
+        for name in facts.malformed:
+            timeline.fail(DOMAINS[name], f"A {name} is malformed and could not be read.")
+        for years, event in facts.by_age:
+            if timeline.birth:
+                event.start = min(f"{int(timeline.birth[:4]) + int(years):04}", event.start or "9999")
+            events.append(event)
+        for key, is_named, event, reference in facts.orders:
+            drug = drug_of(key)
+            if drug is None and not is_named:
+                timeline.fail("drug", "A medicine is only a reference to a Medication that the chart lacks.")
+                timeline.lacking_medications.add(reference)
+            elif drug is not None:
+                sets = _with_parts(drug, drug_of)
+                if sets is None and not is_named:
+                    nameless += 1
+                events += [msgspec.structs.replace(event, code_set=name) for name in sets or ()]
+    if nameless:
+        timeline.warn_of_nameless(nameless)
+    return events
+
+
+def fail_unattributed(timeline: Timeline, facts: Facts) -> None:
+    """Fail the domains of any records of interest that name no patient, since they could be this one's."""
+    if facts.events or facts.orders or facts.by_age or facts.coded or facts.malformed:
+        for name in (facts.types | facts.malformed) & DOMAINS.keys():
+            timeline.fail(DOMAINS[name], f"A {name} does not say which patient it is about.")
+
+
+def _with_parts(drug: Drug, drug_of: Callable[[str], Drug | None]) -> Sets:
+    if not drug.parts:
+        return drug.sets
+    return union(
+        [drug.sets, *(part.sets for key in drug.parts[:_MOST_INGREDIENTS] if (part := drug_of(key)))]
+    )

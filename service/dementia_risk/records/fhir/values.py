@@ -1,0 +1,53 @@
+"""Reads the value of an Observation, or of one of its components."""
+
+from dementia_risk.records.fhir import resources as fhir
+from dementia_risk.records.fhir.concepts import label_of
+from dementia_risk.records.terminology.code_sets import Label
+from dementia_risk.records.terminology.observations import UNCLEAR
+from dementia_risk.records.terminology.units import WrittenNumber, written_number
+
+Valued = fhir.Observation | fhir.Component
+
+
+def number_of(part: Valued) -> WrittenNumber | None:
+    """The value as a number, if it is one. A range is given by its upper end."""
+    if (quantity := part.value_quantity) and quantity.value is not None:
+        return WrittenNumber(quantity.value, _unit(quantity), quantity.comparator or None)
+    if part.value_integer is not None:
+        return WrittenNumber(part.value_integer)
+    if part.value_string:
+        return written_number(part.value_string)
+    ratio = part.value_ratio
+    if ratio and ratio.denominator and (top := ratio.numerator) and top.value is not None:
+        return WrittenNumber(top.value, f"/{ratio.denominator.value or 0:g}", top.comparator or None)
+    if part.value_range and (high := part.value_range.high) and high.value is not None:
+        return WrittenNumber(high.value, _unit(high), "<=")
+    return None
+
+
+def answer_of(part: Valued) -> Label | None:
+    """The value as the answer to a question, or None if there is no value."""
+    if part.value_boolean is not None:
+        return Label(names=("yes" if part.value_boolean else "no",))
+    if part.value_codeable_concept:
+        return label_of(part.value_codeable_concept)
+    if part.value_string:
+        return Label(names=(part.value_string,))
+    if part.value_range or part.value_ratio or number_of(part):
+        return UNCLEAR
+    return None
+
+
+def reason_for_no_value(part: Valued) -> Label | None:
+    """The `dataAbsentReason` as an answer. Its codes, such as `not-asked`, are plain words."""
+    if part.data_absent_reason is None:
+        return None
+    codes, names = label_of(part.data_absent_reason)
+    return Label(names=(*names, *(code for _, code in codes)))
+
+
+def _unit(quantity: fhir.Quantity) -> str:
+    is_ucum = not quantity.system or "unitsofmeasure" in quantity.system
+    if is_ucum and quantity.code:
+        return quantity.code
+    return quantity.unit or ""

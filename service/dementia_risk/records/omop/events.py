@@ -1,0 +1,80 @@
+"""Turns the rows of one OMOP table into events. polars sifts them, so Python sees only those of interest."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from dementia_risk.records.omop.vocabulary import Vocabulary
+from dementia_risk.records.terminology.units import written_number
+from dementia_risk.records.timeline import Event
+
+_COMPARATORS = {4171756: "<", 4171754: "<=", 4172704: ">", 4171755: ">="}
+_NUMBER = r"^[<>=+-]* *\d{0,5}([.,]\d+)?$"
+# The columns that decide what a row means, in the order that `Vocabulary.meaning` takes them.
+_KEY = ("concept", "source_concept", "source", "has_value", "answer_concept", "answer_text")
+
+
+def with_meanings(rows: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
+    """Those typed rows that are in a code set or of unknown meaning, with columns `sets` and `unmapped`."""
+    if "source" not in rows.columns:  # an era
+        rows = rows.with_columns(source_concept=pl.lit(0, pl.Int64), source=pl.lit(""))
+    if "value" in rows.columns:
+        is_number, written = pl.col("value").is_not_null(), _written(rows)
+        rows = rows.with_columns(
+            has_value=is_number | (pl.col("value_concept") != 0) | (written != ""),
+            answer_concept="value_concept",
+            # Every number is the same to a question, so numbers share one look-up.
+            answer_text=pl.when(written.str.contains(_NUMBER)).then(pl.lit("")).otherwise(written),
+        )
+    else:
+        rows = rows.with_columns(has_value=False, answer_concept=pl.lit(0, pl.Int64), answer_text=pl.lit(""))
+    keys = rows.select(_KEY).unique()
+    meanings = [vocabulary.meaning(domain, *key) for key in keys.iter_rows()]
+    keys = keys.with_columns(
+        sets=pl.Series([meaning.sets for meaning in meanings], dtype=pl.List(pl.String)),
+        unmapped=pl.Series([meaning.unmapped for meaning in meanings], dtype=pl.String),
+    )
+    of_interest = keys.filter((pl.col("sets").list.len() > 0) | pl.col("unmapped").is_not_null())
+    return rows.join(of_interest, on=_KEY, maintain_order="left")
+
+
+def events_of(
+    table: str, rows: pl.DataFrame, visits: pl.DataFrame, vocabulary: Vocabulary
+) -> Iterator[tuple[int, Event]]:
+    """A person's id and an event, for each code set of each row that `with_meanings` gave."""
+    rows = rows.filter(pl.col("sets").list.len() > 0).explode("sets")
+    rows = rows.with_columns(pl.col(pl.Date).cast(pl.String), id=pl.format(f"{table}/{{}}", "id"))
+    if "value" not in rows.columns:
+        columns = [rows[name].to_list() for name in ("sets", "id", "date", "end") if name in rows.columns]
+        yield from zip(rows["person"].to_list(), map(Event, *columns), strict=True)
+        return
+    written = _written(rows)
+    comparator = written.str.extract(r"^([<>]=?)")
+    if "operator_concept" in rows.columns:
+        comparator = (
+            pl.col("operator_concept").replace_strict(_COMPARATORS, default=None).fill_null(comparator)
+        )
+    rows = rows.join(visits, on=("person", "visit"), how="left", maintain_order="left").select(
+        "person", "sets", "id", "date", "has_value", "value", "value_concept", written.alias("written"),
+        "unit_concept", "unit_source", comparator.alias("comparator"), "moment",
+        pl.col("visit").cast(pl.String), "inpatient",
+    )  # fmt: skip
+    for person, name, cited, day, has_value, value, answer, text, unit, unit_text, *rest in rows.iter_rows():
+        if not has_value and vocabulary.is_measured(name):
+            continue
+        event = Event(name, cited, day, None, value, vocabulary.unit(unit, unit_text), *rest)
+        if value is None:
+            event.value = vocabulary.answer(answer, text)
+            if not event.value and (number := written_number(text)):
+                event.value, event.unit = number.value, number.unit or event.unit
+        elif (number := written_number(text)) and number.value == value and number.unit.startswith("/"):
+            # A MoCA of "18/22" is not 18 out of 30.
+            event.unit = number.unit
+        yield person, event
+
+
+def _written(rows: pl.DataFrame) -> pl.Expr:
+    """The value as text. Only the observation table has `value_text`."""
+    if "value_text" in rows.columns:
+        return pl.coalesce(pl.col("value_text").replace("", None), "value_source")
+    return pl.col("value_source")
