@@ -1,8 +1,7 @@
-openapi: 3.1.0
 info:
+  description: Calibrated, explained dementia risk. Decision support, not a diagnosis.
   title: Dementia Risk
   version: 0.1.0
-  description: Calibrated, explained dementia risk. Decision support, not a diagnosis.
 security:
 - bearer: []
 - {}
@@ -147,20 +146,7 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  type: object
-                  description: The inputs that the model's manifest lists.
-              required:
-              - inputs
-              additionalProperties: false
+              $ref: '#/components/schemas/Record'
   /v1/models/{id}/batch:
     post:
       operationId: scoreBatch
@@ -182,11 +168,12 @@ paths:
           - thin
           - ukbdrs
           - ukbdrs-apoe
-      - name: echo
-        in: query
+      - in: query
+        name: echo
         description: '`inputs` adds each row of a file, as it was read, to its JSON result.'
         schema:
           type: string
+        required: false
       responses:
         '200':
           description: The answer.
@@ -230,16 +217,7 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                records:
-                  type: array
-                  maxItems: 100000
-                  items:
-                    description: A record, as for /score. Anything else gets an `invalid` result.
-              required:
-              - records
-              additionalProperties: false
+              $ref: '#/components/schemas/Batch'
           text/csv:
             schema:
               type: string
@@ -277,19 +255,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-caide'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-caide'
   /v1/models/caide-apoe/score:
     post:
       operationId: score-caide-apoe
@@ -320,19 +290,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-caide-apoe'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-caide-apoe'
   /v1/models/nhanes-screen/score:
     post:
       operationId: score-nhanes-screen
@@ -363,19 +325,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-nhanes-screen'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-nhanes-screen'
   /v1/models/paquid-10y/score:
     post:
       operationId: score-paquid-10y
@@ -406,19 +360,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-paquid-10y'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-paquid-10y'
   /v1/models/paquid-5y/score:
     post:
       operationId: score-paquid-5y
@@ -449,19 +395,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-paquid-5y'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-paquid-5y'
   /v1/models/paquid-mmse-10y/score:
     post:
       operationId: score-paquid-mmse-10y
@@ -492,19 +430,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-paquid-mmse-10y'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-paquid-mmse-10y'
   /v1/models/paquid-mmse-5y/score:
     post:
       operationId: score-paquid-mmse-5y
@@ -535,19 +465,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-paquid-mmse-5y'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-paquid-mmse-5y'
   /v1/models/thin/score:
     post:
       operationId: score-thin
@@ -578,19 +500,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-thin'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-thin'
   /v1/models/ukbdrs/score:
     post:
       operationId: score-ukbdrs
@@ -621,19 +535,11 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-ukbdrs'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-ukbdrs'
   /v1/models/ukbdrs-apoe/score:
     post:
       operationId: score-ukbdrs-apoe
@@ -664,39 +570,35 @@ paths:
         content:
           application/json:
             schema:
-              type: object
-              properties:
-                id:
-                  type:
-                  - string
-                  - integer
-                  - 'null'
-                  maxLength: 256
-                inputs:
-                  $ref: '#/components/schemas/Inputs-ukbdrs-apoe'
-              required:
-              - inputs
-              additionalProperties: false
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-ukbdrs-apoe'
   /v1/assess:
     post:
       operationId: assess
       summary: Assess one patient with every model, from a chart, inputs or both.
       parameters:
-      - name: as_of
-        in: query
+      - in: query
+        name: as_of
         description: 'The last day that counts: YYYY-MM-DD, or `last` for the chart''s latest event.'
         schema:
           type: string
-      - name: complete
-        in: query
+        required: false
+      - in: query
+        name: complete
         description: True if the Bundle is the whole chart, so that what it lacks is absent.
         schema:
           type: boolean
-      - name: model
-        in: query
+          default: false
+        required: false
+      - in: query
+        name: model
         description: Model ids, separated by commas. By default, all.
         schema:
           type: string
+        required: false
       responses:
         '200':
           description: The answer.
@@ -732,229 +634,13 @@ paths:
                     const: Bundle
                 required:
                 - resourceType
-              - type: object
-                properties:
-                  inputs:
-                    type:
-                    - object
-                    - 'null'
-                    properties:
-                      age:
-                        title: Age
-                        type:
-                        - number
-                        - 'null'
-                        minimum: 0.0
-                        maximum: 120.0
-                        description: In years.
-                      sex:
-                        title: Sex
-                        type:
-                        - string
-                        - 'null'
-                        enum:
-                        - female
-                        - male
-                        - null
-                      education_years:
-                        title: Education
-                        type:
-                        - number
-                        - 'null'
-                        minimum: 0.0
-                        maximum: 40.0
-                        description: In years. Years of full-time education.
-                      systolic_bp:
-                        title: Systolic blood pressure
-                        type:
-                        - number
-                        - 'null'
-                        minimum: 50.0
-                        maximum: 300.0
-                        description: In mmHg.
-                      bmi:
-                        title: Body mass index
-                        type:
-                        - number
-                        - 'null'
-                        minimum: 8.0
-                        maximum: 120.0
-                        description: In kg/m².
-                      total_cholesterol_mmol_l:
-                        title: Total cholesterol
-                        type:
-                        - number
-                        - 'null'
-                        minimum: 1.0
-                        maximum: 30.0
-                        description: In mmol/L. Divide mg/dL by 38.67.
-                      physically_inactive:
-                        title: Physically inactive
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Active means 20 to 30 minutes at least twice a week, with sweating and breathlessness.
-                      dementia:
-                        title: Known dementia
-                        type:
-                        - boolean
-                        - 'null'
-                        description: A diagnosis, or a dementia drug.
-                      memory_complaint:
-                        title: Memory complaint or MCI
-                        type:
-                        - boolean
-                        - 'null'
-                      moca:
-                        title: MoCA
-                        type:
-                        - integer
-                        - 'null'
-                        minimum: 0.0
-                        maximum: 30.0
-                        description: Montreal Cognitive Assessment total, out of 30. It is never converted to an
-                          MMSE.
-                      mmse:
-                        title: MMSE
-                        type:
-                        - integer
-                        - 'null'
-                        minimum: 0.0
-                        maximum: 30.0
-                        description: Mini-Mental State Examination total, out of 30.
-                      apoe_e4_carrier:
-                        title: APOE e4 carrier
-                        type:
-                        - boolean
-                        - 'null'
-                        description: One or two e4 alleles.
-                      difficulty_managing_money:
-                        title: Difficulty managing money
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Any difficulty alone because of health, or does not do it.
-                      difficulty_preparing_meals:
-                        title: Difficulty preparing meals
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Any difficulty alone because of health, or does not do it.
-                      leisure_exercise:
-                        title: Exercises in leisure time
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Any sport, brisk walking or the like for ten minutes at a time in a typical
-                          week.
-                      stroke:
-                        title: Ever had a stroke
-                        type:
-                        - boolean
-                        - 'null'
-                      diabetes:
-                        title: Diabetes
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Type 1 or 2.
-                      phq2:
-                        title: PHQ-2
-                        type:
-                        - integer
-                        - 'null'
-                        minimum: 0.0
-                        maximum: 6.0
-                        description: Little interest plus low mood in the past two weeks, each from 0 (not at all)
-                          to 3 (nearly every day).
-                      dsst_90s:
-                        title: Digit symbol score (90 seconds)
-                        type:
-                        - integer
-                        - 'null'
-                        minimum: 0.0
-                        maximum: 93.0
-                        description: The 90-second form only. The 120-second form runs far higher and must not be
-                          used.
-                      depression:
-                        title: Depression
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Past or present, or taking antidepressants.
-                      stroke_or_tia:
-                        title: Stroke or TIA
-                        type:
-                        - boolean
-                        - 'null'
-                      atrial_fibrillation:
-                        title: Atrial fibrillation
-                        type:
-                        - boolean
-                        - 'null'
-                      alcohol_problem:
-                        title: Alcohol problem
-                        type:
-                        - boolean
-                        - 'null'
-                      aspirin:
-                        title: Takes aspirin
-                        type:
-                        - boolean
-                        - 'null'
-                      antihypertensives:
-                        title: Takes antihypertensives
-                        type:
-                        - boolean
-                        - 'null'
-                      smoking:
-                        title: Smoking
-                        type:
-                        - string
-                        - 'null'
-                        enum:
-                        - never
-                        - former
-                        - current
-                        - null
-                      deprivation_fifth:
-                        title: Deprivation fifth
-                        type:
-                        - integer
-                        - 'null'
-                        minimum: 1.0
-                        maximum: 5.0
-                        description: Townsend fifth of the home area, from 1 (least deprived) to 5 (most).
-                      parent_with_dementia:
-                        title: Parent with dementia
-                        type:
-                        - boolean
-                        - 'null'
-                      hypertension:
-                        title: Hypertension
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Reported, diagnosed or treated.
-                      high_cholesterol:
-                        title: High cholesterol
-                        type:
-                        - boolean
-                        - 'null'
-                        description: Reported, diagnosed or taking a statin.
-                      lives_alone:
-                        title: Lives alone
-                        type:
-                        - boolean
-                        - 'null'
-                    required: []
-                    additionalProperties: false
-                  bundle:
-                    type:
-                    - object
-                    - 'null'
-                required: []
-                additionalProperties: false
+              - allOf:
+                - $ref: '#/components/schemas/Patient'
+                - properties:
+                    inputs:
+                      anyOf:
+                      - $ref: '#/components/schemas/Inputs'
+                      - type: 'null'
           application/fhir+json:
             schema:
               type: object
@@ -968,21 +654,25 @@ paths:
       operationId: assessFhir
       summary: Assess a chart, in FHIR.
       parameters:
-      - name: as_of
-        in: query
+      - in: query
+        name: as_of
         description: 'The last day that counts: YYYY-MM-DD, or `last` for the chart''s latest event.'
         schema:
           type: string
-      - name: complete
-        in: query
+        required: false
+      - in: query
+        name: complete
         description: True if the Bundle is the whole chart, so that what it lacks is absent.
         schema:
           type: boolean
-      - name: model
-        in: query
+          default: false
+        required: false
+      - in: query
+        name: model
         description: Model ids, separated by commas. By default, all.
         schema:
           type: string
+        required: false
       responses:
         '200':
           description: The answer.
@@ -1281,67 +971,8 @@ paths:
           $ref: '#/components/responses/401'
         '503':
           $ref: '#/components/responses/503'
+openapi: 3.1.0
 components:
-  securitySchemes:
-    bearer:
-      type: http
-      scheme: bearer
-      description: An API key or a token. Needed once the site has configured any.
-  responses:
-    '400':
-      description: The body is not JSON, is nested too deep, or is not a hook call.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '401':
-      description: No valid key or token.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '404':
-      description: No such model.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '408':
-      description: The body arrived too slowly.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '412':
-      description: The chart was not prefetched whole and could not be fetched.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '413':
-      description: The body is over a limit.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '415':
-      description: The body is compressed, or is a multipart form.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '422':
-      description: 'No number can be given: `code` is `invalid`, `ineligible` or `insufficient_data`.'
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
-    '503':
-      description: The service is at its limit. Try again after Retry-After.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/ProblemDetails'
   schemas:
     RecordResult:
       title: RecordResult
@@ -1984,7 +1615,8 @@ components:
             prefixItems:
             - type: number
             - type: number
-            items: false
+            items:
+              $ref: '#/components/schemas/False'
           - type: 'null'
           default: null
         supported:
@@ -1995,7 +1627,8 @@ components:
             prefixItems:
             - type: number
             - type: number
-            items: false
+            items:
+              $ref: '#/components/schemas/False'
           - type: 'null'
           default: null
         unseen:
@@ -2387,103 +2020,6 @@ components:
       required:
       - source
       additionalProperties: false
-    HookCall:
-      title: HookCall
-      type: object
-      properties:
-        hook:
-          enum:
-          - patient-view
-        context:
-          $ref: '#/components/schemas/HookContext'
-        fhirServer:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        fhirAuthorization:
-          anyOf:
-          - $ref: '#/components/schemas/FhirAuthorization'
-          - type: 'null'
-          default: null
-        prefetch:
-          anyOf:
-          - type: object
-            additionalProperties: {}
-          - type: 'null'
-          default: null
-      required:
-      - hook
-      - context
-    HookContext:
-      title: HookContext
-      type: object
-      properties:
-        userId:
-          type: string
-        patientId:
-          type: string
-          maxLength: 256
-          minLength: 1
-      required:
-      - userId
-      - patientId
-    FhirAuthorization:
-      title: FhirAuthorization
-      type: object
-      properties:
-        access_token:
-          type: string
-      required:
-      - access_token
-    Feedback:
-      title: Feedback
-      type: object
-      properties:
-        feedback:
-          type: array
-          items:
-            $ref: '#/components/schemas/CardFeedback'
-      required:
-      - feedback
-    CardFeedback:
-      title: CardFeedback
-      type: object
-      properties:
-        card:
-          type: string
-        outcome:
-          enum:
-          - accepted
-          - overridden
-        overrideReason:
-          anyOf:
-          - $ref: '#/components/schemas/OverrideReason'
-          - type: 'null'
-          default: null
-      required:
-      - card
-      - outcome
-    OverrideReason:
-      title: OverrideReason
-      type: object
-      properties:
-        reason:
-          anyOf:
-          - $ref: '#/components/schemas/ReasonCoding'
-          - type: 'null'
-          default: null
-      required: []
-    ReasonCoding:
-      title: ReasonCoding
-      type: object
-      properties:
-        code:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-      required: []
     CodedEvent:
       title: CodedEvent
       description: A row of an OMOP table of events. `visit_date` is the day on which its visit began.
@@ -2513,6 +2049,216 @@ components:
       - domain
       - concept_id
       - date
+      additionalProperties: false
+    Inputs:
+      type: object
+      properties:
+        age:
+          title: Age
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 120.0
+          description: In years.
+        sex:
+          title: Sex
+          type:
+          - string
+          - 'null'
+          enum:
+          - female
+          - male
+          - null
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+        systolic_bp:
+          title: Systolic blood pressure
+          type:
+          - number
+          - 'null'
+          minimum: 50.0
+          maximum: 300.0
+          description: In mmHg.
+        bmi:
+          title: Body mass index
+          type:
+          - number
+          - 'null'
+          minimum: 8.0
+          maximum: 120.0
+          description: In kg/m².
+        total_cholesterol_mmol_l:
+          title: Total cholesterol
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 30.0
+          description: In mmol/L. Divide mg/dL by 38.67.
+        physically_inactive:
+          title: Physically inactive
+          type:
+          - boolean
+          - 'null'
+          description: Active means 20 to 30 minutes at least twice a week, with sweating and breathlessness.
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis, or a dementia drug.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+        apoe_e4_carrier:
+          title: APOE e4 carrier
+          type:
+          - boolean
+          - 'null'
+          description: One or two e4 alleles.
+        difficulty_managing_money:
+          title: Difficulty managing money
+          type:
+          - boolean
+          - 'null'
+          description: Any difficulty alone because of health, or does not do it.
+        difficulty_preparing_meals:
+          title: Difficulty preparing meals
+          type:
+          - boolean
+          - 'null'
+          description: Any difficulty alone because of health, or does not do it.
+        leisure_exercise:
+          title: Exercises in leisure time
+          type:
+          - boolean
+          - 'null'
+          description: Any sport, brisk walking or the like for ten minutes at a time in a typical week.
+        stroke:
+          title: Ever had a stroke
+          type:
+          - boolean
+          - 'null'
+        diabetes:
+          title: Diabetes
+          type:
+          - boolean
+          - 'null'
+          description: Type 1 or 2.
+        phq2:
+          title: PHQ-2
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 6.0
+          description: Little interest plus low mood in the past two weeks, each from 0 (not at all) to 3 (nearly
+            every day).
+        dsst_90s:
+          title: Digit symbol score (90 seconds)
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 93.0
+          description: The 90-second form only. The 120-second form runs far higher and must not be used.
+        depression:
+          title: Depression
+          type:
+          - boolean
+          - 'null'
+          description: Past or present, or taking antidepressants.
+        stroke_or_tia:
+          title: Stroke or TIA
+          type:
+          - boolean
+          - 'null'
+        atrial_fibrillation:
+          title: Atrial fibrillation
+          type:
+          - boolean
+          - 'null'
+        alcohol_problem:
+          title: Alcohol problem
+          type:
+          - boolean
+          - 'null'
+        aspirin:
+          title: Takes aspirin
+          type:
+          - boolean
+          - 'null'
+        antihypertensives:
+          title: Takes antihypertensives
+          type:
+          - boolean
+          - 'null'
+        smoking:
+          title: Smoking
+          type:
+          - string
+          - 'null'
+          enum:
+          - never
+          - former
+          - current
+          - null
+        deprivation_fifth:
+          title: Deprivation fifth
+          type:
+          - integer
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Townsend fifth of the home area, from 1 (least deprived) to 5 (most).
+        parent_with_dementia:
+          title: Parent with dementia
+          type:
+          - boolean
+          - 'null'
+        hypertension:
+          title: Hypertension
+          type:
+          - boolean
+          - 'null'
+          description: Reported, diagnosed or treated.
+        high_cholesterol:
+          title: High cholesterol
+          type:
+          - boolean
+          - 'null'
+          description: Reported, diagnosed or taking a statin.
+        lives_alone:
+          title: Lives alone
+          type:
+          - boolean
+          - 'null'
+      required: []
       additionalProperties: false
     Inputs-caide:
       type: object
@@ -3223,3 +2969,193 @@ components:
       - lives_alone
       - apoe_e4_carrier
       additionalProperties: false
+    Record:
+      type: object
+      properties:
+        id:
+          maxLength: 256
+          type:
+          - string
+          - integer
+          - 'null'
+        inputs:
+          description: The inputs that the model's manifest lists.
+          type: object
+      required:
+      - inputs
+      additionalProperties: false
+    Batch:
+      type: object
+      properties:
+        records:
+          maxItems: 100000
+          description: Records, each as for /score. Anything else gets an `invalid` result.
+          type: array
+          items: {}
+      required:
+      - records
+      additionalProperties: false
+    Patient:
+      type: object
+      properties:
+        inputs:
+          default: null
+          type:
+          - object
+          - 'null'
+        bundle:
+          default: null
+          type:
+          - object
+          - 'null'
+      additionalProperties: false
+    HookContext:
+      type: object
+      properties:
+        userId:
+          type: string
+        patientId:
+          type: string
+          minLength: 1
+          maxLength: 256
+      required:
+      - patientId
+      - userId
+    FhirAuthorization:
+      type: object
+      properties:
+        access_token:
+          type: string
+      required:
+      - access_token
+    HookCall:
+      type: object
+      properties:
+        hook:
+          type: string
+          enum:
+          - patient-view
+        context:
+          $ref: '#/components/schemas/HookContext'
+        fhirServer:
+          type:
+          - string
+          - 'null'
+          default: null
+        fhirAuthorization:
+          default: null
+          anyOf:
+          - $ref: '#/components/schemas/FhirAuthorization'
+          - type: 'null'
+        prefetch:
+          default: null
+          type:
+          - object
+          - 'null'
+      required:
+      - context
+      - hook
+    ReasonCoding:
+      type: object
+      properties:
+        code:
+          type:
+          - string
+          - 'null'
+          default: null
+    OverrideReason:
+      type: object
+      properties:
+        reason:
+          default: null
+          anyOf:
+          - $ref: '#/components/schemas/ReasonCoding'
+          - type: 'null'
+    CardFeedback:
+      type: object
+      properties:
+        card:
+          type: string
+        outcome:
+          type: string
+          enum:
+          - accepted
+          - overridden
+        overrideReason:
+          default: null
+          anyOf:
+          - $ref: '#/components/schemas/OverrideReason'
+          - type: 'null'
+      required:
+      - card
+      - outcome
+    Feedback:
+      type: object
+      properties:
+        feedback:
+          type: array
+          maxItems: 1000
+          items:
+            $ref: '#/components/schemas/CardFeedback'
+      required:
+      - feedback
+  responses:
+    '400':
+      description: The body is not JSON, is nested too deep, or is not a hook call.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '401':
+      description: No valid key or token.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '404':
+      description: No such model.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '408':
+      description: The body arrived too slowly.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '412':
+      description: The chart was not prefetched whole and could not be fetched.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '413':
+      description: The body is over a limit.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '415':
+      description: The body is compressed, or is a multipart form.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '422':
+      description: 'No number can be given: `code` is `invalid`, `ineligible` or `insufficient_data`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+    '503':
+      description: The service is at its limit. Try again after Retry-After.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/ProblemDetails'
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: An API key or a token. Needed once the site has configured any.

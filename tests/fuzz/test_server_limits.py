@@ -10,7 +10,7 @@ import pytest
 from dementia_risk.web import limits
 from dementia_risk.web.server.adapter import Adapter
 from tests.web import server as real
-from tests.web.patients import BATCH, SCORE, THIN
+from tests.web.patients import BATCH, HOOK, SCORE, THIN
 
 
 def test_the_longest_id(client):
@@ -22,10 +22,19 @@ def test_the_longest_id(client):
     assert answers[1].json["errors"][0]["input"] == "id"
 
 
+def test_the_most_feedback(client):
+    answers = [
+        client.post(f"{HOOK}/feedback", json={"feedback": [{"card": "c", "outcome": "accepted"}] * cards})
+        for cards in (limits.FEEDBACK_ITEMS, limits.FEEDBACK_ITEMS + 1)
+    ]
+    assert [answer.status_code for answer in answers] == [200, 413]
+
+
 async def statuses_of_calls_held_open(adapter, path, document, calls):
     """No call may finish its answer until every call has begun one."""
     body, statuses, all_begun = json.dumps(document).encode(), [], asyncio.Event()
     scope = {"method": "POST", "raw_path": path.encode(), "query_string": b"", "server": ("test", 80)}
+    scope |= {"path": path, "client": None}
     scope |= {"http_version": "1.1", "scheme": "http", "headers": [(b"content-length", b"%d" % len(body))]}
 
     async def send(message):

@@ -47,6 +47,14 @@ def test_the_integration_examples(answers):
     )
 
 
+def test_the_example_of_a_guard():
+    names = {}
+    exec(code_blocks("docs/operations.md", "python")[0], names)
+    client = names["app"].test_client()
+    assert client.get("/v1/models").status_code == 403
+    assert client.get("/v1/models", headers={"X-Ward": "A"}).status_code == 200
+
+
 def test_every_limit_setting_error_and_metric_is_documented(client):
     table = page("operations").partition("## Limits")[2].partition("\n## ")[0]
     stated = {int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", table)}

@@ -192,6 +192,19 @@ def test_stalled_clients_delay_nobody_and_are_closed():
         assert all(map(is_closed_by_server, [*stalled, second_request]))
 
 
+def test_stalled_uploads_delay_no_chart_and_get_408():
+    with serve(env={"DEMENTIA_RISK_STALL_SECONDS": "0.5"}) as server, server.client() as client:
+        client.get("/readyz")
+        stalled = [connect(server, head(BATCH, limits.MB) + b"{") for _ in range(limits.UPLOAD_REQUESTS + 1)]
+        wait_for(lambda: len(server.events("request")) == 2)
+        assert client.post(HOOK, json=hook_call(chart())).json()["cards"]
+        assert [event["status"] for event in server.events("request")] == [200, 503, 200]
+        statuses = sorted(answer_on(connection).status for connection in stalled)
+        assert statuses == [408] * limits.UPLOAD_REQUESTS + [503]
+        assert client.post(BATCH, content=b'{"records": []}' + b" " * limits.MB).status_code == 200
+        assert all(map(is_closed_by_server, stalled))
+
+
 def test_a_client_that_never_reads_its_answer_is_dropped_without_its_batch_being_held():
     records = json.dumps({"records": [{"inputs": THIN}] * 30_000}).encode()
     with serve(env={"DEMENTIA_RISK_STALL_SECONDS": "0.3"}) as server:

@@ -18,6 +18,7 @@ from tests.web.fhir_server import fhir_server
 from tests.web.patients import ASSESS, BATCH, HOOK, SCORE, THIN, bundle, chart, hook_call
 from tests.web.server import environment, sample, serve, wait_for
 
+MODELS = open_models()
 NAME, BMI = "Zyxqmark", 27.4813957
 
 
@@ -106,7 +107,7 @@ def fresh_client():
 
 def bins(client, name):
     text = client.get("/metrics").text
-    model = client.application.models["paquid-5y"]
+    model = MODELS["paquid-5y"]
     (binning,) = (each for each in population.binnings(model.manifest) if each.name == name)
     labels = {"model": "paquid-5y", "input": name}
     assert sample(text, "training_share", **labels) == pytest.approx(1, abs=1e-3)
@@ -133,11 +134,7 @@ def test_the_bins_hold_what_numpy_counts(fresh_client, form):
         {"age": 70, "mmse": m, "dsst_90s": d}
         for m, d in random.integers([10, 5], [31, 60], (300, 2)).tolist()
     ]
-    scored = [
-        (row, result)
-        for row in rows
-        if "score" in (result := fresh_client.application.models["paquid-5y"].score(row))
-    ]
+    scored = [(row, result) for row in rows if "score" in (result := MODELS["paquid-5y"].score(row))]
     values = {
         "mmse": [row["mmse"] for row, _ in scored],
         population.RISK: [result["probability"] for _, result in scored],
@@ -158,7 +155,7 @@ def test_a_gap_counts_as_missing_and_a_record_refused_for_its_wrapping_is_not_co
         labels = {"model": "nhanes-screen", "input": optional.name}
         return [sample(text, "population_total", **labels, **more) for more in ({"bin": "missing"}, {})]
 
-    rules = fresh_client.application.models["nhanes-screen"].manifest.predictors
+    rules = MODELS["nhanes-screen"].manifest.predictors
     optional = next(rule for rule in rules if rule.optional)
     inputs = {
         rule.name: rule.values[0] if rule.values else (rule.supported or rule.valid or [False])[0]

@@ -1,22 +1,24 @@
-"""Parses JSON bodies within the limits, and keeps what other parsers drop: repeated keys, NaN, Infinity."""
+"""Reads bodies within the limits, and parses them keeping what others drop: repeated keys, NaN, Infinity."""
 
 import codecs
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
-import msgspec
 import numpy as np
+from flask import request
 
+from dementia_risk.clinical.inputs import Input
+from dementia_risk.model.record_schema import MOST_UNKNOWN_NAMES, echoed
+from dementia_risk.model.result import InputError
 from dementia_risk.web import limits
-from dementia_risk.web.exchange import encode
 from dementia_risk.web.problems import Problem
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
 _NOT_STRUCTURE_OR_ESCAPE = _NOT_STRUCTURE.translate(None, b"\\/bfnrtu")
 _STRING = re.compile(rb'"[^"]*"')
-_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _DEPTH_STEPS = bytes.maketrans(b'[{]},"', b"\x01\x01\xff\xff\0\0")
 
 
@@ -33,37 +35,48 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members if len(members) == len(pairs) else RepeatedKeys(pairs)
 
 
-_careful_decoder = json.JSONDecoder(object_pairs_hook=_object)
-_decode = msgspec.json.Decoder().decode
+_decoder = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def read(limit_bytes: int) -> bytes:
+    """The current request's body. One that declares itself too large is refused before it is sent."""
+    if request.environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
+        raise Problem("unsupported_media_type", "Send the body without a Content-Encoding.")
+    declared_bytes = request.content_length
+    if declared_bytes is None:
+        # Flask stops reading a chunked body at this length without an error, so one byte more tells.
+        request.max_content_length = limit_bytes + 1
+    if (declared_bytes or 0) <= limit_bytes:
+        body = request.get_data()
+        if len(body) <= limit_bytes:
+            return body
+    raise Problem("too_large", f"The body is over this route's limit of {limit_bytes:,} bytes. Send less.")
 
 
 def parse(body: bytes) -> Any:
+    """A body as Python values, in which an object that repeats a key is a `RepeatedKeys`."""
     check_structure(body)
-    body = without_mark(body)
-    # Each member has a colon, so one is lost with each repeated key. An escaped colon could hide that.
-    if not _ESCAPED_COLON.search(body):
-        try:
-            document = _decode(body)
-        except ValueError:
-            pass
-        else:
-            if body.count(b":") == encode(document).count(b":"):
-                return document
-            del document
-    # Five times slower, but it can say which key was repeated, and which input is NaN.
     try:
-        return _careful_decoder.decode(body.decode())
+        return _decoder.decode(without_mark(body).decode())
     except ValueError as error:
-        raise malformed(error) from error
+        raise Problem("malformed", f"The body is not JSON in UTF-8: {error}.") from error
+
+
+def repeated_key_errors(members: dict[str, Any], rules: Iterable[Input] = ()) -> list[InputError]:
+    """An error for each key that a parsed object gave twice. `rules` let it say what an input takes."""
+    if not isinstance(members, RepeatedKeys):
+        return []
+    allowed = {rule.name: rule.allowed for rule in rules}
+    errors: list[InputError] = []
+    for name in map(echoed, members.repeated[:MOST_UNKNOWN_NAMES]):
+        form = f", as {allowed[name]}" if name in allowed else ""
+        errors.append({"input": name, "message": f"{name} is given more than once. Give it once{form}."})
+    return errors
 
 
 def without_mark(body: bytes) -> bytes:
     """Windows tools begin a UTF-8 file with a byte-order mark."""
     return body.removeprefix(codecs.BOM_UTF8)
-
-
-def malformed(error: ValueError) -> Problem:
-    return Problem("malformed", f"The body is not JSON in UTF-8: {error}.")
 
 
 def check_structure(body: bytes) -> None:

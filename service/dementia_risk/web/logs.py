@@ -8,7 +8,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
-from dementia_risk.web.exchange import encode
+import msgspec
 
 # A caller's own id is kept only if it is a UUID or a trace id, and so cannot be a patient's name.
 _OPAQUE_ID = re.compile(r"[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){4}[0-9a-fA-F]{8}")
@@ -20,7 +20,7 @@ def request_id(offered: str | None) -> str:
 
 
 def write(event: str, **fields: Any) -> None:
-    line = encode({"time": datetime.now(UTC), "event": event, **fields})
+    line = msgspec.json.encode({"time": datetime.now(UTC), "event": event, **fields})
     # One write keeps workers' lines whole. A full disk or a closed pipe must not cost a clinician an answer.
     with contextlib.suppress(OSError):
         os.write(_STANDARD_OUTPUT, line + b"\n")

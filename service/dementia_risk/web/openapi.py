@@ -1,4 +1,4 @@
-"""The OpenAPI 3.1 description, from the models' input rules and the types that the views use.
+"""The OpenAPI 3.1 description, from the marshmallow schemas of requests and the types of answers.
 
 `python -m dementia_risk.web.openapi > openapi.yaml` writes the one for the bundled models.
 """
@@ -10,21 +10,25 @@ from typing import Any
 
 import msgspec
 import yaml
+from apispec import APISpec
+from apispec.ext.marshmallow import MarshmallowPlugin
+from marshmallow import Schema, fields
 
 from dementia_risk.clinical.inputs import ANY_NUMBER, Input
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.manifest import Manifest
+from dementia_risk.model.record_schema import InputField, RecordSchema
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.sequence.events import MOST_EVENTS, CodedEvent
 from dementia_risk.model.sequence.scoring import AS_OF, EVENTS
 from dementia_risk.records.chart_inputs import needs_codes
-from dementia_risk.web import limits
-from dementia_risk.web.exchange import FHIR_JSON, JSON
+from dementia_risk.web import schemas
 from dementia_risk.web.problems import ProblemDetails
-from dementia_risk.web.routes.assess import PARAMETERS, Assessed
-from dementia_risk.web.routes.cds_hooks import SERVICE_ID, Feedback, HookCall
-from dementia_risk.web.routes.models import CSV
+from dementia_risk.web.responses import FHIR_JSON, JSON, PROBLEM_JSON
+from dementia_risk.web.routes.assess import Assessed
+from dementia_risk.web.routes.cds_hooks import SERVICE_ID
 from dementia_risk.web.routes.records import RecordResult
+from dementia_risk.web.routes.scoring import CSV
 
 Json = dict[str, Any]
 
@@ -53,89 +57,108 @@ def as_yaml(models: Collection[Model]) -> str:
 
 
 def describe(models: Collection[Model]) -> Json:
-    types = [RecordResult, Assessed, ProblemDetails, Manifest, HookCall, Feedback, CodedEvent]
-    _, schemas = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    """The description of a service that has these models."""
+    plugin = MarshmallowPlugin()
+    spec = APISpec(
+        title="Dementia Risk",
+        version=version("dementia-risk"),
+        openapi_version="3.1.0",
+        plugins=[plugin],
+        info={"description": "Calibrated, explained dementia risk. Decision support, not a diagnosis."},
+        security=[{"bearer": []}, {}],
+    )
+    converter: Any = plugin.converter
+    converter.add_attribute_function(_describe_own_field)
+
+    needed = "An API key or a token. Needed once the site has configured any."
+    spec.components.security_scheme("bearer", {"type": "http", "scheme": "bearer", "description": needed})
+    for code, text in _REFUSALS.items():
+        content = _content({PROBLEM_JSON: _ref("ProblemDetails")})
+        spec.components.response(str(code), {"description": text, "content": content})
+
+    types = [RecordResult, Assessed, ProblemDetails, Manifest, CodedEvent]
+    _, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    components["Inputs"] = _any_inputs(converter, models)
     for model in models:
-        rules = model.manifest.inputs
-        required = [rule.name for rule in rules if not rule.optional]
-        members = {rule.name: _input(rule) for rule in rules}
-        if model.manifest.sequence:
-            members |= {EVENTS: _timeline(), AS_OF: _or_null(_TEXT) | {"description": PARAMETERS[AS_OF][1]}}
-            required.append(EVENTS)
-        schemas[f"Inputs-{model.manifest.id}"] = _closed(members, required)
-    problem = {"application/problem+json": {"schema": _ref("ProblemDetails")}}
-    return {
-        "openapi": "3.1.0",
-        "info": {
-            "title": "Dementia Risk",
-            "version": version("dementia-risk"),
-            "description": "Calibrated, explained dementia risk. Decision support, not a diagnosis.",
-        },
-        "security": [{"bearer": []}, {}],
-        "paths": _model_paths(models) | _chart_paths(models) | _hook_paths() | _status_paths(),
-        "components": {
-            "securitySchemes": {
-                "bearer": {
-                    "type": "http",
-                    "scheme": "bearer",
-                    "description": "An API key or a token. Needed once the site has configured any.",
-                }
-            },
-            "responses": {
-                str(code): {"description": text, "content": problem} for code, text in _REFUSALS.items()
-            },
-            "schemas": schemas,
-        },
-    }
+        components[f"Inputs-{model.manifest.id}"] = _model_inputs(converter, model)
+    for name, component in components.items():
+        spec.components.schema(name, component)
+
+    paths = _model_paths(models) | _chart_paths() | _hook_paths() | _status_paths()
+    for path, operations in paths.items():
+        spec.path(path, operations=operations)
+    return spec.to_dict()
+
+
+def _describe_own_field(converter: Any, field: fields.Field[Any], **kwargs: Any) -> Json:
+    """What apispec cannot know of the fields that are ours."""
+    if isinstance(field, InputField):
+        return _input(field.rule)
+    if isinstance(field, schemas.RecordId):
+        return {"type": ["string", "integer", "null"]}
+    if isinstance(field, schemas.Whole):
+        described = {"type": "array", "items": {}} if field.kind is list else {"type": "object"}
+        return _or_null(described) if field.allow_none else described
+    return {}
+
+
+def _model_inputs(converter: Any, model: Model) -> Json:
+    rules = model.manifest.inputs
+    members = converter.schema2jsonschema(RecordSchema(rules).schema)["properties"]
+    required = [rule.name for rule in rules if not rule.optional]
+    if model.manifest.sequence:
+        as_of = schemas.AssessQuery().fields[AS_OF].metadata
+        members |= {EVENTS: _timeline(), AS_OF: _or_null(_TEXT) | dict(as_of)}
+        required.append(EVENTS)
+    return _closed(members, required)
+
+
+def _any_inputs(converter: Any, models: Collection[Model]) -> Json:
+    """For /v1/assess, where no input is required and no one model's range applies."""
+    rules = [
+        msgspec.structs.replace(rule, optional=True, supported=None)
+        for model in models
+        for rule in model.manifest.inputs
+    ]
+    members = converter.schema2jsonschema(RecordSchema(rules).schema)["properties"]
+    if needs_codes(models):
+        members[EVENTS] = _or_null(_timeline())
+    return _closed(members, [])
 
 
 def _model_paths(models: Collection[Model]) -> Json:
     ids = [model.manifest.id for model in models]
     by_id = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string", "enum": ids}}]
-    any_record = _record({"type": "object", "description": "The inputs that the model's manifest lists."})
     result = {JSON: _ref("RecordResult")}
-    records = {
-        "type": "array",
-        "maxItems": limits.BATCH_RECORDS,
-        "items": {"description": "A record, as for /score. Anything else gets an `invalid` result."},
-    }
     results = _closed({"results": _list(_ref("RecordResult")), "ignored_columns": _list(_TEXT)}, ["results"])
-    echo = "`inputs` adds each row of a file, as it was read, to its JSON result."
     paths = {
         "/v1/models": _get(
             "listModels", "List the models.", {JSON: _closed({"models": _list(_ref("Manifest"))})}
         ),
         "/v1/models/{id}": _get("getModel", "Get a model's manifest.", {JSON: _ref("Manifest")}, by_id),
         "/v1/models/{id}/report": _get("getReport", "Get a model's report.", {"text/html": _TEXT}, by_id),
-        "/v1/models/{id}/score": _post("score", "Score one record.", {JSON: any_record}, result, by_id),
+        "/v1/models/{id}/score": _post("score", "Score one record.", {JSON: schemas.Record}, result, by_id),
         "/v1/models/{id}/batch": _post(
             "scoreBatch",
             "Score records or a file. Each row gets its own status; a file's answer follows Accept.",
-            {JSON: _closed({"records": records}), CSV: _TEXT, _EXCEL: _FILE},
+            {JSON: schemas.Batch, CSV: _TEXT, _EXCEL: _FILE},
             {JSON: results, CSV: _TEXT},
-            [*by_id, {"name": "echo", "in": "query", "description": echo, "schema": _TEXT}],
+            [*by_id, {"in": "query", "schema": schemas.BatchQuery}],
         ),
     }
     for model in models:
         name, title = model.manifest.id, model.manifest.title
-        record = {JSON: _record(_ref(f"Inputs-{name}"))}
+        record = {JSON: _with_inputs(schemas.Record, _ref(f"Inputs-{name}"))}
         paths[f"/v1/models/{name}/score"] = _post(
             f"score-{name}", f"Score one record: {title}.", record, result
         )
     return paths
 
 
-def _chart_paths(models: Collection[Model]) -> Json:
-    query = [
-        {"name": name, "in": "query", "description": text, "schema": {"type": kind}}
-        for name, (kind, text) in PARAMETERS.items()
-    ]
-    rules = {rule.name: rule for model in models for rule in model.manifest.inputs}
-    inputs = _closed({name: _input(rule, for_all_models=True) for name, rule in rules.items()}, [])
-    if needs_codes(models):
-        inputs["properties"][EVENTS] = _or_null(_timeline())
+def _chart_paths() -> Json:
+    query = [{"in": "query", "schema": schemas.AssessQuery}]
     bundle = _resource("Bundle")
-    wrapped = _closed({"inputs": _or_null(inputs), "bundle": _or_null({"type": "object"})}, [])
+    wrapped = _with_inputs(schemas.Patient, {"anyOf": [_ref("Inputs"), {"type": "null"}]})
     fhir_paths = {
         "/fhir/RiskAssessment/$assess": _post(
             "assessFhir",
@@ -165,12 +188,12 @@ def _hook_paths() -> Json:
     return {
         "/cds-services": _get("discover", "CDS Hooks 2.0 discovery.", {JSON: _closed({"services": objects})}),
         hook: _post(
-            "patientView", "The patient-view hook.", {JSON: _ref("HookCall")}, cards, refusals=(412, 422)
+            "patientView", "The patient-view hook.", {JSON: schemas.HookCall}, cards, refusals=(412, 422)
         ),
         f"{hook}/feedback": _post(
             "sendFeedback",
             "Say what became of cards.",
-            {JSON: _ref("Feedback")},
+            {JSON: schemas.Feedback},
             {JSON: _closed({})},
             refusals=(),
         ),
@@ -215,18 +238,16 @@ def _operation(
     return {"operationId": name, "summary": summary, **listed, "responses": responses}
 
 
-def _input(rule: Input, for_all_models: bool = False) -> Json:
+def _input(rule: Input) -> Json:
     kind = "string" if rule.type == "category" else rule.type
-    null = [None] if rule.optional or for_all_models else []
+    null = [None] if rule.optional else []
     schema: Json = {"title": rule.label, "type": [kind, "null"] if null else kind}
     if rule.values:
         schema["enum"] = [*rule.values, *null]
     if rule.is_numeric:
         schema["minimum"], schema["maximum"] = rule.valid or ANY_NUMBER
     supported = rule.supported and f"Scored from {rule.describe_range(rule.supported)}."
-    notes = " ".join(
-        filter(None, [rule.unit and f"In {rule.unit}.", rule.help, None if for_all_models else supported])
-    )
+    notes = " ".join(filter(None, [rule.unit and f"In {rule.unit}.", rule.help, supported]))
     return schema | ({"description": notes} if notes else {})
 
 
@@ -234,9 +255,9 @@ def _timeline() -> Json:
     return _list(_ref("CodedEvent")) | {"maxItems": MOST_EVENTS}
 
 
-def _record(inputs: Json) -> Json:
-    record_id = {"type": ["string", "integer", "null"], "maxLength": limits.ID_CHARACTERS}
-    return _closed({"id": record_id, "inputs": inputs}, ["inputs"])
+def _with_inputs(body: type[Schema], inputs: Json) -> Json:
+    """A body whose `inputs` are spelt out."""
+    return {"allOf": [body, {"properties": {"inputs": inputs}}]}
 
 
 def _closed(properties: Json, required: list[str] | None = None) -> Json:
@@ -265,8 +286,8 @@ def _ref(name: str) -> Json:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def _content(schemas: Mapping[str, Json]) -> Json:
-    return {media_type: {"schema": schema} for media_type, schema in schemas.items()}
+def _content(by_type: Mapping[str, Any]) -> Json:
+    return {media_type: {"schema": schema} for media_type, schema in by_type.items()}
 
 
 if __name__ == "__main__":

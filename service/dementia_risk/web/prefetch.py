@@ -13,7 +13,7 @@ from dementia_risk.model.scoring import Model
 from dementia_risk.records.assessment import observation_codes
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.web import limits
-from dementia_risk.web.exchange import FHIR_JSON
+from dementia_risk.web.responses import FHIR_JSON
 from dementia_risk.web.settings import PREFIX, Settings
 
 if TYPE_CHECKING:

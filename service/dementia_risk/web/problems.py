@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from http import HTTPStatus
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from dementia_risk.model.result import InputError, ModelReference
 
@@ -73,9 +73,13 @@ class Problem(Exception):
         return {"resourceType": "OperationOutcome", "issue": [issue]}
 
 
+def refusal(code: str, errors: Sequence[InputError], **context: Any) -> Problem:
+    return Problem(code, " ".join(error["message"] for error in errors), errors=errors, **context)
+
+
 def invalid(name: str, message: str) -> Problem:
-    return Problem("invalid", message, errors=[{"input": name, "message": message}])
+    return refusal("invalid", [{"input": name, "message": message}])
 
 
-def too_large(limit_bytes: int) -> Problem:
-    return Problem("too_large", f"The body is over this route's limit of {limit_bytes:,} bytes. Send less.")
+def overloaded() -> Problem:
+    return Problem("overloaded", "The service is at its limit. Try again shortly.")

@@ -5,14 +5,11 @@ import hmac
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dementia_risk.web.exchange import Exchange
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.settings import Settings
 
 if TYPE_CHECKING:
-    from dementia_risk.web.auth.tokens import Tokens
-
-_CALLER = "dementia_risk.caller"
+    from dementia_risk.web.auth.tokens import KeySet, Tokens
 
 
 class Gate:
@@ -26,27 +23,28 @@ class Gate:
 
             self._tokens = tokens.Tokens(settings, scratch)
 
-    def caller(self, exchange: Exchange) -> str:
-        """A name for the log that gives away no secret."""
+    def caller(self, authorization: str, route: str) -> str:
+        """From the Authorization header: a name for the log that gives away no secret, or else a 401."""
         if self._is_open:
             return "local"
-        # A view that moved to a thread starts again, and its single-use token must not count twice.
-        if _CALLER not in exchange.environ:
-            exchange.environ[_CALLER] = self._identify(exchange)
-        return exchange.environ[_CALLER]
-
-    def _identify(self, exchange: Exchange) -> str:
-        scheme, _, credential = exchange.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() == "bearer":
-            credential = credential.strip()
+        if credential := _bearer(authorization):
             # Digests have one length, and all are compared, so the time taken says nothing about any key.
             given = _digest(credential.encode("latin-1"))
             matches = [hmac.compare_digest(given, digest) for digest in self._digests]
             if any(matches):
                 return f"key-{matches.index(True) + 1}"
-            if self._tokens and (caller := self._tokens.caller(credential, exchange)):
+            if self._tokens and (caller := self._tokens.caller(credential, route)):
                 return caller
         raise Problem("unauthorized", "Send a valid key or token as `Authorization: Bearer`.")
+
+    def key_set_to_refresh(self, authorization: str) -> "KeySet | None":
+        """The issuer's keys, if they must be fetched before this caller can be checked."""
+        return self._tokens.key_set_to_refresh(_bearer(authorization)) if self._tokens else None
+
+
+def _bearer(authorization: str) -> str:
+    scheme, _, credential = authorization.partition(" ")
+    return credential.strip() if scheme.lower() == "bearer" else ""
 
 
 def _digest(key: bytes) -> bytes:

@@ -1,29 +1,27 @@
 """Lets pages on the listed origins, and no others, call the service."""
 
-from dementia_risk.web.exchange import Exchange, Headers
+from collections.abc import Collection
 
-_PREFLIGHT_HEADERS = [
-    ("Access-Control-Allow-Methods", "GET, POST"),
-    ("Access-Control-Allow-Headers", "Authorization, Content-Type, X-Request-Id"),
-    ("Access-Control-Max-Age", "3600"),
-]
+from flask import Flask, Response, request
 
-
-def is_preflight(exchange: Exchange) -> bool:
-    """A browser sends no credentials with one, so it is answered before they are asked for."""
-    return exchange.environ["REQUEST_METHOD"] == "OPTIONS" and _is_listed(exchange)
+_PREFLIGHT_HEADERS = {
+    "Access-Control-Allow-Methods": "GET, POST",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Request-Id",
+    "Access-Control-Max-Age": "3600",
+}
 
 
-def headers(exchange: Exchange) -> Headers:
-    if not _is_listed(exchange):
-        return [("Vary", "Origin")]
-    return [
-        ("Vary", "Origin"),
-        ("Access-Control-Allow-Origin", exchange.environ["HTTP_ORIGIN"]),
-        ("Access-Control-Expose-Headers", "Retry-After, X-Ignored-Columns, X-Request-Id"),
-        *(_PREFLIGHT_HEADERS if is_preflight(exchange) else []),
-    ]
+def allow(app: Flask, origins: Collection[str]) -> None:
+    @app.before_request
+    def answer_preflight() -> Response | None:
+        if request.method == "OPTIONS" and request.origin in origins:
+            return Response(status=204, headers=_PREFLIGHT_HEADERS)
+        return None
 
-
-def _is_listed(exchange: Exchange) -> bool:
-    return exchange.environ.get("HTTP_ORIGIN") in exchange.service.settings.cors_origins
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.vary.add("Origin")
+        if request.origin in origins:
+            response.headers["Access-Control-Allow-Origin"] = request.headers["Origin"]
+            response.headers["Access-Control-Expose-Headers"] = "Retry-After, X-Ignored-Columns, X-Request-Id"
+        return response

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import jwt
+from flask import g
 
 from dementia_risk.errors import SettingsError
 from dementia_risk.web import logs
-from dementia_risk.web.exchange import JSON, Exchange
+from dementia_risk.web.responses import JSON
 from dementia_risk.web.settings import PREFIX, Settings, require_private_transport
 
 # Asymmetric only: with a shared secret, whoever can check a token can forge one.
@@ -25,6 +26,8 @@ LONGEST_CDS_TOKEN_SECONDS = 3600
 KEYS_FRESH_SECONDS = 300
 # However many tokens name an unknown key, the issuer is asked no more often than this.
 KEYS_RETRY_SECONDS = 10
+# PyJWT lets the others through from a token whose parts are of the wrong type.
+_BAD_TOKEN = (jwt.PyJWTError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 class KeySet:
@@ -44,17 +47,19 @@ class KeySet:
         except (OSError, ValueError, AttributeError, jwt.PyJWTError) as error:
             raise SettingsError(f"{PREFIX}{setting}: {source} is not a JWKS file ({error}).") from error
 
-    def key(self, key_id: str | None, exchange: Exchange) -> jwt.PyJWK | None:
-        if self.url and self._is_due(key_id):
-            exchange.move_to("fetch")
-            with self._lock:
-                if self._is_due(key_id):
-                    self._fetch(self.url)
+    def key(self, key_id: str | None) -> jwt.PyJWK | None:
         return self._keys.get(key_id)
 
-    def _is_due(self, key_id: str | None) -> bool:
+    def is_due(self, key_id: str | None) -> bool:
+        """Whether to fetch the keys before checking a token that names this one."""
         wait = KEYS_FRESH_SECONDS if key_id in self._keys else KEYS_RETRY_SECONDS
-        return time.monotonic() > self._asked_at + wait
+        return self.url is not None and time.monotonic() > self._asked_at + wait
+
+    def refresh(self) -> None:
+        """Fetches the keys, unless another thread has just done so. It blocks."""
+        with self._lock:
+            if self.url and time.monotonic() > self._asked_at + KEYS_RETRY_SECONDS:
+                self._fetch(self.url)
 
     def _fetch(self, url: str) -> None:
         from dementia_risk.web.fetching import Fetcher, FetchFailed
@@ -113,19 +118,27 @@ class Tokens:
         if self._ehrs:
             self._spent = SpentIds(scratch)
 
-    def caller(self, token: str, exchange: Exchange) -> str | None:
+    def key_set_to_refresh(self, token: str) -> KeySet | None:
+        with contextlib.suppress(*_BAD_TOKEN):  # `caller` refuses it
+            header, issuer = _unverified(token)
+            for key_set in (self._ehrs.get(issuer), self._oauth.get(issuer)):
+                if key_set and key_set.is_due(header.get("kid")):
+                    return key_set
+        return None
+
+    def caller(self, token: str, route: str) -> str | None:
+        """Who a valid token stands for, or None."""
         try:
-            if self._ehrs and exchange.route.startswith("/cds-services"):
-                return self._ehr(token, exchange)
-            return self._oauth_client(token, exchange)
-        except (jwt.PyJWTError, TypeError, ValueError, OverflowError, RecursionError) as error:
-            # The caller gets a bare 401; the operator can see which check it failed.
-            exchange.fault = {"type": type(error).__name__}
+            if self._ehrs and route.startswith("/cds-services"):
+                return self._ehr(token, route)
+            return self._oauth_client(token)
+        except _BAD_TOKEN as error:
+            # The caller gets a bare 401; the operator can see in the log which check it failed.
+            g.fault = {"type": type(error).__name__}
             return None
 
-    def _ehr(self, token: str, exchange: Exchange) -> str:
-        audience = self._settings.public(exchange.route)
-        claims = _verified(token, self._ehrs, audience, ["exp", "iat", "jti"], exchange)
+    def _ehr(self, token: str, route: str) -> str:
+        claims = _verified(token, self._ehrs, self._settings.public(route), ["exp", "iat", "jti"])
         expires = float(claims["exp"])
         if expires > time.time() + LONGEST_CDS_TOKEN_SECONDS + CLOCK_SKEW_SECONDS:
             raise LivesTooLongError
@@ -133,8 +146,8 @@ class Tokens:
             raise AlreadyUsedError
         return claims["iss"]
 
-    def _oauth_client(self, token: str, exchange: Exchange) -> str:
-        claims = _verified(token, self._oauth, self._settings.oauth_audience, ["exp"], exchange)
+    def _oauth_client(self, token: str) -> str:
+        claims = _verified(token, self._oauth, self._settings.oauth_audience, ["exp"])
         granted = claims.get("scope") or claims.get("scp") or ""
         needed = self._settings.oauth_scope
         if needed and needed not in (granted.split() if isinstance(granted, str) else granted):
@@ -155,18 +168,21 @@ class MissingScopeError(jwt.InvalidTokenError): ...
 class UnknownKeyError(jwt.InvalidTokenError): ...
 
 
-def _verified(
-    token: str, issuers: dict[str, KeySet], audience: str, required: list[str], exchange: Exchange
-) -> dict[str, Any]:
-    unverified = jwt.decode_complete(token, options={"verify_signature": False})
-    header, issuer = unverified["header"], unverified["payload"].get("iss")
+def _unverified(token: str) -> tuple[dict[str, Any], Any]:
+    """The header and the issuer, which say what key to check the token with."""
+    parts = jwt.decode_complete(token, options={"verify_signature": False})
+    return parts["header"], parts["payload"].get("iss")
+
+
+def _verified(token: str, issuers: dict[str, KeySet], audience: str, required: list[str]) -> dict[str, Any]:
+    header, issuer = _unverified(token)
     if issuer not in issuers:
         raise jwt.InvalidIssuerError
     key_set = issuers[issuer]
     # `jku` is never followed. It may only repeat the configured address.
     if key_set.url and header.get("jku", key_set.url) != key_set.url:
         raise UnknownKeyError
-    key = key_set.key(header.get("kid"), exchange)
+    key = key_set.key(header.get("kid"))
     if key is None:
         raise UnknownKeyError
     return jwt.decode(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 import msgspec
-from flask import Blueprint
+from flask import Blueprint, Response, g, request
 from werkzeug.datastructures import MultiDict
 
 from dementia_risk.clinical.as_of import parse_as_of
@@ -18,19 +18,17 @@ from dementia_risk.records.assessment import Assessment, ChartResult, assess
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.records.timeline import Timeline
-from dementia_risk.web import bodies, limits, metrics
-from dementia_risk.web.exchange import FHIR_JSON, Exchange, Reply, encode, reply
-from dementia_risk.web.problems import Problem, invalid
-from dementia_risk.web.routes.records import field_errors, refusal, repeated_key_errors
+from dementia_risk.web import bodies, limits, metrics, schemas
+from dementia_risk.web.capacity import slow
+from dementia_risk.web.problems import Problem, invalid, refusal
+from dementia_risk.web.responses import FHIR_JSON, json_response
+from dementia_risk.web.routes.records import repeated_input_errors
+from dementia_risk.web.service import current_service
 
-blueprint = Blueprint("charts", __name__)
+blueprint = Blueprint("assess", __name__)
 
-PARAMETERS = {
-    "as_of": ("string", "The last day that counts: YYYY-MM-DD, or `last` for the chart's latest event."),
-    "complete": ("boolean", "True if the Bundle is the whole chart, so that what it lacks is absent."),
-    "model": ("string", "Model ids, separated by commas. By default, all."),
-}
-_FORMS = 'Send a FHIR Bundle, or {"inputs": {...}, "bundle": {...}} with at least one of the two.'
+_PATIENT = schemas.Patient()
+_QUERY = schemas.AssessQuery()
 
 
 class Assessed(TypedDict):
@@ -58,47 +56,48 @@ class _Parameters(msgspec.Struct):
 
 
 @blueprint.post("/v1/assess")
-def assess_patient(exchange: Exchange) -> Reply:
-    body = _read_body(exchange)
-    models, as_of, complete = _options(exchange)
+@slow()
+def assess_patient() -> Response:
+    body = _read_body()
+    models, as_of, complete = _options()
     inputs, bundle = _inputs_and_bundle(body)
-    loaded = exchange.service.models.values()
+    loaded = current_service().models.values()
     # Here the day is a query parameter, and the same for every model.
     errors = unknown_name_errors(
         inputs, {name: None for model in loaded for name in model.names if name != AS_OF}
     )
-    errors += repeated_key_errors(inputs, loaded)
+    errors += repeated_input_errors(inputs, loaded)
     wanted = {name: value for name, value in inputs.items() if any(name in m.names for m in models)}
     timeline = (
         None if bundle is None else read_chart([bundle], complete=complete, keep_codes=needs_codes(models))
     )
-    assessment = assess_and_count(exchange, models, timeline, as_of, wanted)
+    assessment = assess_and_count(models, timeline, as_of, wanted)
     if errors := errors + _invalid_everywhere(wanted, models, assessment):
         raise refusal("invalid", errors, advice=assessment.advice)
-    return reply(encode(Assessed(results=assessment.results, advice=assessment.advice)))
+    return json_response(Assessed(results=assessment.results, advice=assessment.advice))
 
 
 @blueprint.post("/fhir/RiskAssessment/$assess")
-def assess_operation(exchange: Exchange) -> Reply:
-    body = _read_body(exchange)
+@slow()
+def assess_operation() -> Response:
+    body = _read_body()
     kind = _outline(body).resource_type
     given: list[tuple[str, str]] = []
     if kind == "Parameters":
         body, given = _unwrap(body)
         kind = _outline(body).resource_type
-    models, as_of, complete = _options(exchange, given)
+    models, as_of, complete = _options(given)
     if kind is None:
         bodies.parse(body)  # says what is wrong with a body that is not even JSON
     if kind != "Bundle":
         raise Problem("invalid", "The body must be a FHIR R4 Bundle that holds one patient's chart.")
     assessment = assess_and_count(
-        exchange, models, read_chart([body], complete=complete, keep_codes=needs_codes(models)), as_of
+        models, read_chart([body], complete=complete, keep_codes=needs_codes(models)), as_of
     )
-    return reply(encode(result_bundle(models, assessment)), FHIR_JSON)
+    return json_response(result_bundle(models, assessment), FHIR_JSON)
 
 
 def assess_and_count(
-    exchange: Exchange,
     models: list[Model],
     timeline: Timeline | None,
     as_of: str | None = None,
@@ -108,16 +107,15 @@ def assess_and_count(
         day = parse_as_of(as_of)
     except DataError as error:
         raise invalid("as_of", str(error)) from error
-    exchange.models_used = models
+    g.models_used = models
     assessment = assess(models, timeline, day, inputs, metrics.witness)
     for model, result in zip(models, assessment.results, strict=True):
         metrics.count_status(model, result["status"])
     return assessment
 
 
-def _read_body(exchange: Exchange) -> bytes:
-    body = exchange.body(limits.UPLOAD_BYTES)
-    exchange.move_to("compute")
+def _read_body() -> bytes:
+    body = bodies.read(limits.UPLOAD_BYTES)
     bodies.check_structure(body)
     return bodies.without_mark(body)
 
@@ -138,19 +136,13 @@ def _unwrap(body: bytes) -> tuple[bytes, list[tuple[str, str]]]:
     ]
 
 
-def _options(
-    exchange: Exchange, given: Iterable[tuple[str, str]] = ()
-) -> tuple[list[Model], str | None, bool]:
-    query = MultiDict([*exchange.request.args.items(multi=True), *given])
-    for name, values in query.lists():
-        # A misspelt `as_of` would silently assess today. FHIR's general parameters, like `_format`, may pass.
-        if (name not in PARAMETERS and not name.startswith("_")) or (len(values) > 1 and name != "model"):
-            raise invalid(name[:80], f"The query takes {', '.join(PARAMETERS)}, each once.")
-    if query.get("complete", "false") not in ("true", "false"):
-        raise invalid("complete", "complete must be true or false.")
-    chosen = [model_id for ids in query.getlist("model") for model_id in ids.split(",") if model_id]
-    models = [exchange.model(model_id) for model_id in dict.fromkeys(chosen or exchange.service.models)]
-    return models, query.get("as_of"), query.get("complete") == "true"
+def _options(given: Iterable[tuple[str, str]] = ()) -> tuple[list[Model], str | None, bool]:
+    """The models, `as_of` and `complete`, from the query and any parameters `given` in the body."""
+    service = current_service()
+    query = schemas.load_query(_QUERY, MultiDict([*request.args.items(multi=True), *given]))
+    chosen = [model_id for model_id in query.get("model", "").split(",") if model_id]
+    models = [service.model(model_id) for model_id in dict.fromkeys(chosen or service.models)]
+    return models, query.get("as_of"), query["complete"]
 
 
 def _outline(body: bytes) -> _Outline:
@@ -165,18 +157,13 @@ def _inputs_and_bundle(body: bytes) -> tuple[dict[str, Any], Any]:
     if outline.resource_type:
         return {}, body
     # The strict parser is for what the caller typed. A large chart would slow it, and is cut out.
-    chart = bytes(outline.bundle) if len(outline.bundle) > limits.INLINE_BYTES else None
-    document = bodies.parse(body.replace(chart, b"{}", 1) if chart else body)
-    if not isinstance(document, dict):
-        raise invalid("inputs", _FORMS)
-    if errors := field_errors(document, frozenset(("inputs", "bundle"))):
-        raise refusal("invalid", errors)
-    inputs, bundle = document.get("inputs"), document.get("bundle")
-    if not isinstance(bundle, dict | None):
-        raise invalid("bundle", _FORMS)
-    if not (isinstance(inputs, dict) or (inputs is None and bundle is not None)):
-        raise invalid("inputs", _FORMS)
-    return {} if inputs is None else inputs, chart or bundle
+    chart = bytes(outline.bundle)
+    if len(chart) > limits.INLINE_BYTES and chart.startswith(b"{"):
+        body = body.replace(chart, b"{}", 1)
+    else:
+        chart = b""
+    patient = schemas.load_body(_PATIENT, bodies.parse(body))
+    return {} if patient["inputs"] is None else patient["inputs"], chart or patient["bundle"]
 
 
 def _invalid_everywhere(

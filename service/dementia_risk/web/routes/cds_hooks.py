@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-from flask import Blueprint
+from flask import Blueprint, Response
 
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError, SettingsError
@@ -13,10 +13,12 @@ from dementia_risk.model.scoring import Model
 from dementia_risk.outputs import card as cards
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir.chart import read_chart
-from dementia_risk.web import bodies, limits, metrics, prefetch
-from dementia_risk.web.exchange import Exchange, Reply, encode, reply
+from dementia_risk.web import bodies, limits, metrics, prefetch, schemas
+from dementia_risk.web.capacity import join_fetch_queue, slow
 from dementia_risk.web.problems import Problem
+from dementia_risk.web.responses import json_response
 from dementia_risk.web.routes.assess import assess_and_count
+from dementia_risk.web.service import current_service
 from dementia_risk.web.settings import PREFIX, Settings
 
 if TYPE_CHECKING:
@@ -25,45 +27,14 @@ if TYPE_CHECKING:
 SERVICE_ID = "dementia-risk"
 _CLINICIANS = ("Practitioner", "PractitionerRole")
 
-blueprint = Blueprint("hooks", __name__, url_prefix="/cds-services")
+blueprint = Blueprint("cds_hooks", __name__, url_prefix="/cds-services")
 
-T = TypeVar("T")
-Id = Annotated[str, msgspec.Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
-
-
-class HookContext(msgspec.Struct, rename="camel"):
-    user_id: str
-    patient_id: Id
-
-
-class FhirAuthorization(msgspec.Struct):
-    access_token: str
-
-
-class HookCall(msgspec.Struct, rename="camel"):
-    hook: Literal["patient-view"]
-    context: HookContext
-    fhir_server: str | None = None
-    fhir_authorization: FhirAuthorization | None = None
-    prefetch: dict[str, msgspec.Raw] | None = None
-
-
-class ReasonCoding(msgspec.Struct):
-    code: str | None = None
-
-
-class OverrideReason(msgspec.Struct):
-    reason: ReasonCoding | None = None
-
-
-class CardFeedback(msgspec.Struct, rename="camel"):
-    card: str
-    outcome: Literal["accepted", "overridden"]
-    override_reason: OverrideReason | None = None
-
-
-class Feedback(msgspec.Struct):
-    feedback: list[CardFeedback]
+_Prefetch = dict[str, msgspec.Raw] | None
+_HOOK_CALL = schemas.HookCall()
+_FEEDBACK = schemas.Feedback()
+_MEMBERS_READ = {
+    field.data_key or name for schema in (_HOOK_CALL, _FEEDBACK) for name, field in schema.fields.items()
+}
 
 
 def check_settings(settings: Settings, models: Mapping[str, Model]) -> None:
@@ -78,65 +49,77 @@ def check_settings(settings: Settings, models: Mapping[str, Model]) -> None:
 
 
 @blueprint.get("")
-def discovery(exchange: Exchange) -> Reply:
+def discovery() -> Response:
     service = {
         "id": SERVICE_ID,
         "hook": "patient-view",
         "title": "Dementia risk",
         "description": "Shows one card when a chart holds signs of impairment or a raised risk of dementia.",
-        "prefetch": exchange.service.prefetch,
+        "prefetch": current_service().prefetch,
     }
-    return reply(encode({"services": [service]}))
+    return json_response({"services": [service]})
 
 
 @blueprint.post(f"/{SERVICE_ID}")
-def patient_view(exchange: Exchange) -> Reply:
-    body = exchange.body(limits.UPLOAD_BYTES)
-    exchange.move_to("compute")
-    call = _decode(body, HookCall)
+@slow()
+def patient_view() -> Response:
+    call = schemas.load_cds_hooks(_HOOK_CALL, _read_members(limits.UPLOAD_BYTES))
     # A patient or proxy must not meet this number alone in a portal. `userId` may be a full URL.
-    if call.context.user_id.rpartition("/")[0].rpartition("/")[2] not in _CLINICIANS:
+    if call["context"]["user_id"].rpartition("/")[0].rpartition("/")[2] not in _CLINICIANS:
         return _cards("not_clinician")
-    card = _card(exchange, call)
+    card = _card(call)
     if card is None:
         return _cards("no_card")
-    return _cards("silent_card") if exchange.service.settings.silent else _cards("card", card)
+    return _cards("silent_card") if current_service().settings.silent else _cards("card", card)
 
 
 @blueprint.post(f"/{SERVICE_ID}/feedback")
-def feedback(exchange: Exchange) -> Reply:
-    for item in _decode(exchange.body(limits.RECORD_BYTES), Feedback).feedback:
-        code = item.override_reason and item.override_reason.reason and item.override_reason.reason.code
-        # Only our own codes become labels. A clinician's comment is never read.
-        reason = code if code in cards.OVERRIDE_REASONS else "other" if code else "none"
-        metrics.FEEDBACK.labels(item.outcome, reason).inc()
-    return reply(b"{}")
+def feedback() -> Response:
+    for item in schemas.load_cds_hooks(_FEEDBACK, _read_members(limits.RECORD_BYTES))["feedback"]:
+        metrics.FEEDBACK.labels(item["outcome"], _reason_label(item["override_reason"])).inc()
+    return json_response({})
 
 
-def _decode(body: bytes, kind: type[T]) -> T:
+def _reason_label(override: dict[str, Any] | None) -> str:
+    """Only our own codes become labels. A clinician's comment is never read."""
+    if not (override and override["reason"] and override["reason"]["code"]):
+        return "none"
+    code = override["reason"]["code"]
+    return code if code in cards.OVERRIDE_REASONS else "other"
+
+
+def _read_members(limit_bytes: int) -> dict[str, Any]:
+    """The body's members. Each prefetched search stays raw bytes, for the chart reader."""
+    body = bodies.read(limit_bytes)
     bodies.check_structure(body)
     try:
-        return msgspec.json.decode(bodies.without_mark(body), type=kind)
+        members = msgspec.json.decode(bodies.without_mark(body), type=dict[str, msgspec.Raw])
+        return {
+            name: msgspec.json.decode(value, type=_Prefetch if name == "prefetch" else Any)
+            for name, value in members.items()
+            if name in _MEMBERS_READ
+        }
     except ValueError as error:
-        raise Problem("malformed", f"The body is not what CDS Hooks 2.0 sends here: {error}.") from error
+        raise schemas.not_cds_hooks(f"{error}.") from error
 
 
-def _fetcher(exchange: Exchange, call: HookCall) -> "Fetcher | None":
-    settings = exchange.service.settings
-    if not (call.fhir_server and settings.fhir_servers):
+def _fetcher(call: dict[str, Any]) -> "Fetcher | None":
+    settings = current_service().settings
+    server, authorization = call["fhir_server"], call["fhir_authorization"]
+    if not (server and settings.fhir_servers):
         return None
-    exchange.move_to("fetch")
+    join_fetch_queue()
     from dementia_risk.web.fetching import Fetcher
 
-    token = call.fhir_authorization.access_token if call.fhir_authorization else None
-    return Fetcher(settings.fhir_servers, call.fhir_server.rstrip("/") + "/", token, settings.fetch_seconds)
+    token = authorization["access_token"] if authorization else None
+    return Fetcher(settings.fhir_servers, server.rstrip("/") + "/", token, settings.fetch_seconds)
 
 
-def _card(exchange: Exchange, call: HookCall) -> dict[str, Any] | None:
-    service, patient_id = exchange.service, call.context.patient_id
-    searches = prefetch.from_prefetch(service.prefetch, call.prefetch or {}, patient_id)
+def _card(call: dict[str, Any]) -> dict[str, Any] | None:
+    service, patient_id = current_service(), call["context"]["patient_id"]
+    searches = prefetch.from_prefetch(service.prefetch, call["prefetch"] or {}, patient_id)
     fetcher = None
-    if any(search.gap for search in searches.values()) and (fetcher := _fetcher(exchange, call)):
+    if any(search.gap for search in searches.values()) and (fetcher := _fetcher(call)):
         prefetch.fetch_gaps(searches.values(), fetcher)
     gaps = {key: search.gap for key, search in searches.items() if search.gap}
     unchecked = {searches[key].resource_type for key in gaps}
@@ -152,9 +135,9 @@ def _card(exchange: Exchange, call: HookCall) -> dict[str, Any] | None:
         keep_codes=needs_codes(service.models.values()),
     )
     timeline = read(pages)
-    if timeline.lacking_medications and (fetcher := fetcher or _fetcher(exchange, call)):
+    if timeline.lacking_medications and (fetcher := fetcher or _fetcher(call)):
         timeline = read([*pages, *prefetch.fetch_medications(timeline.lacking_medications, fetcher)])
-    assessment = assess_and_count(exchange, list(service.models.values()), timeline)
+    assessment = assess_and_count(list(service.models.values()), timeline)
     # Silence would read as a low risk, unless what was found already decides the answer.
     failed = sorted(timeline.failed - {"service"})
     if failed and not (assessment.advice or cards.is_settled(assessment)):
@@ -172,6 +155,6 @@ def _incomplete(reasons: Mapping[str, str]) -> Problem:
     )
 
 
-def _cards(outcome: str, *shown: dict[str, Any]) -> Reply:
+def _cards(outcome: str, *shown: dict[str, Any]) -> Response:
     metrics.HOOK_CALLS.labels(outcome).inc()
-    return reply(encode({"cards": shown}))
+    return json_response({"cards": shown})

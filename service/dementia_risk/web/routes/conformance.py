@@ -1,35 +1,41 @@
 """What the service tells FHIR clients of itself: its CapabilityStatement, and the definition of $assess."""
 
-from flask import Blueprint
+from flask import Blueprint, Response
+from marshmallow import fields
 
 from dementia_risk.outputs.risk_assessment import CANONICAL
-from dementia_risk.web.exchange import FHIR_JSON, Exchange, Reply, encode, reply
-from dementia_risk.web.routes.assess import PARAMETERS
+from dementia_risk.web.responses import FHIR_JSON, json_response
+from dementia_risk.web.schemas import AssessQuery
+from dementia_risk.web.service import current_service
 
 blueprint = Blueprint("conformance", __name__)
 
 
 @blueprint.get("/fhir/metadata")
-def capabilities(exchange: Exchange) -> Reply:
+def capabilities() -> Response:
     operation = {"name": "assess", "definition": f"{CANONICAL}/OperationDefinition/assess"}
     statement = {
         "resourceType": "CapabilityStatement",
         "status": "active",
-        "date": exchange.service.loaded_on.isoformat(),
+        "date": current_service().loaded_on.isoformat(),
         "kind": "instance",
         "implementation": {"description": "Dementia Risk: decision support for clinicians, not a diagnosis."},
         "fhirVersion": "4.0.1",
         "format": ["json"],
         "rest": [{"mode": "server", "resource": [{"type": "RiskAssessment", "operation": [operation]}]}],
     }
-    return reply(encode(statement), FHIR_JSON)
+    return json_response(statement, FHIR_JSON)
 
 
 @blueprint.get("/fhir/OperationDefinition/assess")
-def operation_definition(exchange: Exchange) -> Reply:
+def operation_definition() -> Response:
+    query = []
+    for name, field in AssessQuery().fields.items():
+        kind = "boolean" if isinstance(field, fields.Boolean) else "string"
+        query.append((name, "in", 0, kind, field.metadata["description"]))
     parameters = [
         ("chart", "in", 1, "Bundle", "One patient's chart, which may also be posted as the whole body."),
-        *((name, "in", 0, kind, text) for name, (kind, text) in PARAMETERS.items()),
+        *query,
         ("return", "out", 1, "Bundle", "A RiskAssessment or an OperationOutcome for each model."),
     ]
     definition = {
@@ -50,4 +56,4 @@ def operation_definition(exchange: Exchange) -> Reply:
             for name, use, least, kind, text in parameters
         ],
     }
-    return reply(encode(definition), FHIR_JSON)
+    return json_response(definition, FHIR_JSON)

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
-from flask import Blueprint, Response, current_app, jsonify, send_from_directory
+from flask import Blueprint, Response, jsonify, send_from_directory
 
 from dementia_risk.web import limits, prefetch
-
-if TYPE_CHECKING:
-    from dementia_risk.web.app import Service
+from dementia_risk.web.service import current_service
 
 blueprint = Blueprint("dashboard", __name__)
 
@@ -33,14 +30,14 @@ def page() -> Response:
 @blueprint.get("/launch")
 def launch() -> Response:
     """The same page, which may also call the listed EHRs and be framed by them."""
-    settings = _service().settings
+    settings = current_service().settings
     servers = settings.fhir_servers if settings.smart_client_id else ()
     return _page(_origins(servers), _origins([*servers, *settings.cors_origins]) or "'none'")
 
 
 @blueprint.get("/dashboard/settings.json")
 def page_settings() -> Response:
-    service = _service()
+    service = current_service()
     settings = service.settings
     searches = [
         {"query": query, "required": prefetch.resource_type(query) not in _DISPENSABLE}
@@ -72,7 +69,6 @@ def file(name: str) -> Response:
 @blueprint.after_request
 def _protect(response: Response) -> Response:
     response.headers.setdefault("Content-Security-Policy", f"{_NOTHING}; frame-ancestors 'none'")
-    response.headers.setdefault("Cache-Control", "no-store")
     response.headers["X-Content-Type-Options"] = "nosniff"
     # A launch address holds the EHR's one-time code.
     response.headers["Referrer-Policy"] = "no-referrer"
@@ -90,7 +86,3 @@ def _page(callable_origins: str, framing_origins: str) -> Response:
 
 def _origins(addresses: Iterable[str]) -> str:
     return " ".join(sorted({f"{parts.scheme}://{parts.netloc}" for parts in map(urlsplit, addresses)}))
-
-
-def _service() -> "Service":
-    return cast("Service", current_app)

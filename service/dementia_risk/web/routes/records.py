@@ -1,19 +1,16 @@
 """Scores records of the form `{"id"?, "inputs"}`. A fault in that wrapping makes its record invalid."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NotRequired
+from typing import Any, NamedTuple, NotRequired
 
 from dementia_risk.clinical.inputs import Value
-from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME, MOST_UNKNOWN_NAMES
 from dementia_risk.model.result import InputError, Result
-from dementia_risk.model.scoring import Model, Witness
+from dementia_risk.model.scoring import Model
 from dementia_risk.model.sequence.scoring import EVENTS
-from dementia_risk.web import limits
-from dementia_risk.web.bodies import RepeatedKeys
-from dementia_risk.web.problems import Problem
+from dementia_risk.web import metrics, schemas
+from dementia_risk.web.bodies import RepeatedKeys, repeated_key_errors
 
-_FIELDS = frozenset(("id", "inputs"))
-_ID_FORM = f"id must be a whole number, or text of at most {limits.ID_CHARACTERS} characters."
+_RECORD = schemas.Record()
 
 
 class RecordResult(Result):
@@ -23,79 +20,69 @@ class RecordResult(Result):
     inputs: NotRequired[dict[str, Value | None]]  # a file's row as it was read, where that was asked for
 
 
-def score_records(model: Model, records: Sequence[Any], witness: Witness) -> list[RecordResult]:
-    sound: list[Any] = []
-    faulty: list[tuple[int, Any, list[InputError]]] = []
-    ids = []
-    for row, record in enumerate(records):
-        if not isinstance(record, dict):
-            sound.append(None)  # the core says that `inputs` is missing
-            continue
-        inputs: Any = record.get("inputs")
-        record_id = record.get("id")
-        is_plain = type(record) is dict and type(inputs) is dict and _FIELDS.issuperset(record)
-        errors = [] if is_plain and EVENTS not in inputs else _wrapping_errors(model, record)
-        if record_id is not None:
-            if _is_id(record_id):
-                ids.append((row, record_id))
-            else:
-                errors.append({"input": "id", "message": _ID_FORM})
-        if errors:
-            faulty.append((row, inputs, errors))
+class Record(NamedTuple):
+    id: str | int | None
+    inputs: dict[str, Any] | None
+    errors: Sequence[InputError]  # of the wrapping; the model checks the inputs
+
+
+def read_record(model: Model, document: Any) -> Record:
+    members, errors = schemas.check_body(_RECORD, document)
+    inputs = members.get("inputs")
+    return Record(members.get("id"), inputs, errors + repeated_input_errors(inputs, [model]))
+
+
+def read_records(model: Model, documents: Iterable[Any]) -> list[Record]:
+    """The same for a batch, in which only the unusual records take the schema's time."""
+    records = []
+    for document in documents:
+        if _is_usual(document):
+            records.append(Record(document.get("id"), document["inputs"], ()))
         else:
-            sound.append(inputs)
-    results: list[Any] = model.score_for_json(sound, witness)
-    if faulty:
-        # The core still reads the inputs, so that signs of impairment get their advice.
-        readings = model.score_many([inputs for _, inputs, _ in faulty])
-        for (row, _, errors), result in zip(faulty, readings, strict=True):
-            errors += result["errors"] if result["status"] == "invalid" else []
-            results.insert(row, model.refuse("invalid", errors, result["advice"]))
-    for row, record_id in ids:
-        results[row]["id"] = record_id
+            records.append(read_record(model, document))
+    return records
+
+
+def _is_usual(document: Any) -> bool:
+    # Not `isinstance`: an object that repeats a key is a subclass of dict.
+    return (
+        type(document) is dict
+        and document.keys() <= _RECORD.fields.keys()
+        and type(document.get("inputs")) is dict
+        and EVENTS not in document["inputs"]
+        and ("id" not in document or schemas.is_record_id(document["id"]))
+    )
+
+
+def repeated_input_errors(inputs: dict[str, Any] | None, models: Iterable[Model]) -> list[InputError]:
+    """Errors for the keys that the inputs, or else one of their events, give twice."""
+    if inputs is None:
+        return []
+    events = inputs.get(EVENTS)
+    for members in [inputs, *events] if isinstance(events, list) else [inputs]:
+        if isinstance(members, RepeatedKeys):
+            return repeated_key_errors(members, [rule for model in models for rule in model.manifest.inputs])
+    return []
+
+
+def score_records(model: Model, records: Sequence[Record]) -> list[RecordResult]:
+    """A result for each record, in order, counted in the metrics."""
+    sound = [record.inputs for record in records if not record.errors]
+    scored = iter(model.score_for_json(sound, metrics.witness(model)))  # type: ignore[arg-type]
+    results: list[Any] = []
+    for record in records:
+        result: Any = _refuse(model, record) if record.errors else next(scored)
+        if record.id is not None:
+            result["id"] = record.id
+        results.append(result)
+    metrics.count_statuses(model, [result["status"] for result in results])
     return results
 
 
-def _is_id(value: Any) -> bool:
-    if type(value) is str:
-        return len(value) <= limits.ID_CHARACTERS and (value.isascii() or value == _encodable(value))
-    return type(value) is int
-
-
-def _wrapping_errors(model: Model, record: dict[str, Any]) -> list[InputError]:
-    return field_errors(record, _FIELDS) + repeated_key_errors(record.get("inputs"), [model])
-
-
-def field_errors(members: dict[str, Any], fields: frozenset[str]) -> list[InputError]:
-    remedy = f"The fields are {', '.join(sorted(fields))}."
-    unknown = [name for name in members if name not in fields]
-    errors = [
-        InputError(input=name, message=f"{name} is not a field here. {remedy}") for name in _echoed(unknown)
-    ]
-    return errors + repeated_key_errors(members, [])
-
-
-def repeated_key_errors(members: Any, models: Iterable[Model]) -> list[InputError]:
-    if isinstance(members, dict) and isinstance(events := members.get(EVENTS), list):
-        members = next((each for each in [members, *events] if isinstance(each, RepeatedKeys)), None)
-    if not isinstance(members, RepeatedKeys):
-        return []
-    allowed = {rule.name: rule.allowed for model in models for rule in model.manifest.inputs}
-    errors: list[InputError] = []
-    for name in _echoed(members.repeated):
-        form = f", as {allowed[name]}" if name in allowed else ""
-        errors.append({"input": name, "message": f"{name} is given more than once. Give it once{form}."})
-    return errors
-
-
-def refusal(code: str, errors: list[InputError], **context: Any) -> Problem:
-    return Problem(code, " ".join(error["message"] for error in errors), errors=errors, **context)
-
-
-def _echoed(names: list[str]) -> list[str]:
-    return [_encodable(name[:LONGEST_ECHOED_NAME]) for name in names[:MOST_UNKNOWN_NAMES]]
-
-
-def _encodable(text: str) -> str:
-    # JSON can spell half a surrogate pair, which UTF-8 cannot hold.
-    return text.encode(errors="replace").decode()
+def _refuse(model: Model, record: Record) -> Result:
+    """The model still reads the inputs, so that signs of impairment get their advice."""
+    if record.inputs is None:
+        return model.refuse("invalid", list(record.errors), [])
+    reading = model.score(record.inputs)
+    input_errors = reading["errors"] if reading["status"] == "invalid" else []
+    return model.refuse("invalid", [*record.errors, *input_errors], reading["advice"])

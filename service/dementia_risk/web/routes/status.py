@@ -1,34 +1,36 @@
 """What operators and tools ask of the service itself."""
 
-from flask import Blueprint
+from flask import Blueprint, Response
 
 from dementia_risk.web import metrics
-from dementia_risk.web.exchange import Exchange, Reply, encode, reply
+from dementia_risk.web.capacity import slow
+from dementia_risk.web.responses import json_response
+from dementia_risk.web.service import current_service
 
 health = Blueprint("health", __name__)
 blueprint = Blueprint("status", __name__)
 
 
 @health.get("/healthz")
-def alive(exchange: Exchange) -> Reply:
-    return reply(encode({"status": "alive"}))
+def alive() -> Response:
+    return json_response({"status": "alive"})
 
 
 @health.get("/readyz")
-def ready(exchange: Exchange) -> Reply:
+def ready() -> Response:
     # The port opens only after every model has been checked and has run once.
-    return reply(encode({"status": "ready"}))
+    return json_response({"status": "ready"})
 
 
 @blueprint.get("/metrics")
-def scrape(exchange: Exchange) -> Reply:
-    # Inline, so that a full queue does not blind the operator when it matters most.
-    return reply(metrics.exposition(exchange.service.models.values()), metrics.CONTENT_TYPE)
+def scrape() -> Response:
+    # Not marked slow, so that a full queue does not blind the operator when it matters most.
+    return Response(metrics.exposition(current_service().models.values()), content_type=metrics.CONTENT_TYPE)
 
 
 @blueprint.get("/openapi.yaml")
-def description(exchange: Exchange) -> Reply:
-    exchange.move_to("compute")
+@slow()
+def description() -> Response:
     from dementia_risk.web.openapi import as_yaml
 
-    return reply(as_yaml(exchange.service.models.values()).encode(), "application/yaml")
+    return Response(as_yaml(current_service().models.values()), content_type="application/yaml")

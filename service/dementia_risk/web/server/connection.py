@@ -1,40 +1,17 @@
 """What uvicorn leaves undone, chiefly limits on headers that never end and answers that are never read."""
 
 import asyncio
-from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from dementia_risk.web import limits
-from dementia_risk.web.server.adapter import HAS_ARRIVED, SLOW_UPLOAD_FACTOR
+from dementia_risk.web.server.adapter import SLOW_UPLOAD_FACTOR
 
 _HEADERS_TOO_LARGE = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
 )
 # Java's HttpClient and `curl --http2` send this. uvicorn declines it, and in doing so loses the body.
 _HTTP_2_OFFER = b"\r\nUpgrade: h2c"
-
-
-class _JoinedWrites:
-    """Stands in for the transport of one answer, to send its head and body together in one packet."""
-
-    def __init__(self, cycle: RequestResponseCycle) -> None:
-        self._cycle = cycle
-        self._transport = cycle.transport
-        self._head = b""
-
-    def write(self, data: bytes) -> None:
-        if self._head:
-            self._cycle.transport = self._transport
-            self._transport.write(self._head + data)
-        elif 0 < self._cycle.expected_content_length <= limits.INLINE_BYTES:
-            self._head = data
-        else:
-            self._cycle.transport = self._transport
-            self._transport.write(data)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
 
 
 class Connection(HttpToolsProtocol):
@@ -61,10 +38,6 @@ class Connection(HttpToolsProtocol):
         super().data_received(data)
         if self.cycle is not cycle or (cycle and len(cycle.body) > buffered):
             self._header_bytes = 0
-            if not self.cycle.more_body:
-                self.cycle.scope[HAS_ARRIVED] = True  # type: ignore[literal-required]
-                if self.cycle is not cycle and self.cycle.scope["method"] == "POST":
-                    self.cycle.transport = _JoinedWrites(self.cycle)  # type: ignore[assignment]
             if self._header_deadline:
                 self._header_deadline.cancel()
                 self._header_deadline = None

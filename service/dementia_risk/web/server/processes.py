@@ -4,9 +4,11 @@ import gc
 import socket
 import ssl
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from prometheus_client.multiprocess import mark_process_dead
@@ -14,10 +16,12 @@ from uvicorn_worker import UvicornWorker
 
 from dementia_risk.errors import DementiaRiskError, SettingsError
 from dementia_risk.model.catalog import open_models
+from dementia_risk.model.scoring import Model
 from dementia_risk.web import logs, metrics
-from dementia_risk.web.app import Service, create_app
+from dementia_risk.web.app import create_app
 from dementia_risk.web.server.adapter import Adapter
 from dementia_risk.web.server.connection import Connection
+from dementia_risk.web.service import EXTENSION
 from dementia_risk.web.settings import PREFIX, Settings, is_loopback
 
 # Longer than the 60 seconds of common load balancers, so that they close first and never hit a closed socket.
@@ -38,12 +42,16 @@ class Options(NamedTuple):
 class Release(NamedTuple):
     """All that is read from disk. The master checks it once, and every worker inherits the same one."""
 
-    service: Service
+    app: Flask
     tls: ssl.SSLContext | None
 
     @property
+    def models(self) -> Mapping[str, Model]:
+        return self.app.extensions[EXTENSION].models
+
+    @property
     def versions(self) -> dict[str, str]:
-        return {model_id: model.manifest.version for model_id, model in self.service.models.items()}
+        return {model_id: model.manifest.version for model_id, model in self.models.items()}
 
 
 def run(options: Options) -> None:
@@ -83,7 +91,7 @@ class _Server(BaseApplication):
         self.callable = None
 
     def load(self) -> Adapter:
-        return Adapter(self.release.service, self._settings.stall_seconds)
+        return Adapter(self.release.app, self._settings.stall_seconds)
 
     def load_config(self) -> None:
         config = {
@@ -134,7 +142,7 @@ class _Worker(UvicornWorker):
         release: Release = self.app.release
         if tls := release.tls:
             self.config.ssl_context_factory = lambda *_: tls
-        metrics.announce(release.service.models.values())
+        metrics.announce(release.models.values())
         # The collector would copy the master's pages by visiting them.
         gc.freeze()
         # The loop waits this long for a busy thread after each system call; the default is 5 ms.

@@ -1,0 +1,40 @@
+"""What the app reads once at start-up, and how a view gets at it."""
+
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+
+from flask import current_app
+
+from dementia_risk.model.manifest import REPORT_FILE
+from dementia_risk.model.scoring import Model
+from dementia_risk.web import prefetch
+from dementia_risk.web.auth.callers import Gate
+from dementia_risk.web.problems import Problem
+from dementia_risk.web.settings import Settings
+
+EXTENSION = "dementia_risk"  # the key in Flask's `app.extensions`
+
+
+class Service:
+    def __init__(self, models: Mapping[str, Model], settings: Settings, scratch: Path | None) -> None:
+        self.models = models
+        self.settings = settings
+        self.loaded_on = date.today()
+        self.gate = Gate(settings, scratch)
+        # This reads the code sets too, so that a faulty file stops start-up and not a patient's call.
+        self.prefetch = prefetch.templates(settings, models.values())
+        # Read with the models, so that a report never describes another version than the one that scores.
+        reports = {model_id: model.folder / REPORT_FILE for model_id, model in models.items()}
+        self.reports = {model_id: path.read_bytes() for model_id, path in reports.items() if path.is_file()}
+
+    def model(self, model_id: str) -> Model:
+        """The model with this id, or else a 404 that lists the models."""
+        if model_id not in self.models:
+            raise Problem("not_found", f"There is no such model. The models are {', '.join(self.models)}.")
+        return self.models[model_id]
+
+
+def current_service() -> Service:
+    """The service of the app that is handling this request."""
+    return current_app.extensions[EXTENSION]
