@@ -30,8 +30,8 @@ from dementia_training.sequence import lstm, simulated
 from dementia_training.sequence.cohort import draw_cohort
 from dementia_training.sequence.counts import Counts, Linear
 from dementia_training.sequence.database import read_database
-from dementia_training.sequence.export import EXPLANATION, build_graph
-from dementia_training.sequence.histories import Histories
+from dementia_training.sequence.export import build_graph
+from dementia_training.sequence.histories import EXPLANATION, Histories
 
 # The paper's vocabulary.
 CODES = {"condition": 1325, "measurement": 752, "drug": 145, "procedure": 495}

@@ -7,7 +7,7 @@ from dementia_training.recipe import Recipe
 from dementia_training.sequence import simulated
 from dementia_training.sequence.cohort import draw_cohort
 from dementia_training.sequence.database import read_database
-from dementia_training.sequence.recipes import checked
+from dementia_training.sequence.reading import checked
 
 AS_OF = "2017-12-31"
 SMALL_LSTM = {"lstm": {"hidden": 16, "embedding": 8, "learning_rate": 0.02, "patience": 4}}

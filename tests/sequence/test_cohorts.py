@@ -83,8 +83,8 @@ def visits_of(drawn, row):
 )
 def test_each_exclusion_is_counted_at_its_own_step(database, person, omop, reason):
     drawn = drawn_from(database(CASE, {}, person), recipe(omop))
-    assert drawn.person.tolist() == [0, 1]
-    assert next(step for step in drawn.cohort.flow if step.rows_left == 2).reason.startswith(reason)
+    assert drawn.database_person.tolist() == [0, 1]
+    assert next(step for step in drawn.flow if step.rows_left == 2).reason.startswith(reason)
 
 
 def test_outcomes_at_a_horizon_tell_death_from_loss(database):
@@ -97,7 +97,7 @@ def test_outcomes_at_a_horizon_tell_death_from_loss(database):
         plus((ALZHEIMERS, "2019-06-01"), observed=("2015-01-01", "2018-09-01")),
         {"observed": ("2015-01-01", "2019-12-31")},
     ]
-    cohort = drawn_from(database(*people), recipe()).cohort
+    cohort = drawn_from(database(*people), recipe())
     assert cohort.outcome.tolist() == [1, 1, 0, 0, 0, 0, 0]
     # Two of the five still at risk are lost, so each of the other three stands for 5/3.
     assert cohort.weights(cohort.rows).outcome == pytest.approx([1, 5 / 3, 5 / 3, 1, 0, 0, 5 / 3])
@@ -105,8 +105,8 @@ def test_outcomes_at_a_horizon_tell_death_from_loss(database):
 
 def test_without_descendants_only_the_listed_concept_counts(database):
     tables = database(CASE, plus((FAMILIAL_ALZHEIMERS, "2019-01-01")), {})
-    assert drawn_from(tables, recipe()).cohort.outcome.tolist() == [1, 1, 0]
-    assert drawn_from(tables, recipe({"descendants": False})).cohort.outcome.tolist() == [1, 0, 0]
+    assert drawn_from(tables, recipe()).outcome.tolist() == [1, 1, 0]
+    assert drawn_from(tables, recipe({"descendants": False})).outcome.tolist() == [1, 0, 0]
 
 
 def test_by_default_each_person_enters_once_observed_for_the_look_back(database):
@@ -162,14 +162,14 @@ def test_the_next_visit_is_predicted_from_earlier_visits_only(database):
     case = plus((COLD, "2017-05-01"), *stay, (COLD, "2017-09-01"), visits=[(1, "2017-07-01")])
     drawn = drawn_from(database(case, plus((COLD, "2017-06-01"))), recipe(NEXT_VISIT))
     assert drawn.as_of.astype("M8[D]").tolist() == [day("2017-04-30"), day("2017-06-30"), day("2017-05-31")]
-    assert drawn.cohort.outcome.tolist() == [0, 1, 0]
+    assert drawn.outcome.tolist() == [0, 1, 0]
     # Time runs from the last visit, so the wait for the next one gives nothing away.
     assert visits_of(drawn, 1) == [(before, [COLD]) for before in (120, 89, 61, 30, 0)]
     assert visits_of(drawn, 0) == visits_of(drawn, 2)
 
     drawn = drawn_from(database(case, plus((COLD, "2017-08-01"))), recipe(NEXT_VISIT | {"gap_days": 70}))
     assert drawn.as_of.astype("M8[D]").tolist() == [day("2017-04-21"), day("2017-05-22")]
-    assert drawn.cohort.outcome.tolist() == [1, 0]
+    assert drawn.outcome.tolist() == [1, 0]
 
 
 def test_only_the_papers_protocol_lets_controls_in_without_an_mci_code(database):
@@ -179,17 +179,15 @@ def test_only_the_papers_protocol_lets_controls_in_without_an_mci_code(database)
         plus(mci, diagnosis), plus(diagnosis), plus(mci, last), plus(last), plus((MCI, "2017-09-01"))
     )
     relevant = NEXT_VISIT | {"selection": "relevant", "controls_per_case": 9}
-    assert drawn_from(tables, recipe(relevant)).person.tolist() == [0, 2]
+    assert drawn_from(tables, recipe(relevant)).database_person.tolist() == [0, 2]
     paper = drawn_from(tables, recipe(relevant | {"protocol": "paper"}))
-    assert paper.person.tolist() == [0, 2, 3, 4]
-    assert np.average(
-        paper.cohort.outcome, weights=paper.cohort.weights(paper.cohort.rows).outcome
-    ) == pytest.approx(0.1)
+    assert paper.database_person.tolist() == [0, 2, 3, 4]
+    assert np.average(paper.outcome, weights=paper.weights(paper.rows).outcome) == pytest.approx(0.1)
 
 
 def test_controls_are_matched_by_age_and_weighted_back_to_the_population(tables):
-    everyone = drawn_from(tables, recipe({"target": "next_visit", "controls_per_case": 50_000})).cohort
-    sample = drawn_from(tables, recipe({"target": "next_visit", "controls_per_case": 2})).cohort
+    everyone = drawn_from(tables, recipe({"target": "next_visit", "controls_per_case": 50_000}))
+    sample = drawn_from(tables, recipe({"target": "next_visit", "controls_per_case": 2}))
     assert len(sample.outcome) < len(everyone.outcome) / 5
     ages = [np.sort(sample.values[sample.outcome == group, 0]) for group in (0, 1)]
     assert ages[0].mean() == pytest.approx(ages[1].mean(), abs=0.1)

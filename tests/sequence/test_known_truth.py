@@ -15,7 +15,8 @@ from dementia_training.sequence import export, simulated
 from dementia_training.sequence.cohort import draw_cohort
 from dementia_training.sequence.database import read_database
 from dementia_training.sequence.fitting import fit_models
-from dementia_training.sequence.recipes import checked
+from dementia_training.sequence.reading import checked
+from dementia_training.sequence.served import check_served
 from dementia_training.sequence.simulated import FIRST, SECOND, simulate, write_tables
 from dementia_training.training import train
 from tests.documentation import ROOT
@@ -78,7 +79,7 @@ def test_with_no_signal_every_model_gives_chance_and_none_is_exported(tmp_path):
 def test_sampled_controls_give_the_true_rate_at_the_next_visit(tables, folder, tmp_path):
     omop = {"target": "next_visit", "controls_per_case": 2}
     run = train(recipe(omop, learners=["lasso"]), folder, tmp_path).run
-    everyone = drawn_from(tables, recipe(omop | {"controls_per_case": 50_000})).cohort.outcome.mean()
+    everyone = drawn_from(tables, recipe(omop | {"controls_per_case": 50_000})).outcome.mean()
     assert everyone < 0.05
     predicted = np.average(run.predictions.predicted[0], weights=run.predictions.population_weight)
     assert predicted == pytest.approx(everyone, rel=0.15)
@@ -101,7 +102,7 @@ def test_rare_codes_are_counted_among_the_training_people_alone(tables):
     )
     codes = [*(Code(number, "condition") for number in range(3)), *drawn.codes]
     drawn = replace(drawn, histories=histories, codes=codes, is_allowed=np.ones(len(codes), bool))
-    assert fit_models(drawn, rows, stated, 1).inputs[:2].tolist() == [1, 3]
+    assert fit_models(drawn, rows, stated, 1).preparation.inputs[:2].tolist() == [1, 3]
 
 
 @pytest.fixture(scope="module")
@@ -110,8 +111,8 @@ def fitted(tables):
     stated = checked(recipe(learners=[{"lstm": SMALL_LSTM["lstm"] | {"epochs": 3}}]), study=True)
     database = read_database(Frames(tables), stated.omop)
     drawn = draw_cohort(database, stated, stated.omop)
-    fit = fit_models(drawn, drawn.cohort.rows, stated, 1)
-    return database, drawn, fit, export.codebook_of(database, drawn, fit, stated.omop)
+    fit = fit_models(drawn, drawn.rows, stated, 1)
+    return database, drawn, fit, export.codebook_of(database, drawn, fit.preparation, stated.omop)
 
 
 @pytest.mark.parametrize("name", ["Age and sex", "Lasso on counts", "Boosting on counts", "LSTM ensemble"])
@@ -120,7 +121,7 @@ def test_each_graph_matches_its_model_with_each_code_left_out(fitted, name):
     from dementia_training.sequence.histories import Histories
 
     _, drawn, fit, codebook = fitted
-    scorer, head = fit.models[name]
+    scorer, head = fit.contenders[name].scorer, fit.contenders[name].head
     serialized, baseline = export.build_graph(scorer, head, drawn.reference, codebook)
     graph, random = SequenceGraph(serialized, "risk"), np.random.default_rng(1)
     # 600 visits need several runs of the graph.
@@ -151,18 +152,18 @@ def test_the_parity_check_refuses_a_graph_that_reads_the_wrong_codes(fitted, tra
     from msgspec import structs
 
     database, drawn, fit, codebook = fitted
-    fit = replace(fit, chosen="Lasso on counts")
+    fit = fit.contenders["Lasso on counts"]
     swapped = codebook.reads | {FIRST: codebook.reads[simulated.CONDITIONS]}
     for reads, is_right in ((codebook.reads, True), (swapped, False)):
         serialized, baseline = export.build_graph(
-            *fit.models[fit.chosen], drawn.reference, structs.replace(codebook, reads=reads)
+            fit.scorer, fit.head, drawn.reference, structs.replace(codebook, reads=reads)
         )
         arguments = structs.replace(trained.run.manifest, baseline=baseline), serialized, database, drawn, fit
         if is_right:
-            export.check_served(*arguments)
+            check_served(*arguments)
         else:
             with pytest.raises(ExportRefusedError, match="differs from the fitted"):
-                export.check_served(*arguments)
+                check_served(*arguments)
 
 
 def test_count_models_train_export_and_score_where_pytorch_cannot_be_imported(folder, tmp_path):

@@ -11,7 +11,7 @@ from dementia_training.recipe import read_recipe
 from dementia_training.recipe.omop import LstmSettings, OmopSpec
 from dementia_training.sequence.cohort import draw_cohort
 from dementia_training.sequence.database import read_database
-from dementia_training.sequence.recipes import checked
+from dementia_training.sequence.reading import checked
 from dementia_training.training import train
 from tests.documentation import ROOT, code_blocks, run_shell
 
@@ -66,6 +66,6 @@ def test_under_the_papers_protocol_the_length_of_the_record_gives_the_outcome_aw
     figures = []
     for protocol in ("paper", "population"):
         drawn = draw_cohort(database, recipe, structs.replace(recipe.omop, protocol=protocol))
-        cohort, length = drawn.cohort, drawn.histories.days_before[drawn.histories.bounds[:-1]]
+        cohort, length = drawn, drawn.histories.days_before[drawn.histories.bounds[:-1]]
         figures.append(auc(cohort.outcome, -length.astype(float), cohort.weights(cohort.rows).outcome))
     assert "an AUC of {:.2f} there, against {:.2f}".format(*figures) in (ROOT / PAGE).read_text()

@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from dementia_training.cohort import read_cohort
-from dementia_training.runs.train import train_on
+from dementia_training.runs.table_training import TableTraining
+from dementia_training.runs.train import run_training as validate_and_export
 from dementia_training.simulation import simulate_cohort
 from tests.training.support import (
     CLINIC_INPUTS,
@@ -49,7 +50,8 @@ def test_survey_weights_undo_biased_sampling(tmp_path):
 
 def study_auc(table, **keys):
     study = recipe(**keys)
-    return train_on(read_cohort(study, table), study, study=True)[0].evaluation.metrics["auc"].value
+    run, _ = validate_and_export(TableTraining(read_cohort(study, table), study), study=True)
+    return run.evaluation.metrics["auc"].value
 
 
 def test_selection_among_thousands_of_noise_inputs_gives_chance():

@@ -6,28 +6,37 @@ from threadpoolctl import threadpool_limits
 
 from dementia_training.cohort import read_cohort
 from dementia_training.errors import RecipeError
+from dementia_training.export.evidence import with_bands
 from dementia_training.export.published import build_published
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run
+from dementia_training.runs.sequence_training import SequenceTraining
 from dementia_training.runs.steps import Trained, table_path, write_run
-from dementia_training.runs.train import train_on
+from dementia_training.runs.table_training import TableTraining
+from dementia_training.runs.train import Training, run_training
 
 
 def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool = False) -> Trained:
-    graph: bytes | None
+    """Validate a recipe on its data, and write the model folder with its report to `output`.
+
+    `data` is a table; for a recipe with `omop`, a folder of OMOP tables or a database's URL; and for
+    published weights, None. A `study` skips the export gates and writes only the report. A refused export
+    also writes only the report, and the result's `run.refusals` says why.
+    """
     if recipe.published:
         if data or study:
             raise RecipeError(f"{recipe.id} holds published weights. To test it on data, use `validate`.")
-        manifest, graph = build_published(recipe, recipe.published)
-        run = Run.of_published(manifest)
-    elif data is None:
+        manifest, published_graph = build_published(recipe, recipe.published)
+        return write_run(Run.of_published(manifest), published_graph, output)
+    if data is None:
         raise RecipeError(f"{recipe.id} is trained on data. Give its path with --data.")
-    elif recipe.omop:
-        from dementia_training.runs.train_on_omop import train_on_omop
-
-        with threadpool_limits(1):
-            run, graph = train_on_omop(recipe, data, study=study)
-    else:
-        with threadpool_limits(1):
-            run, graph = train_on(read_cohort(recipe, table_path(data)), recipe, study=study)
+    # Sums split across threads round differently, and the same seed must give the same model on any cores.
+    with threadpool_limits(1):
+        run, graph = run_training(_read(with_bands(recipe), data, study), study=study)
     return write_run(run, graph, output)
+
+
+def _read(recipe: Recipe, data: str | Path, study: bool) -> Training:
+    if recipe.omop:
+        return SequenceTraining.read(recipe, data, study=study)
+    return TableTraining(read_cohort(recipe, table_path(data)), recipe)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, compress
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,7 +98,8 @@ class Cohort:
     def rows(self) -> Rows:
         return np.arange(len(self.outcome))
 
-    def subset(self, rows: Rows) -> "Cohort":
+    def subset(self, rows: Rows) -> Self:
+        """The cohort of these rows alone."""
         follow_up = self.follow_up
         return replace(
             self,

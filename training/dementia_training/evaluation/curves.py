@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.metrics import confusion_matrix_at_thresholds
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
@@ -10,7 +11,6 @@ from dementia_risk.model.manifest import Estimate
 from dementia_training.evaluation.bootstrap import Resampler
 from dementia_training.evaluation.continuous import ranks
 from dementia_training.evaluation.predictions import Predictions
-from dementia_training.evaluation.ranking import exact_weights
 
 POINTS = 80
 
@@ -22,10 +22,12 @@ class Curves:
             np.tile(column[known], len(predictions.predicted))
             for column in (predictions.observed, predictions.weight)
         )
-        tally = exact_weights(observed, predictions.predicted[:, known].ravel(), weight / weight.sum())
-        self._risks = tally.score
+        _, false_alarms, _, found, risks = confusion_matrix_at_thresholds(
+            observed, predictions.predicted[:, known].ravel(), sample_weight=weight / weight.sum()
+        )
+        self._risks = risks[::-1]
         # Shares of the population, from flagging nobody to flagging everybody.
-        self._cases, self._others = (np.append(0, flagged) for flagged in tally.flagged())
+        self._cases, self._others = np.append(0, found), np.append(0, false_alarms)
         self.prevalence = float(self._cases[-1])
         travelled = self._cases / self.prevalence + self._others / self._others[-1]
         self._shown = np.unique(travelled.searchsorted(np.linspace(0, 2, POINTS)))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
+from sklearn.metrics import roc_auc_score
 
 from dementia_risk.model.graph import Floats
 from dementia_training.evaluation.bootstrap import Resampler, ratio
@@ -15,7 +16,10 @@ LIKELY_LEAK = 0.98
 
 
 class ScoreWeights(NamedTuple):
-    """`score` rises along the last axis of `cases` and `others`, which may be series."""
+    """`score` rises along the last axis of `cases` and `others`, which may be series.
+
+    scikit-learn's metrics take one sample at a time. These take every draw of the bootstrap at once.
+    """
 
     score: Floats
     cases: Floats
@@ -48,7 +52,9 @@ def exact_weights(observed: Floats, score: Floats, weight: Floats) -> ScoreWeigh
 
 def auc(observed: Floats, score: Floats, weight: Floats | None = None) -> float:
     """The weighted chance that a case outscores a non-case, with ties as half; NaN without both."""
-    return float(exact_weights(observed, score, np.ones(len(score)) if weight is None else weight).auc())
+    if np.ptp(observed) == 0:
+        return np.nan
+    return float(roc_auc_score(observed, score, sample_weight=weight))
 
 
 def binned_weights(resampler: Resampler, weight: Floats, bins: int) -> ScoreWeights:

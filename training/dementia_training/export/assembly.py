@@ -3,10 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
 from dementia_risk.model.graph import HEAD_OUTPUTS, INPUT, INPUT_NAMES_KEY, ROWS_PER_RUN_KEY, SCORER_OUTPUTS
+from dementia_risk.model.manifest import Baseline
 from dementia_training.export.heads import Head, RiskHead
 from dementia_training.graph_builder import IR_VERSION, OPSETS, Explained, GraphBuilder
 
@@ -50,7 +52,14 @@ def assemble(
     return _with_head(model, head, explained.baseline_score)
 
 
+def baseline_of(explained: Explained, head: Head, description: str) -> Baseline:
+    """The score and the answer from which contributions are measured."""
+    value = head(np.array([explained.baseline_score])).item()
+    return Baseline(description=description, score=explained.baseline_score, value=value)
+
+
 def swap_head(serialized: bytes, head: Head, baseline_score: float) -> bytes:
+    """The same graph under another head."""
     model = onnx.load_from_string(serialized)
     graph = model.graph
     head_outputs = {output.name for output in graph.output} - set(SCORER_OUTPUTS)
@@ -82,4 +91,5 @@ def _with_head(model: onnx.ModelProto, head: Head, baseline_score: float) -> byt
 
 def _output(name: str) -> onnx.ValueInfoProto:
     has_columns = name.endswith(("contributions", "interval"))
-    return helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["patients", *[None] * has_columns])
+    shape = ["patients", None] if has_columns else ["patients"]
+    return helper.make_tensor_value_info(name, TensorProto.DOUBLE, shape)

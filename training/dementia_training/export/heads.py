@@ -1,7 +1,7 @@
 """Heads turn a score into a probability or an estimate, in float64. Recalibration swaps them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -9,6 +9,15 @@ from scipy import special
 from dementia_risk.model.graph import HEAD_OUTPUTS, SCORER_OUTPUTS, Floats
 from dementia_training.export.additive import Term, build_terms
 from dementia_training.graph_builder import GraphBuilder
+
+
+class Predicted(NamedTuple):
+    """What a head answers, with one entry for each row."""
+
+    # The probability or the estimate.
+    value: Floats
+    # [rows, 2], for an estimate.
+    interval: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,10 @@ class RiskHead:
     def __call__(self, score: Floats) -> Floats:
         linked = self.curve(score)
         return special.expit(linked) if self.link == "logit" else -np.expm1(-np.exp(linked))
+
+    def answer(self, score: Floats) -> Predicted:
+        """The probability at each score."""
+        return Predicted(self(score))
 
     def build(self, graph: GraphBuilder, baseline_score: float) -> None:
         linked = build_terms(graph, graph.op("Unsqueeze", SCORER_OUTPUTS[0], [1]), [self.curve])
@@ -43,8 +56,10 @@ class EstimateHead:
     def __call__(self, score: Floats) -> Floats:
         return score.clip(*self.possible)
 
-    def interval(self, score: Floats) -> Floats:
-        return self(self(score)[:, None] + [-self.half_width, self.half_width])
+    def answer(self, score: Floats) -> Predicted:
+        """The estimate at each score, with its interval."""
+        estimate = self(score)
+        return Predicted(estimate, self(estimate[:, None] + [-self.half_width, self.half_width]))
 
     def build(self, graph: GraphBuilder, baseline_score: float) -> None:
         possible = [float(bound) for bound in self.possible]

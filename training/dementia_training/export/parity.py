@@ -21,19 +21,32 @@ def check_parity(
     rows: Floats,
     baseline: Baseline,
 ) -> float:
-    """The largest difference found; raises if it is past the tolerance."""
+    """The largest difference from `predict` on `rows` and on altered copies; raises if it is too large."""
+
+    def served(probe: Floats) -> tuple[Floats, Floats]:
+        outputs = graph.run(np.ascontiguousarray(probe))
+        return outputs.value, outputs.contributions.sum(axis=1)
+
+    return check_answers(served, predict, inputs, rows, baseline)
+
+
+def check_answers(
+    served: Callable[[Floats], tuple[Floats, Floats]],
+    predict: Callable[[Floats], Floats],
+    inputs: Sequence[Input],
+    rows: Floats,
+    baseline: Baseline,
+) -> float:
+    """`check_parity`, for any way of running a graph that gives each row's value and sum of contributions."""
     largest = 0.0
     for where, probe in _probes(inputs, rows):
-        outputs = graph.run(np.ascontiguousarray(probe))
+        value, contributed = served(probe)
         expected = predict(probe)
         # A continuous outcome may be in any unit, so its tolerance is relative to its size.
         size = max(1.0, float(np.abs(expected).max()))
         for what, difference in (
-            ("differs from the fitted pipeline", outputs.value - expected),
-            (
-                "has contributions that fail to add up",
-                outputs.contributions.sum(1) + baseline.value - outputs.value,
-            ),
+            ("differs from the fitted pipeline", value - expected),
+            ("has contributions that fail to add up", contributed + baseline.value - value),
         ):
             worst = float(np.abs(difference).max()) / size
             if not worst <= TOLERANCE:  # NaN fails too
@@ -52,7 +65,8 @@ def _probes(inputs: Sequence[Input], rows: Floats) -> list[tuple[str, Floats]]:
         tried = (
             [*(rule.supported or rule.valid or ())] if rule.is_numeric else [*range(len(rule.values) or 2)]
         )
-        tried += [np.nan] * rule.optional
+        if rule.optional:
+            tried.append(np.nan)
         if tried:
             altered = np.tile(spread, (len(tried), 1))
             altered[:, position] = np.repeat(tried, len(spread))

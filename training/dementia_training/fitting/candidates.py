@@ -9,6 +9,7 @@ from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Rows
 from dementia_training.errors import RecipeError
 from dementia_training.learners import find_learner
+from dementia_training.learners.ensemble import combine
 from dementia_training.learners.interface import Learner, Settings
 from dementia_training.recipe import Recipe
 
@@ -58,8 +59,6 @@ def _resolve(entry: Any, recipe: Recipe) -> tuple[Learner, Settings]:
         )
     if name != "ensemble":
         return find_learner(name, recipe.outcome.kind), dict(detail or {})
-    from dementia_training.learners.ensemble import combine
-
     members = [_resolve(member, recipe) for member in detail or DEFAULT_MEMBERS[recipe.outcome.kind]]
     learner = combine([member for member, _ in members])
     first = learner.search_space[0]

@@ -1,8 +1,9 @@
-"""Runs the outer folds, through joblib, and gathers predictions that nothing fitted had seen."""
+"""The one validation loop: it runs the folds and gathers predictions that nothing fitted had seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import joblib
 import numpy as np
@@ -10,16 +11,15 @@ from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from dementia_risk.model.graph import Floats
-from dementia_training.cohort import Cohort
+from dementia_training.cohort import Cohort, Rows
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import Predictions, auc
 from dementia_training.evaluation.continuous import correlation
 from dementia_training.evaluation.curves import LearningPoint
-from dementia_training.export.heads import EstimateHead
-from dementia_training.fitting.candidates import Candidate, candidates_for
-from dementia_training.fitting.pipeline import Pipeline, fit_pipeline
-from dementia_training.fitting.splits import Design, Split, thinned
+from dementia_training.export.heads import Predicted
+from dementia_training.fitting.candidates import candidates_for
+from dementia_training.fitting.pipeline import fit_pipeline
+from dementia_training.fitting.splits import Design, Split, with_less_training
 from dementia_training.recipe import Recipe
 
 LEARNING_CURVE_SHARES = (0.25, 0.5, 0.75, 1.0)
@@ -28,71 +28,117 @@ _CELLS_WORTH_WORKERS = 1_000_000
 _REGRESSIONS = {"logistic", "spline", "linear"}
 
 
+class Fitted(Protocol):
+    """What the loop asks of a model that was fitted on some rows. A `Pipeline` is one."""
+
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def contenders(self) -> Mapping[str, "Fitted"]: ...
+
+    def answer(self, cohort: Cohort, rows: Rows) -> Predicted: ...
+
+
+class Fitter(NamedTuple):
+    """How a kind of model is fitted."""
+
+    # Takes `rows` and `seed` as keywords, and learns from those rows alone.
+    fit: Callable[..., Fitted]
+    # Whether folds take turns in this process, and are not shared among workers.
+    in_process: bool = False
+
+
 class Validated(NamedTuple):
+    # From each fold's own choice of method.
     predictions: Predictions
-    # The description of the candidate that each outer fold chose.
     chosen: list[str]
-    # Fitted on everyone, where asked for.
-    final: Pipeline | None
+    # By method, for the contenders that every fold could fit.
+    contenders: dict[str, Predictions]
+    # What the fitter gave for everyone, where that was asked for.
+    final: Any
 
 
 class _Tested(NamedTuple):
-    predicted: Floats
-    interval: Floats | None
-    chosen: str
+    method: str
+    predicted: Predicted
+    contenders: dict[str, Predicted]
 
 
-def cross_validate(cohort: Cohort, recipe: Recipe, design: Design, *, fit_final: bool = False) -> Validated:
-    candidates = candidates_for(recipe, len(cohort.outcome))
-    splits = [(repeat, split) for repeat, own in enumerate(design.repeats) for split in own]
+def cross_validate(
+    cohort: Cohort, recipe: Recipe, design: Design, fitter: Fitter | None = None, *, fit_final: bool = False
+) -> Validated:
+    """Fit on the training rows of each split in `design`, and predict its test rows.
+
+    `fitter` defaults to the recipe's learners on the cohort's table. With `fit_final`, one more model is
+    fitted on everyone.
+    """
+    fit, in_process = fitter or table_fitter(cohort, recipe, design)
     seed = recipe.validation.seed
-    tasks: list[tuple] = [(fit_pipeline, cohort, cohort.rows, recipe, candidates, seed)] * fit_final
-    tasks += [
-        (_test, cohort, split, recipe, candidates, seed + 1 + at) for at, (_, split) in enumerate(splits)
+    tasks: list[Callable[[], Any]] = [
+        partial(_test, fit, cohort, split, seed + number) for number, split in enumerate(design.splits, 1)
     ]
+    if fit_final:
+        tasks.insert(0, partial(fit, rows=cohort.rows, seed=seed))  # the longest task starts first
+    results = _run_tasks(tasks, f"Validating {recipe.title or recipe.id}", in_process)
+    final = results.pop(0) if fit_final else None
+    contenders = {
+        method: _gathered(cohort, design, [tested.contenders[method] for tested in results])
+        for method in results[0].contenders
+        if all(method in tested.contenders for tested in results)
+    }
+    predictions = _gathered(cohort, design, [tested.predicted for tested in results])
+    return Validated(predictions, [tested.method for tested in results], contenders, final)
+
+
+def table_fitter(cohort: Cohort, recipe: Recipe, design: Design) -> Fitter:
+    """Fits the recipe's learners to the cohort's table, and to any genotypes."""
+    candidates = candidates_for(recipe, len(cohort.outcome))
+    folds = len(design.splits)
     is_quick = (
-        cohort.values.size * len(tasks) < _CELLS_WORTH_WORKERS
+        cohort.values.size * folds < _CELLS_WORTH_WORKERS
         and not cohort.blocks
-        and len(tasks) < 100
+        and folds < 100
         and all(candidate.learner.name in _REGRESSIONS for candidate in candidates)
     )
-    results = run_folds(tasks, f"Validating {recipe.title or recipe.id}", in_process=is_quick)
-    final = results.pop(0) if fit_final else None
-
-    predicted = np.full((len(design.repeats), len(cohort.outcome)), np.nan)
-    interval = np.full((*predicted.shape, 2), np.nan) if cohort.kind == "continuous" else None
-    for (repeat, split), tested in zip(splits, results, strict=True):
-        predicted[repeat, split.test] = tested.predicted
-        if interval is not None:
-            interval[repeat, split.test] = tested.interval
-    rows = design.tested
-    predictions = cohort.predictions(
-        rows, predicted[:, rows], None if interval is None else interval[:, rows]
-    )
-    return Validated(predictions, [tested.chosen for tested in results], final)
+    return Fitter(partial(fit_pipeline, cohort, recipe=recipe, candidates=candidates), in_process=is_quick)
 
 
-def run_folds(tasks: Sequence[tuple], label: str, *, in_process: bool = False) -> list[Any]:
-    """Runs each (function, *arguments) on joblib's active back end, showing progress on a terminal."""
+def _test(fit: Callable[..., Fitted], cohort: Cohort, split: Split, seed: int) -> _Tested:
+    fitted = fit(rows=split.train, seed=seed)
+    contenders = {method: each.answer(cohort, split.test) for method, each in fitted.contenders.items()}
+    predicted = contenders.get(fitted.method) or fitted.answer(cohort, split.test)
+    return _Tested(fitted.method, predicted, contenders)
+
+
+def _gathered(cohort: Cohort, design: Design, by_split: list[Predicted]) -> Predictions:
+    """Arrange each part of the splits' answers as [repeats, tested rows, ...]."""
+    arranged = {}
+    for name, parts in zip(Predicted._fields, zip(*by_split, strict=True), strict=True):
+        if parts[0] is not None:
+            whole = np.empty((len(design.repeats), len(cohort.outcome), *parts[0].shape[1:]))
+            remaining = iter(parts)
+            for repeat, splits in enumerate(design.repeats):
+                for split in splits:
+                    whole[repeat, split.test] = next(remaining)
+            arranged[name] = whole[:, design.tested]
+    return cohort.predictions(design.tested, *Predicted(**arranged))
+
+
+def _run_tasks(tasks: Sequence[Callable[[], Any]], label: str, in_process: bool) -> list[Any]:
+    """Run each task on joblib's active back end, showing progress on a terminal."""
     parallel = joblib.Parallel(n_jobs=1 if in_process else None, return_as="generator")
-    results = parallel(joblib.delayed(_on_one_thread)(*task) for task in tasks)
+    results = parallel(joblib.delayed(_on_one_thread)(task) for task in tasks)
     console = Console(stderr=True)
     return list(
         track(results, label, len(tasks), console=console, transient=True, disable=not console.is_terminal)
     )
 
 
-def _on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+def _on_one_thread(task: Callable[[], Any]) -> Any:
     # Sums split across threads round differently, and the same seed must give the same model on any cores.
     with threadpool_limits(1):
-        return function(*arguments)
-
-
-def _test(cohort: Cohort, split: Split, recipe: Recipe, candidates: list[Candidate], seed: int) -> _Tested:
-    pipeline = fit_pipeline(cohort, split.train, recipe, candidates, seed)
-    score, head = pipeline.score(pipeline.view.of(cohort, split.test)), pipeline.head
-    interval = head.interval(score) if isinstance(head, EstimateHead) else None
-    return _Tested(head(score), interval, pipeline.candidate.description)
+        return task()
 
 
 def demographic_baseline(cohort: Cohort, recipe: Recipe, design: Design) -> dict[str, Predictions]:
@@ -106,19 +152,14 @@ def demographic_baseline(cohort: Cohort, recipe: Recipe, design: Design) -> dict
 
 
 def learning_curve(cohort: Cohort, recipe: Recipe, design: Design) -> list[LearningPoint]:
+    """The main figure after training on fewer people, at each size that has events enough."""
+    measure = auc if cohort.kind == "risk" else correlation
     points = []
     for share in LEARNING_CURVE_SHARES:
-        splits = [
-            Split(thinned(cohort, train, share, recipe.validation.seed), test)
-            for train, test in design.repeats[0]
-        ]
+        smaller, people = with_less_training(cohort, design, share, recipe.validation.seed)
         try:
-            tested = cross_validate(cohort, recipe, Design([splits], design.description)).predictions
+            tested = cross_validate(cohort, recipe, smaller).predictions
         except CohortError:
-            continue  # too few events at this size
-        measure = auc if cohort.kind == "risk" else correlation
-        people = np.mean([cohort.count_people(split.train) for split in splits])
-        points.append(
-            LearningPoint(round(people), measure(tested.observed, tested.predicted[0], tested.weight))
-        )
+            continue
+        points.append(LearningPoint(people, measure(tested.observed, tested.predicted[0], tested.weight)))
     return points

@@ -1,17 +1,18 @@
 """All that is learned from a set of training rows: selection, the choice of learner, its fit and its head."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.errors import CohortError
-from dementia_training.export.heads import EstimateHead, Head
+from dementia_training.export.heads import EstimateHead, Head, Predicted
 from dementia_training.fitting.calibration import fit_estimate_head, fit_risk_head
 from dementia_training.fitting.candidates import Candidate, simplest_as_good
 from dementia_training.fitting.splits import k_fold
-from dementia_training.graph_builder import Explained, GraphBuilder
 from dementia_training.learners.interface import Scorer
 from dementia_training.learners.regression import log_loss
 from dementia_training.preprocessing.balancing import resample
@@ -22,45 +23,60 @@ from dementia_training.recipe import Recipe
 FEWEST_OF_EACH_OUTCOME = 3
 
 
+class Prepares(Protocol):
+    """Leads from a cohort to what a scorer takes: a table's `Preparation`, or a sequence's `KeptCodes`."""
+
+    def of(self, cohort: Any, rows: Rows) -> Any:
+        """These rows' values, as patients would give them to the finished model."""
+
+    def prepared(self, given: Any) -> Any:
+        """Such values, as the scorer takes them."""
+
+
+AnyPreparation = TypeVar("AnyPreparation", bound=Prepares)
+
+
 @dataclass(frozen=True)
-class Pipeline:
-    view: Preparation
-    candidate: Candidate
+class Pipeline(Generic[AnyPreparation]):
+    """A fitted model of any kind: values are prepared, then scored, and the head gives the answer."""
+
+    preparation: AnyPreparation
+    # The learner and its settings, in words.
+    method: str
     scorer: Scorer
     head: Head
+    # By method, every model fitted to the same rows, where the report sets them side by side.
+    contenders: Mapping[str, "Pipeline[AnyPreparation]"] = field(default_factory=dict)
 
-    def score(self, values: Floats) -> Floats:
-        """From values of the view's inputs."""
-        return self.scorer.score(self.view.prepared(values))
+    def score(self, given: Any) -> Floats:
+        """The score of each row of values, as `preparation.of` gives them."""
+        return self.scorer.score(self.preparation.prepared(given))
 
-    def predict(self, values: Floats) -> Floats:
-        return self.head(self.score(values))
+    def predict(self, given: Any) -> Floats:
+        """The probability or estimate for each row of such values."""
+        return self.head(self.score(given))
 
-    def build(self, graph: GraphBuilder, values: str, cohort: Cohort, seed: int) -> Explained:
-        """Contributions are against everyone in the cohort, whether or not their outcome is known."""
-        rows = cohort.rows
-        background = self.view.sample(cohort, rows, cohort.weights(rows).population, seed)
-        return self.view.explained(
-            graph, self.scorer.build(graph, self.view.build(graph, values), background)
-        )
+    def answer(self, cohort: Cohort, rows: Rows) -> Predicted:
+        """The whole answer for these rows of a cohort."""
+        return self.head.answer(self.score(self.preparation.of(cohort, rows)))
 
 
 def fit_pipeline(
     cohort: Cohort, rows: Rows, recipe: Recipe, candidates: list[Candidate], seed: int
-) -> Pipeline:
+) -> Pipeline[Preparation]:
     """Inner folds give every candidate's out-of-fold scores, which choose the learner and fit the head."""
     scores = np.empty((len(candidates), len(cohort.outcome)))
     for train, test in k_fold(cohort, rows, recipe.validation.inner_folds, seed):
-        view, sample = _prepare(cohort, train, recipe, seed)
-        held_out = view.prepared(view.of(cohort, test))
+        preparation, sample = _prepare(cohort, train, recipe, seed)
+        held_out = preparation.prepared(preparation.of(cohort, test))
         for position, (learner, settings) in enumerate(candidates):
             scores[position, test] = learner.fit(sample, settings).score(held_out)
 
     chosen = _choose(cohort, rows, scores[:, rows])
-    view, sample = _prepare(cohort, rows, recipe, seed)
+    preparation, sample = _prepare(cohort, rows, recipe, seed)
     learner, settings = candidates[chosen]
     head = fit_head(cohort, rows, scores[chosen, rows], recipe)
-    return Pipeline(view, candidates[chosen], learner.fit(sample, settings), head)
+    return Pipeline(preparation, candidates[chosen].description, learner.fit(sample, settings), head)
 
 
 def fit_head(cohort: Cohort, rows: Rows, score: Floats, recipe: Recipe) -> Head:
@@ -99,5 +115,5 @@ def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Pre
                 f"A training fold has {events} events among {len(rows)} rows, too few of one outcome to "
                 "learn from. Use a larger cohort or another `validation` method."
             )
-    view, sample = fit_preparation(cohort, rows, recipe, seed)
-    return view, resample(sample, recipe.resample) if recipe.resample else sample
+    preparation, sample = fit_preparation(cohort, rows, recipe, seed)
+    return preparation, resample(sample, recipe.resample) if recipe.resample else sample

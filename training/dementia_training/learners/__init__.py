@@ -3,7 +3,6 @@
 import functools
 import importlib
 import pkgutil
-from collections.abc import Iterator
 
 from dementia_training.errors import RecipeError
 from dementia_training.learners.interface import Learner
@@ -12,21 +11,17 @@ from dementia_training.recipe.spec import OutcomeKind
 
 @functools.cache
 def learners_for(kind: OutcomeKind) -> dict[str, Learner]:
-    listed = sorted(_listed(kind), key=lambda learner: learner.complexity)
-    return {learner.name: learner for learner in listed}
+    """Every learner for this kind of outcome, by name, simplest first."""
+    listed: list[Learner] = []
+    for module in pkgutil.iter_modules(__path__):
+        listed += getattr(importlib.import_module(f"{__name__}.{module.name}"), "LEARNERS", [])
+    listed.sort(key=lambda learner: learner.complexity)
+    return {learner.name: learner for learner in listed if learner.kind == kind}
 
 
 def find_learner(name: str, kind: OutcomeKind) -> Learner:
-    for learner in _listed(kind):
-        if learner.name == name:
-            return learner
-    known = ", ".join(learners_for(kind))
-    raise RecipeError(f"learners: {name} is no learner for a {kind} outcome. Use {known}.")
-
-
-def _listed(kind: OutcomeKind) -> Iterator[Learner]:
-    """The default learners come first, so that finding them never waits for scikit-learn to be imported."""
-    modules = [found.name for found in pkgutil.iter_modules(__path__)]
-    for module in sorted(modules, key=lambda name: name != "regression"):
-        learners = getattr(importlib.import_module(f"{__name__}.{module}"), "LEARNERS", ())
-        yield from (learner for learner in learners if learner.kind == kind)
+    """The learner that a recipe names. Raises `RecipeError`, listing the others, if there is none."""
+    known = learners_for(kind)
+    if name not in known:
+        raise RecipeError(f"learners: {name} is no learner for a {kind} outcome. Use {', '.join(known)}.")
+    return known[name]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from dementia_risk.model.graph import Floats
 from dementia_training.graph_builder import Explained, GraphBuilder
@@ -12,18 +12,28 @@ from dementia_training.recipe.spec import OutcomeKind
 Settings = Mapping[str, Any]
 
 
-class Scorer(Protocol):
-    """A fitted learner, with its own imputation and scaling."""
+Values = TypeVar("Values", contravariant=True)
+Background = TypeVar("Background", contravariant=True)
 
-    def score(self, values: Floats) -> Floats:
-        """Rises with risk, on a scale like the log-odds; for a continuous outcome, the estimate."""
 
-    def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
-        """Add the score and its Shapley values against `background`, given the float64 tensor `values`."""
+class Scorer(Protocol[Values, Background]):
+    """A fitted learner. It only ranks or estimates: a head turns its score into the answer.
+
+    For a table, `Values` is an array of [rows, inputs] and `Background` is a `Sample` of the population.
+    For coded records, both are `Histories`.
+    """
+
+    def score(self, values: Values) -> Floats:
+        """Each row's score. It rises with risk, on a scale like the log-odds, or else is the estimate."""
+
+    def build(self, graph: GraphBuilder, values: str, background: Background) -> Explained:
+        """Add to the graph the score of the float64 tensor `values`, explained against `background`."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Learner:
+    """One way to fit a scorer to a table, under the name that recipes use."""
+
     name: str
     kind: OutcomeKind
     fit: Callable[[Sample, Settings], Scorer]

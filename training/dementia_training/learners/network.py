@@ -48,7 +48,7 @@ class Network:
         return self._log_odds.predict(columns)
 
     def build(self, graph: GraphBuilder, columns: str) -> str:
-        return embed_regressor(graph, self._log_odds, columns, self.estimator.n_features_in_)
+        return embed_regressor(graph, self._log_odds, columns)
 
 
 def _fit(sample: Sample, settings: Settings) -> Scorer:

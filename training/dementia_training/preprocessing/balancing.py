@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+from sklearn.neighbors import NearestNeighbors
 
 from dementia_training.errors import RecipeError
 from dementia_training.preprocessing.features import Features
@@ -47,14 +47,11 @@ def _smote(sample: Sample, fewer: Rows, more: Rows, random: np.random.Generator)
 
     imbalanced-learn's SMOTE takes neither gaps nor weights, and does not say whose row it started from.
     """
-    from sklearn.neighbors import NearestNeighbors
-
     if len(fewer) == 1:
         return _over(sample, fewer, more, random)
     columns = Features.fit(sample).transform(sample.values[fewer])
     finder = NearestNeighbors(n_neighbors=min(SMOTE_NEIGHBOURS, len(fewer) - 1)).fit(columns)
-    with threadpool_limits(1):  # a limit set earlier misses the pool that the import brought
-        neighbours = fewer[finder.kneighbors(return_distance=False)]
+    neighbours = fewer[finder.kneighbors(return_distance=False)]
     copied = _copies(fewer, more, random)
     partner = neighbours[fewer.searchsorted(copied), random.integers(neighbours.shape[1], size=len(copied))]
     start, end, way = sample.values[copied], sample.values[partner], random.random((len(copied), 1))

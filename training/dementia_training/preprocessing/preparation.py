@@ -96,9 +96,9 @@ def fit_preparation(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tu
     """Learns from these rows alone, and returns them as the learner will see them."""
     weight = cohort.weights(rows).learning
     rows, weight = rows[weight > 0], weight[weight > 0]
-    view, specs, is_usable = _candidates(cohort, rows, weight, recipe, seed)
+    preparation, specs, is_usable = _candidates(cohort, rows, weight, recipe, seed)
     rows, weight = rows[is_usable], weight[is_usable]
-    sample = view.sample(cohort, rows, weight, seed)
+    sample = preparation.sample(cohort, rows, weight, seed)
 
     for name in dict.fromkeys(name for spec in specs for name in spec.adjust_for):
         column = [rule.name for rule in cohort.inputs].index(name)
@@ -110,25 +110,25 @@ def fit_preparation(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tu
             else SiteAdjustment.fit(name, covariate, len(rule.values) or 2, sample, chosen)
         )
         sample = replace(sample, values=adjustment(sample.values, covariate[:, None]))
-        view = replace(
-            view,
-            columns=np.r_[view.columns, column],
-            inputs=[*view.inputs, rule],
-            adjustments=[*view.adjustments, adjustment],
+        preparation = replace(
+            preparation,
+            columns=np.r_[preparation.columns, column],
+            inputs=[*preparation.inputs, rule],
+            adjustments=[*preparation.adjustments, adjustment],
         )
 
     # Selection sees means in the gaps. Neighbours are sought only among the inputs that a patient will give.
     filled = sample
     for chosen in _imputed(sample, recipe).values():
         filled = replace(filled, values=Imputation.fit(filled, chosen, by_neighbours=False)(filled.values))
-    if len(kept := _selected(filled, recipe)) < view.width:
+    if len(kept := _selected(filled, recipe)) < preparation.width:
         specs = [specs[at] for at in kept]
-        view, sample = _only(view, kept, specs), _narrowed(sample, kept)
+        preparation, sample = _only(preparation, kept, specs), _narrowed(sample, kept)
     for name, chosen in _imputed(sample, recipe).items():
         imputation = Imputation.fit(
             sample, chosen, by_neighbours=recipe.modalities[name].impute == "neighbours"
         )
-        view = replace(view, imputations=[*view.imputations, imputation])
+        preparation = replace(preparation, imputations=[*preparation.imputations, imputation])
         sample = replace(sample, values=imputation(sample.values))
 
     signs = {"increasing": 1, "decreasing": -1}
@@ -137,7 +137,7 @@ def fit_preparation(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tu
         for rule, spec in zip(sample.inputs, specs, strict=True)
         if spec.monotone
     }
-    return view, replace(sample, monotone=monotone)
+    return preparation, replace(sample, monotone=monotone)
 
 
 def _candidates(
@@ -189,18 +189,20 @@ def _narrowed(sample: Sample, kept: Rows) -> Sample:
     return replace(sample, inputs=[sample.inputs[at] for at in kept], values=sample.values[:, kept])
 
 
-def _only(view: Preparation, kept: Rows, specs: list[InputSpec]) -> Preparation:
+def _only(preparation: Preparation, kept: Rows, specs: list[InputSpec]) -> Preparation:
     """A covariate stays only if a kept input is adjusted for it."""
     needed = {name for spec in specs for name in spec.adjust_for}
     adjustments = {
-        at: each for at, each in enumerate(view.adjustments, view.width) if each.covariate in needed
+        at: each
+        for at, each in enumerate(preparation.adjustments, preparation.width)
+        if each.covariate in needed
     }
     asked = [*kept, *adjustments]
     return replace(
-        view,
-        columns=view.columns[asked],
-        inputs=[view.inputs[at] for at in asked],
-        caps=view.caps[:, kept],
-        is_logged=view.is_logged[kept],
+        preparation,
+        columns=preparation.columns[asked],
+        inputs=[preparation.inputs[at] for at in asked],
+        caps=preparation.caps[:, kept],
+        is_logged=preparation.is_logged[kept],
         adjustments=[adjustment.only(kept) for adjustment in adjustments.values()],
     )

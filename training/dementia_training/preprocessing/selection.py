@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import lars_path
 
 from dementia_risk.model.graph import Floats
 from dementia_training.errors import RecipeError
@@ -94,9 +96,6 @@ def _mrmr(candidates: _Candidates, keep: int) -> Iterable[int]:
 
 def _lasso(candidates: _Candidates, keep: int) -> Iterable[int]:
     """In order of entry as the penalty of a least-squares lasso relaxes."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import lars_path
-
     columns, owner = candidates.columns, candidates.owner
     # Enough steps for the widest inputs to enter column by column, and for some columns to leave again.
     steps = 2 * int(np.sort(np.bincount(owner))[-keep:].sum())

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+from threadpoolctl import threadpool_limits
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
 from dementia_training.report.charts import Axis, Chart, Mark, bars, dots, round_numbers
-from dementia_training.report.clusters import k_means, silhouette
 from dementia_training.report.page import Block, Charts, Table
 from dementia_training.report.run import Behaviour
 from dementia_training.report.wording import percent
@@ -153,9 +155,13 @@ class Probe:
         points = np.hstack(parts)
         best, best_fit = np.zeros(len(rows), dtype=np.intp), -1.0
         for count in range(2, min(MOST_PROFILES, len(np.unique(points, axis=0))) + 1):
-            labels = k_means(points, self._model.weight[rows], count, self._seed)
-            if min(self._count(rows[labels == label]) for label in np.unique(labels)) >= SMALLEST_GROUP:
-                fit = silhouette(points[:ROWS_FOR_SILHOUETTE], labels[:ROWS_FOR_SILHOUETTE])
+            clusters = KMeans(count, n_init=10, random_state=self._seed)
+            with threadpool_limits(1):  # so that the same seed gives the same groups on any cores
+                labels = clusters.fit_predict(points, sample_weight=self._model.weight[rows])
+            smallest = min(self._count(rows[labels == label]) for label in np.unique(labels))
+            # The rows are already shuffled. A silhouette needs two groups among those that it is given.
+            if smallest >= SMALLEST_GROUP and np.ptp(labels[:ROWS_FOR_SILHOUETTE]) > 0:
+                fit = silhouette_score(points[:ROWS_FOR_SILHOUETTE], labels[:ROWS_FOR_SILHOUETTE])
                 if fit > best_fit:
                     best, best_fit = labels, fit
         return best

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
+from sklearn import metrics
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
@@ -113,21 +114,24 @@ def _figures(cohort: Cohort, rows: NDArray[np.intp], predicted: Floats, seed: in
 
 
 def nine_metrics(outcome: Floats, predicted: Floats, weight: Floats, threshold: float) -> dict[str, float]:
-    """Means over the repeats in `predicted`. A ratio with nothing to divide by counts as 0."""
-    flagged = predicted > threshold
-    cases, controls = weight @ outcome, weight @ (1 - outcome)
-    found, false_alarms = flagged @ (weight * outcome), flagged @ (weight * (1 - outcome))
-    sensitivity, specificity, alarms = found / cases, 1 - false_alarms / controls, found + false_alarms
-    margins = np.sqrt((alarms * (~flagged @ weight) * cases * controls).clip(1e-300))
-    by_repeat = {
-        "accuracy": (found + controls - false_alarms) / (cases + controls),
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-        "precision": found / alarms.clip(1e-300),
-        "f1": 2 * found / (alarms + cases),
-        "geometric_mean": np.sqrt((sensitivity * specificity).clip(0)),
-        "auc": [auc(outcome, each, weight) for each in predicted],
-        "matthews_correlation": (found * controls - false_alarms * cases) / margins * (margins > 1e-100),
-        "balanced_accuracy": (sensitivity + specificity) / 2,
-    }
-    return {name: float(np.mean(values)) for name, values in by_repeat.items()}
+    """Means over the repeats in `predicted`, flagging risks above `threshold`. An undefined ratio is 0."""
+    by_repeat = []
+    for risk in predicted:
+        flagged = (risk > threshold).astype(float)
+        precision, (specificity, sensitivity), f1, _ = metrics.precision_recall_fscore_support(
+            outcome, flagged, labels=[0, 1], sample_weight=weight, zero_division=0
+        )
+        by_repeat.append(
+            {
+                "accuracy": metrics.accuracy_score(outcome, flagged, sample_weight=weight),
+                "sensitivity": sensitivity,
+                "specificity": specificity,
+                "precision": precision[1],
+                "f1": f1[1],
+                "geometric_mean": np.sqrt(sensitivity * specificity),
+                "auc": auc(outcome, risk, weight),
+                "matthews_correlation": metrics.matthews_corrcoef(outcome, flagged, sample_weight=weight),
+                "balanced_accuracy": (sensitivity + specificity) / 2,
+            }
+        )
+    return {name: float(np.mean([figures[name] for figures in by_repeat])) for name in by_repeat[0]}

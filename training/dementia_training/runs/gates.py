@@ -7,9 +7,9 @@ import numpy as np
 
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Cohort
-from dementia_training.evaluation import Evaluation, auc
+from dementia_training.evaluation import Evaluation
 from dementia_training.evaluation.continuous import correlation
-from dementia_training.evaluation.ranking import LIKELY_LEAK
+from dementia_training.evaluation.ranking import LIKELY_LEAK, exact_weights
 from dementia_training.recipe.spec import Allowances
 
 
@@ -67,7 +67,8 @@ def _single_inputs(cohort: Cohort) -> Iterator[tuple[str, float]]:
     def strength(marker: Floats) -> float:
         if cohort.kind == "continuous":
             return abs(correlation(outcome, marker, weight))
-        return 0.5 + abs(auc(outcome, marker, weight) - 0.5)
+        # scikit-learn spends 3 ms a call on checks, which for 20,000 genes would be a minute.
+        return 0.5 + abs(float(exact_weights(outcome, marker, weight).auc()) - 0.5)
 
     for rule, values in zip(cohort.inputs, cohort.values.T, strict=True):
         lacking = np.isnan(values)

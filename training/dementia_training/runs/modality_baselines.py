@@ -16,6 +16,7 @@ from dementia_training.fitting.candidates import DEFAULT_LEARNERS
 from dementia_training.fitting.cross_validation import cross_validate
 from dementia_training.fitting.pipeline import Pipeline
 from dementia_training.fitting.splits import Design
+from dementia_training.preprocessing.preparation import Preparation
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run, Table
 from dementia_training.report.wording import term, with_interval
@@ -26,7 +27,9 @@ _GENETIC_NAME = re.compile(r"(?i)polygenic|^(prs|pgs)(\b|_|\d)|^rs\d+(_\w+)?$|^c
 Column = tuple[Input, Floats]
 
 
-def with_modalities(run: Run, cohort: Cohort, recipe: Recipe, design: Design, final: Pipeline) -> Run:
+def with_modalities(
+    run: Run, cohort: Cohort, recipe: Recipe, design: Design, final: Pipeline[Preparation]
+) -> Run:
     assert run.development
     development = replace(
         run.development,
@@ -49,17 +52,17 @@ def has_predictors(cohort: Cohort, recipe: Recipe) -> bool:
     return bool(cohort.blocks) or "predictor" in roles
 
 
-def _steps(recipe: Recipe, final: Pipeline) -> list[str]:
-    steps = list(final.view.notes)
+def _steps(recipe: Recipe, final: Pipeline[Preparation]) -> list[str]:
+    steps = list(final.preparation.notes)
     for name, modality in recipe.modalities.items():
         if modality.select:
-            kept = sum(rule.modality == name for rule in final.view.inputs[: final.view.width])
+            kept = sum(rule.modality == name for rule in final.preparation.inputs[: final.preparation.width])
             steps.append(
                 f"{name}: each fold selected by `{modality.select.method}`; the final fit kept {kept}."
             )
         if modality.impute:
             steps.append(f"{name}: gaps were filled from training rows, by `{modality.impute}`.")
-    for adjustment in final.view.adjustments:
+    for adjustment in final.preparation.adjustments:
         steps.append(f"Measures were adjusted for {adjustment.covariate}, as fitted on training rows.")
     return steps
 

@@ -13,13 +13,14 @@ from dementia_risk.model.graph import Floats, Graph
 from dementia_risk.model.manifest import GRAPH_FILE, Bands, Credit, Manifest
 from dementia_risk.model.scoring import Model
 from dementia_risk.model.site import Site
-from dementia_training.cohort import Cohort
+from dementia_training.cohort import Cohort, Rows
 from dementia_training.errors import RecipeError
-from dementia_training.evaluation import Predictions
 from dementia_training.export.assembly import swap_head
 from dementia_training.export.evidence import evidence
 from dementia_training.export.folder import seal
+from dementia_training.export.heads import Head, Predicted
 from dementia_training.export.published import LARGEST_DEFAULT_RATIO
+from dementia_training.fitting.cross_validation import Fitter, cross_validate
 from dementia_training.fitting.pipeline import fit_head
 from dementia_training.fitting.splits import Design, design_for
 from dementia_training.recipe import Recipe
@@ -27,8 +28,7 @@ from dementia_training.recipe.input_rules import FEWEST_LACKING, distribution
 from dementia_training.report import Run
 from dementia_training.report.run import BEFORE_RECALIBRATION
 from dementia_training.runs.gates import failed_gates
-from dementia_training.runs.steps import Trained, check_size, conclude, write_run
-from dementia_training.runs.train import sampling_cautions
+from dementia_training.runs.steps import Trained, check_size, conclude, sampling_cautions, write_run
 from dementia_training.runs.validate import (
     apply_model,
     baseline_if_possible,
@@ -48,12 +48,13 @@ def recalibrate(model: Model, recipe: Recipe, data: str | Path, output: Path) ->
     check_size(cohort)
     design = design_for(cohort, recipe.validation)
     score = outputs.score
+    fitter = Fitter(functools.partial(_fit_new_head, cohort, recipe, score), in_process=True)
     baselines, notes = baseline_if_possible(cohort, recipe, design)
     run = run_of(
         model,
         cohort,
         recipe,
-        _held_out(cohort, recipe, design, score),
+        cross_validate(cohort, recipe, design, fitter).predictions,
         design=f"Only the step from score to probability was refitted, and tested by {design.description}.",
         baselines={BEFORE_RECALIBRATION: predictions_from(outputs, cohort, design.tested), **baselines},
         notes=[*reworded, *notes],
@@ -86,12 +87,21 @@ def _for_recipes_outcome(model: Model, recipe: Recipe) -> tuple[Model, list[str]
     return Model(model.folder, manifest, model.graph, Site()), [note]
 
 
-def _held_out(cohort: Cohort, recipe: Recipe, design: Design, score: Floats) -> Predictions:
-    predicted = np.full((len(design.repeats), len(score)), np.nan)
-    for repeat, splits in enumerate(design.repeats):
-        for train, test in splits:
-            predicted[repeat, test] = fit_head(cohort, train, score[train], recipe)(score[test])
-    return cohort.predictions(design.tested, predicted[:, design.tested])
+@dataclasses.dataclass(frozen=True)
+class _Recalibrated:
+    """The original model's score for every row of the cohort, under a new head."""
+
+    score: Floats
+    head: Head
+    method: str = "recalibrated"
+    contenders: dict = dataclasses.field(default_factory=dict)
+
+    def answer(self, cohort: Cohort, rows: Rows) -> Predicted:
+        return self.head.answer(self.score[rows])
+
+
+def _fit_new_head(cohort: Cohort, recipe: Recipe, score: Floats, rows: Rows, seed: int) -> _Recalibrated:
+    return _Recalibrated(score, fit_head(cohort, rows, score[rows], recipe))
 
 
 def _export(

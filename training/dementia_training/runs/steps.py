@@ -1,6 +1,6 @@
 """The steps that every run of training shares, on a table or on OMOP."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +9,10 @@ from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.errors import DataError
 from dementia_training.cohort import Cohort
 from dementia_training.errors import CohortError, ExportRefusedError
-from dementia_training.evaluation import Predictions, evaluate
-from dementia_training.export.evidence import thresholds_of
 from dementia_training.export.folder import report_folder, staged, write_model
-from dementia_training.fitting.splits import Design
+from dementia_training.fitting.cross_validation import Validated
 from dementia_training.recipe import Recipe
-from dementia_training.report import Run, write_report
+from dementia_training.report import Candidate, Run, write_report
 from dementia_training.report.verdict import Verdict
 from dementia_training.runs.gates import Gate
 
@@ -52,23 +50,6 @@ def check_size(cohort: Cohort) -> None:
             )
 
 
-def evaluated(cohort: Cohort, recipe: Recipe, design: Design, predictions: Predictions) -> Run:
-    outcome, seed = recipe.outcome.for_manifest(), recipe.validation.seed
-    return Run(
-        id=recipe.id,
-        title=recipe.title or outcome.description,
-        outcome=outcome,
-        population=recipe.population.description,
-        data=recipe.data,
-        design=f"{design.description[0].upper()}{design.description[1:]}.",
-        seed=seed,
-        cautions=cohort.notes,
-        predictions=predictions,
-        evaluation=evaluate(predictions, thresholds=thresholds_of(recipe.bands), seed=seed),
-        flow=cohort.flow,
-    )
-
-
 def pass_gates(gates: list[Gate], recipe: Recipe) -> list[str]:
     """What must be said of the gates that the recipe allows; raises for any that it does not."""
     if refusals := [gate.refusal for gate in gates if not gate.reason(recipe.allow)]:
@@ -94,3 +75,18 @@ def write_run(run: Run, graph: bytes | None, output: Path) -> Trained:
             write_model(scratch, run.manifest, graph)
         verdict = write_report(run, scratch)
     return Trained(run, folder, verdict)
+
+
+def sampling_cautions(recipe: Recipe) -> list[str]:
+    """What every result must say of a model whose prevalence was stated and not observed."""
+    if recipe.prevalence is None:
+        return []
+    return [
+        f"Built on cases and controls; it holds only where {100 * recipe.prevalence:g}% have the outcome."
+    ]
+
+
+def candidates_tried(methods: Iterable[str], validated: Validated) -> list[Candidate]:
+    """For the report: how many folds chose each method, and which one the final model uses."""
+    final = validated.final.method
+    return [Candidate(method, validated.chosen.count(method), method == final) for method in methods]

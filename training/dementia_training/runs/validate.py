@@ -21,7 +21,8 @@ from dementia_training.recipe.inputs import is_pattern
 from dementia_training.recipe.spec import ValidationSpec
 from dementia_training.report import Behaviour, Run
 from dementia_training.runs.steps import Trained, table_path, write_run
-from dementia_training.sequence.applying import apply_on_omop
+from dementia_training.sequence.reading import checked, credited, read_omop_cohort
+from dementia_training.sequence.served import run_served
 
 
 def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
@@ -65,15 +66,13 @@ def check_same_outcome(manifest: Manifest, recipe: Recipe) -> None:
 
 def apply_model(model: Model, recipe: Recipe, data: str | Path) -> tuple[Cohort, Outputs, Recipe]:
     """Those who are eligible for the model, its outputs for them, and the recipe as the data amends it."""
-    if isinstance(model, SequenceModel) != bool(recipe.omop):
-        needs = (
-            "is for a table, so the recipe must not have"
-            if recipe.omop
-            else "reads OMOP, so the recipe needs"
-        )
-        raise RecipeError(f"{model.manifest.id} {needs} `omop`.")
     if isinstance(model, SequenceModel):
-        return apply_on_omop(model, recipe, data)
+        if not recipe.omop:
+            raise RecipeError(f"{model.manifest.id} reads OMOP, so the recipe needs `omop`.")
+        drawn, database = read_omop_cohort(checked(recipe, study=False), data, model)
+        return *run_served(model, database, drawn), credited(recipe, database)
+    if recipe.omop:
+        raise RecipeError(f"{model.manifest.id} is for a table, so the recipe must not have `omop`.")
     cohort = read_cohort(recipe, table_path(data), model.manifest)
     return cohort, model.graph.run(cohort.values), recipe
 

@@ -1,8 +1,8 @@
 """Draws a cohort from an OMOP database: index dates, entry criteria, outcomes and controls."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from dementia_risk.model.sequence.visits import (
     Windows,
     person_days,
 )
-from dementia_training.cohort import Cohort
+from dementia_training.cohort import Cohort, Rows
 from dementia_training.cohort.cohort import FollowUp, Step
 from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.cohort.groups import AGE_GROUPS
@@ -45,11 +45,10 @@ PAPER_CONTROLS_PER_CASE, PAPER_PREVALENCE = 2, 0.1
 LEAST_SHARE_OF_CONTROLS = 0.25
 
 
-@dataclass(frozen=True)
-class SequenceCohort:
-    """`cohort` holds age, sex, outcomes and weights; the rest has the same rows."""
+@dataclass(frozen=True, kw_only=True)
+class SequenceCohort(Cohort):
+    """A cohort whose table holds age and sex, and each of whose rows also has a history of visits."""
 
-    cohort: Cohort
     histories: Histories
     # The columns of the histories' bags, and whether each may be an input.
     codes: list[Code]
@@ -60,8 +59,17 @@ class SequenceCohort:
     reference: Floats
     rules: SequenceRules
     # Each row's position among the database's people, and the last day of its inputs.
-    person: Ints
+    database_person: Ints
     as_of: Ints
+
+    def subset(self, rows: Rows) -> Self:
+        """The cohort of these rows alone."""
+        return replace(
+            super().subset(rows),
+            histories=self.histories.take(rows),
+            database_person=self.database_person[rows],
+            as_of=self.as_of[rows],
+        )
 
 
 class _Chances(NamedTuple):
@@ -74,6 +82,7 @@ class _Chances(NamedTuple):
 
 
 def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceCohort:
+    """Everyone who meets `spec`, with their outcome and their visits before the index date."""
     rules = spec.rules(database.domains)
     visits = Visits(database.records, rules, np.array(database.markers.dementia_drugs))
     diagnosed = database.first_day(database.markers.outcome)
@@ -100,8 +109,10 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
 
     weight = np.ones(len(age))
     is_paper = spec.protocol == "paper"
-    usual = PAPER_CONTROLS_PER_CASE if is_paper else None if follow_up else NEXT_VISIT_CONTROLS_PER_CASE
-    if per_case := spec.controls_per_case or usual:
+    per_case = spec.controls_per_case
+    if per_case is None and spec.target == "next_visit":
+        per_case = PAPER_CONTROLS_PER_CASE if is_paper else NEXT_VISIT_CONTROLS_PER_CASE
+    if per_case:
         least = 0 if is_paper else LEAST_SHARE_OF_CONTROLS
         weight[kept] = _match(age[kept], outcome[kept], per_case, least, recipe.validation.seed)
         leave_out(f"Not drawn as one of about {per_case} controls of the same age per case", weight == 0)
@@ -112,28 +123,36 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         np.searchsorted(list(AGE_GROUPS)[1:], values[:, 0], side="right")
     ]
     person, as_of = chances.person[kept], chances.index_day[kept] - 1
-    cohort = Cohort(
-        kind="risk",
-        inputs=inputs,
-        values=values,
-        outcome=outcome[kept].astype(float),
-        follow_up=follow_up and FollowUp(follow_up.years[kept], follow_up.censored[kept], follow_up[2]),
-        survey_weight=np.ones(len(person)) if is_paper else weight[kept] / weight[kept].mean(),
-        prevalence=PAPER_PREVALENCE if is_paper else None,
-        person=np.unique(person, return_inverse=True)[1],
-        subgroups={"sex": np.array(inputs[1].values)[values[:, 1].astype(int)], "age": ages},
-        flow=flow,
-        notes=list(database.notes),
-    )
+    survey_weight = np.ones(len(person)) if is_paper else weight[kept] / weight[kept].mean()
     windows = visits.windows(person, as_of)
     codes, reads, bags = _bags(windows, database)
     is_allowed = np.array([code.concept_id not in database.nameless_drugs for code in codes], bool)
     if spec.drug_classes:
         drugs = database.vocabulary.with_descendants(spec.drug_classes)
         is_allowed = np.array([code.domain != "drug" or code.concept_id in drugs for code in codes], bool)
-    reference = np.round(np.average(values, axis=0, weights=cohort.survey_weight))
-    histories = Histories(values - reference, windows.bounds, windows.days_before, bags)
-    return SequenceCohort(cohort, histories, codes, is_allowed, reads, reference, rules, person, as_of)
+    reference = np.round(np.average(values, axis=0, weights=survey_weight))
+    return SequenceCohort(
+        kind="risk",
+        inputs=inputs,
+        values=values,
+        outcome=outcome[kept].astype(float),
+        follow_up=follow_up and FollowUp(follow_up.years[kept], follow_up.censored[kept], follow_up[2]),
+        survey_weight=survey_weight,
+        prevalence=PAPER_PREVALENCE if is_paper else None,
+        person=np.unique(person, return_inverse=True)[1],
+        subgroups={"sex": np.array(inputs[1].values)[values[:, 1].astype(int)], "age": ages},
+        flow=flow,
+        notes=list(database.notes),
+        demographics=list(zip(inputs, values.T, strict=True)),
+        histories=Histories(values - reference, windows.bounds, windows.days_before, bags),
+        codes=codes,
+        is_allowed=is_allowed,
+        reads=reads,
+        reference=reference,
+        rules=rules,
+        database_person=person,
+        as_of=as_of,
+    )
 
 
 def _chances(database: Database, spec: OmopSpec, diagnosed: Ints) -> _Chances:

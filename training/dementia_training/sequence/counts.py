@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from onnx import numpy_helper
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -13,8 +12,9 @@ from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.graph import LEFT_OUT
 from dementia_risk.model.sequence.visits import Ints
+from dementia_training.export.conversion import embed_boosting
 from dementia_training.graph_builder import GraphBuilder
-from dementia_training.sequence.histories import Histories, Labelled
+from dementia_training.sequence.histories import Histories, HistoryScorer, Labelled
 
 # Each code is counted over a quarter, a year and the whole look-back.
 WINDOWS_DAYS = (91.0, 365.0, np.inf)
@@ -55,7 +55,7 @@ class Counts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Linear:
+class Linear(HistoryScorer):
     """In age, sex and the logarithm of one more than each count."""
 
     counts: Counts
@@ -64,18 +64,18 @@ class Linear:
 
     def score(self, histories: Histories) -> Floats:
         score = histories.age_and_sex @ self.slopes[:2] + self.intercept
-        return (
-            score + self.counts.of(histories).log1p() @ self.slopes[2:] if self.counts.columns.size else score
-        )
+        if self.counts.columns.size:
+            score += self.counts.of(histories).log1p() @ self.slopes[2:]
+        return score
 
-    def build(self, graph: GraphBuilder, age_and_sex: str) -> str:
+    def build_scores(self, graph: GraphBuilder, age_and_sex: str) -> str:
         logged = graph.op("Log", graph.op("Add", self.counts.build(graph), 1.0))
         terms = graph.op("Mul", self.counts.table(graph, age_and_sex, logged), self.slopes)
         return graph.op("Add", graph.op("ReduceSum", terms, [1], keepdims=0), self.intercept)
 
 
 @dataclass(frozen=True)
-class Boosted:
+class Boosted(HistoryScorer):
     counts: Counts
     estimator: HistGradientBoostingClassifier
 
@@ -85,32 +85,9 @@ class Boosted:
     def score(self, histories: Histories) -> Floats:
         return self.estimator.decision_function(self.table(histories))
 
-    def build(self, graph: GraphBuilder, age_and_sex: str) -> str:
-        # skl2onnx gives a classifier's float32 probability, and the head needs its log-odds.
-        trees = [tree.nodes for (tree,) in self.estimator._predictors]
-        nodes = np.concatenate(trees)
-        tree = np.arange(len(trees)).repeat([len(each) for each in trees])
-        node = np.concatenate([np.arange(len(each)) for each in trees])
-        is_leaf = nodes["is_leaf"] == 1
-        total = graph.op(
-            "TreeEnsembleRegressor",
-            self.counts.table(graph, age_and_sex, self.counts.build(graph)),
-            domain="ai.onnx.ml",
-            n_targets=1,
-            nodes_treeids=tree.tolist(),
-            nodes_nodeids=node.tolist(),
-            nodes_featureids=nodes["feature_idx"].tolist(),
-            nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
-            nodes_values_as_tensor=numpy_helper.from_array(nodes["num_threshold"].copy()),
-            nodes_truenodeids=nodes["left"].tolist(),
-            nodes_falsenodeids=nodes["right"].tolist(),
-            target_treeids=tree[is_leaf].tolist(),
-            target_nodeids=node[is_leaf].tolist(),
-            target_ids=[0] * int(is_leaf.sum()),
-            target_weights_as_tensor=numpy_helper.from_array(nodes["value"][is_leaf]),
-        )
-        start = self.estimator._baseline_prediction.item()
-        return graph.op("Add", graph.to_float64(graph.op("Reshape", total, [-1])), start)
+    def build_scores(self, graph: GraphBuilder, age_and_sex: str) -> str:
+        table = self.counts.table(graph, age_and_sex, self.counts.build(graph))
+        return embed_boosting(graph, self.estimator, table)
 
 
 def fit_age_and_sex(train: Labelled) -> Linear:

@@ -1,15 +1,22 @@
 """The visits of a cohort's rows, as learners take them."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from dementia_risk.model.graph import Floats
+from dementia_risk.model.manifest import Explanation
 from dementia_risk.model.sequence.visits import Ints, spread
-from dementia_training.graph_builder import GraphBuilder
+from dementia_training.graph_builder import Explained, GraphBuilder
 from dementia_training.learners.regression import log_loss
+
+EXPLANATION = Explanation(
+    "Leave one out: the change in the score when every record of a code is left out, or when age or sex is "
+    "the reference person's. The interaction is the remainder. These are not Shapley values."
+)
 
 
 @dataclass(frozen=True)
@@ -55,11 +62,25 @@ class Labelled(NamedTuple):
         return float(np.average(log_loss(log_odds, self.outcome), weights=self.weight))
 
 
-class Scorer(Protocol):
-    def score(self, histories: Histories) -> Floats:
-        """On the scale of log-odds."""
+class HistoryScorer(ABC):
+    """A `Scorer` of histories. It explains a score by leaving out one thing at a time."""
 
-    def build(self, graph: GraphBuilder, age_and_sex: str) -> str:
+    @abstractmethod
+    def score(self, values: Histories) -> Floats:
+        """Each row's score, on the scale of log-odds."""
+
+    @abstractmethod
+    def build_scores(self, graph: GraphBuilder, age_and_sex: str) -> str:
         """Add the float64 scores of one patient: as given; as of the reference age; as of the reference sex;
         and without each code of `LEFT_OUT`. `age_and_sex` is a tensor of two values.
         """
+
+    def build(self, graph: GraphBuilder, values: str, background: Histories) -> Explained:
+        """Add one patient's score, explained against the one reference person in `background`."""
+        op, baseline = graph.op, self.score(background)
+        scores = self.build_scores(graph, values)
+        score = op("Gather", scores, [0])
+        parts = op("Sub", score, op("Slice", scores, [1], [np.iinfo(np.int64).max]))
+        remainder = op("Sub", op("Sub", score, baseline), op("ReduceSum", parts))
+        contributions = op("Unsqueeze", op("Concat", parts, remainder, axis=0), [0])
+        return Explained(score, contributions, baseline.item(), EXPLANATION)

@@ -19,7 +19,7 @@ from dementia_risk.model.sequence.visits import Ints, spread
 from dementia_training.graph_builder import GraphBuilder
 from dementia_training.recipe.omop import LstmSettings
 from dementia_training.sequence.counts import Linear
-from dementia_training.sequence.histories import Histories, Labelled
+from dementia_training.sequence.histories import Histories, HistoryScorer, Labelled
 
 # A visit's age enters as log(1 + days / this), which is about 1 after half a year.
 TIME_SCALE_DAYS = 100.0
@@ -126,7 +126,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Lstm:
+class Lstm(HistoryScorer):
     base: Linear
     members: Sequence[Member]
     # Averaging shrinks what each domain alone knows, but not age and sex, which all share. This restores it.
@@ -138,14 +138,14 @@ class Lstm:
     def score(self, histories: Histories) -> Floats:
         return self.base.score(histories) + self.gain * self.added(histories)
 
-    def build(self, graph: GraphBuilder, age_and_sex: str) -> str:
+    def build_scores(self, graph: GraphBuilder, age_and_sex: str) -> str:
         op = graph.op
         days = op("Div", graph.to_float64(op("Unsqueeze", "days_before", [1])), TIME_SCALE_DAYS)
         time = op("Cast", op("Log", op("Add", days, 1.0)), to=TensorProto.FLOAT)
         added = op("Sum", *(member.build(graph, time, self.base.counts.codes) for member in self.members))
         # The scores without age and without sex keep every code.
         added = op("Pad", op("Mul", added, self.gain / len(self.members)), [2, 0], mode="edge")
-        return op("Add", self.base.build(graph, age_and_sex), added)
+        return op("Add", self.base.build_scores(graph, age_and_sex), added)
 
 
 def averaged(base: Linear, members: Sequence[Member], tuning: Labelled) -> Lstm:

@@ -9,13 +9,14 @@ from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import Predictions
 from dementia_training.evaluation.comparison import Resampled
-from dementia_training.fitting.splits import Design, Split, design_for, thinned
+from dementia_training.fitting.cross_validation import Validated, cross_validate
+from dementia_training.fitting.splits import Design, design_for, with_less_training
 from dementia_training.recipe import Recipe
 from dementia_training.report import Table
 from dementia_training.report.wording import percent, term, with_interval
 from dementia_training.sequence.cohort import SequenceCohort, draw_cohort
 from dementia_training.sequence.database import Database
-from dementia_training.sequence.fitting import Validated, validate
+from dementia_training.sequence.fitting import sequence_fitter
 
 FIGURES = ("auprc", "auc", "calibration_slope", "observed_expected")
 # The paper's 2, 3 and 4, and two for records that are longer than its were.
@@ -24,6 +25,14 @@ TRAINING_SHARES = (0.25, 0.5, 0.75)
 _COLUMNS = ("Model", "Prevalence", *(term(name).name for name in FIGURES))
 
 Rows = list[list[str]]
+
+
+def _every_model(validated: Validated) -> dict[str, Predictions]:
+    return validated.contenders | {"The simplest that is as good": validated.predictions}
+
+
+def _validate(cohort: SequenceCohort, recipe: Recipe, design: Design) -> Validated:
+    return cross_validate(cohort, recipe, design, sequence_fitter(cohort, recipe))
 
 
 def _rows(models: Mapping[str, Predictions], seed: int, *group: str) -> Rows:
@@ -42,21 +51,21 @@ def _sizes(predictions: Predictions) -> str:
 
 def by_model(validated: Validated, seed: int) -> Table:
     note = "All on the same folds. With no skill, the AUPRC equals the prevalence and the AUC is 0.5."
-    return Table("By model and domain", _COLUMNS, _rows(validated.predictions, seed), note)
+    return Table("By model and domain", _COLUMNS, _rows(_every_model(validated), seed), note)
 
 
 def by_minimum_visits(
-    drawn: SequenceCohort, design: Design, validated: Validated, seed: int
+    cohort: SequenceCohort, design: Design, validated: Validated, seed: int
 ) -> Iterator[Table]:
-    tested, fewest, rows = design.tested, drawn.rules.fewest_visits, []
-    any_model = next(iter(validated.predictions.values()))
+    tested, fewest, rows = design.tested, cohort.rules.fewest_visits, []
+    any_model = validated.predictions
     above = np.ones(len(tested), bool)
     for minimum in [fewest, *(each for each in MINIMUM_VISITS if each > fewest)]:
-        kept = drawn.histories.lengths[tested] >= minimum
+        kept = cohort.histories.lengths[tested] >= minimum
         # A few people who differ between two rows could be worked out from them.
         is_distinct = minimum == fewest or any_model.count_people(above & ~kept) >= SMALLEST_GROUP
         if is_distinct and min(any_model.count_outcomes(kept)) >= SMALLEST_GROUP:
-            models = {name: _among(each, kept) for name, each in validated.predictions.items()}
+            models = {name: _among(each, kept) for name, each in _every_model(validated).items()}
             rows += _rows(models, seed, str(minimum), _sizes(_among(any_model, kept)))
             above = kept
     note = (
@@ -79,16 +88,16 @@ def _among(predictions: Predictions, rows: np.ndarray) -> Predictions:
     )
 
 
-def by_training_size(drawn: SequenceCohort, recipe: Recipe, design: Design, validated: Validated) -> Table:
-    cohort, seed, rows, notes = drawn.cohort, recipe.validation.seed, [], []
+def by_training_size(cohort: SequenceCohort, recipe: Recipe, design: Design, validated: Validated) -> Table:
+    """Every model's figures after training on fewer people. `validated` is the run on all of them."""
+    seed, rows, notes = recipe.validation.seed, [], []
     for share in (1, *reversed(TRAINING_SHARES)):
-        splits = [Split(thinned(cohort, train, share, seed), test) for train, test in design.repeats[0]]
-        people = f"{np.mean([cohort.count_people(split.train) for split in splits]):,.0f}"
+        smaller, people = with_less_training(cohort, design, share, seed)
         try:
-            own = validated if share == 1 else validate(drawn, recipe, Design([splits], design.description))
-            rows += _rows(own.predictions, seed, people)
+            own = validated if share == 1 else _validate(cohort, recipe, smaller)
+            rows += _rows(_every_model(own), seed, f"{people:,}")
         except CohortError as error:
-            notes.append(f"With {people} people: {error}")
+            notes.append(f"With {people:,} people: {error}")
     note = " ".join(["Every model was trained anew on fewer people, and tested on the same people.", *notes])
     return Table("By training size", ("People trained on", *_COLUMNS), rows, note)
 
@@ -99,9 +108,11 @@ def by_variant(database: Database, recipe: Recipe) -> Table:
     for variant, spec in zip(recipe.omop.variants, recipe.omop.varied(), strict=True):
         label = ", ".join(f"{key}: {value}" for key, value in asdict(variant).items() if value)
         try:
-            drawn = draw_cohort(database, recipe, spec)
-            models = validate(drawn, recipe, design_for(drawn.cohort, recipe.validation)).predictions
-            rows += _rows(models, recipe.validation.seed, label, _sizes(next(iter(models.values()))))
+            cohort = draw_cohort(database, recipe, spec)
+            validated = _validate(cohort, recipe, design_for(cohort, recipe.validation))
+            rows += _rows(
+                _every_model(validated), recipe.validation.seed, label, _sizes(validated.predictions)
+            )
         except CohortError as error:
             notes.append(f"With {label}: {error}")
     note = " ".join(["Each cohort was drawn anew, and every model trained and tested on it.", *notes])
