@@ -28,6 +28,7 @@ def apoe_panel() -> pl.DataFrame:
 
 
 def find_apoe(genotypes: Genotypes) -> pl.DataFrame:
+    """Those of the two variants that the file has, as `match` finds them."""
     return match(apoe_panel(), genotypes).found.filter(pl.col("wanted") < len(VARIANTS))
 
 

@@ -19,6 +19,7 @@ _NO_DATA = r"(?i)^[\s,;]*(#|$|rs[ _]?id\b)"
 
 
 def read_consumer(path: Path, text: str) -> Genotypes:
+    """The genotypes in a file's text. The person is named after the file."""
     lines = pl.Series(text.replace('"', "").split("\n"))
     sites = lines.str.to_uppercase().str.extract_groups(_ROW).struct.unnest()
     is_data = ~lines.str.contains(_NO_DATA)

@@ -26,6 +26,8 @@ _CHROMOSOMES = {"23": "X", "24": "Y", "25": "X", "XY": "X", "26": "MT", "M": "MT
 
 
 class Genotypes(NamedTuple):
+    """The calls of some people at some variants."""
+
     path: Path
     people: list[str]
     # A row per variant, in SITE_SCHEMA. Calls count the `counted` allele. Either allele is null if unseen.
@@ -34,11 +36,12 @@ class Genotypes(NamedTuple):
     packed: Packed
 
     def copies(self, sites: Sites) -> Floats:
-        """As [sites, people], with NaN for a missing call."""
+        """Copies of the counted allele, as [sites, people], with NaN for a missing call."""
         return unpack(self.packed[sites], len(self.people))
 
 
 def tidy_sites(sites: pl.DataFrame) -> pl.DataFrame:
+    """The sites, spelled one way whatever the format. An unknown position or allele is null."""
     return sites.with_columns(
         tidy_chromosome(pl.col("chromosome")),
         tidy_rsid(pl.col("rsid")),
@@ -48,9 +51,10 @@ def tidy_sites(sites: pl.DataFrame) -> pl.DataFrame:
 
 
 def tidy_chromosome(names: pl.Expr) -> pl.Expr:
+    """1 to 22, X, Y or MT, from such spellings as chr1, 23 and M."""
     return names.str.to_uppercase().str.strip_prefix("CHR").replace(_CHROMOSOMES)
 
 
 def tidy_rsid(names: pl.Expr) -> pl.Expr:
-    """Arrays dress rsIDs up, as in GSA-rs7412."""
+    """The bare rsID in a name such as GSA-rs7412, or null."""
     return names.str.to_lowercase().str.extract(r"rs\d+", 0)

@@ -20,6 +20,8 @@ _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 
 
 class Matches(NamedTuple):
+    """Where the wanted variants are in a file."""
+
     # The wanted variants that were found, in the file's order. `wanted` and `site` are row numbers;
     # `counts_effect` is false where calls count the other allele.
     found: pl.DataFrame
@@ -28,7 +30,10 @@ class Matches(NamedTuple):
 
 
 def match(wanted: pl.DataFrame, genotypes: Genotypes) -> Matches:
-    """`wanted` has rsid, chromosome, position, lifted_position, effect, non_effect and frequency."""
+    """Find variants in a file.
+
+    `wanted` has the columns rsid, chromosome, position, lifted_position, effect, non_effect and frequency.
+    """
     variants = wanted.with_row_index("wanted")
     sites = genotypes.sites.with_row_index("site").rename({"position": "place"})
 
@@ -40,10 +45,11 @@ def match(wanted: pl.DataFrame, genotypes: Genotypes) -> Matches:
         return _with_alleles(pairs).with_columns(pl.lit(True).alias("is_placed"))
 
     # The build is the one in which more variants are found. The other must not add chance matches.
-    placed, column = max(
-        ((by_place(name), name) for name in ("position", "lifted_position")), key=lambda x: len(x[0])
-    )
+    by_build = {column: by_place(column) for column in ("position", "lifted_position")}
+    column = max(by_build, key=lambda name: len(by_build[name]))
+    placed = by_build[column]
     named = _with_alleles(variants.join(sites, on="rsid")).with_columns(pl.lit(False).alias("is_placed"))
+    # Where positions have found their share, the build is known, and an rsID far from its place is wrong.
     is_near = pl.lit(True)
     if 2 * len(placed) >= len(named):
         is_near = ((pl.col(column) - pl.col("place")).abs() <= MOST_BASES_APART).fill_null(True)
@@ -137,7 +143,7 @@ def _with_strand(pairs: pl.DataFrame, genotypes: Genotypes) -> pl.DataFrame:
 
 
 def _flipped_by_frequency(pairs: pl.DataFrame, genotypes: Genotypes, flipped_share: float) -> pl.Series:
-    """Null where frequencies cannot tell.
+    """Whether each variant is on the other strand, or null where allele frequencies cannot tell.
 
     How far they may stray from the published ones, by ancestry or chance, is measured on the other variants.
     """
@@ -167,7 +173,7 @@ def _effect_frequency(found: pl.DataFrame, genotypes: Genotypes) -> Floats:
 
 
 def effect_copies(wanted: pl.DataFrame, found: pl.DataFrame, genotypes: Genotypes) -> Floats:
-    """As [wanted, people], with NaN where a variant was not found or not called."""
+    """Copies of the effect allele, as [wanted, people]. NaN where a variant was not found or not called."""
     copies = np.full((len(wanted), len(genotypes.people)), np.nan)
     counted = genotypes.copies(found["site"].to_numpy().astype(np.intp))
     copies[found["wanted"]] = np.where(found["counts_effect"].to_numpy()[:, None], counted, 2 - counted)

@@ -14,7 +14,7 @@ _NAME = r"^chr(?<chromosome>[0-9A-Z]+)_(?<position>\d+)_(?<non_effect>[A-Z]+)_(?
 
 
 def input_names(sites: pl.DataFrame) -> pl.Series:
-    """Null for a site that lacks a place or an allele."""
+    """The input name of each site, or null if it lacks a place or an allele."""
     names = sites.select(
         pl.format("chr{}_{}_{}_{}", "chromosome", "position", "other", "counted")
     ).to_series()

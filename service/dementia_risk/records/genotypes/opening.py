@@ -39,6 +39,7 @@ def open_genotypes(path: Path, wanted: pl.DataFrame | None = None) -> Genotypes:
 
 
 def require_distinct(people: list[str], where: str) -> None:
+    """Refuse a list that has someone twice. `where` names the files for the message."""
     if repeated := [person for person, count in Counter(people).items() if count > 1]:
         raise DataError(
             f"{repeated[0]} is in {where} more than once. Give each person one sample, in one file."

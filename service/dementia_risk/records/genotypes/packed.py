@@ -3,6 +3,8 @@
 A genome-wide study is two billion genotypes, so they are counted and summed without being unpacked.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,18 +21,19 @@ _BYTES_AT_ONCE = 2**17
 
 
 def pack(copies: NDArray[np.integer]) -> Packed:
-    """From [variants, people] of 0, 1 or 2, with -1 for a missing call."""
+    """Pack [variants, people] of 0, 1 or 2, with -1 for a missing call."""
     codes = np.pad(_CODE_OF_COPIES[copies], [(0, 0), (0, -copies.shape[1] % 4)])
     return codes[:, 0::4] | codes[:, 1::4] << 2 | codes[:, 2::4] << 4 | codes[:, 3::4] << 6
 
 
 def unpack(packed: Packed, people: int) -> Floats:
-    """As [variants, people], with NaN for a missing call."""
+    """Copies of the counted allele, as [variants, people], with NaN for a missing call."""
     return COPIES[CODES_IN_BYTE].take(packed, axis=0).reshape(len(packed), 4 * packed.shape[1])[:, :people]
 
 
 def count_genotypes(packed: Packed, among: NDArray[np.bool_]) -> NDArray[np.int64]:
     """For each variant, how many of the chosen people have 0, 1 and 2 copies, as [variants, 3]."""
+    # A missing call has the code 01, which here serves to mark the low bit of each chosen person.
     chosen = _words(pack(np.where(among, -1, 2)[None]))
     low, high, both = np.empty((3, len(packed)), np.int64)
     for part in parts(packed):
@@ -42,7 +45,7 @@ def count_genotypes(packed: Packed, among: NDArray[np.bool_]) -> NDArray[np.int6
 
 
 def allele_frequency(counts: NDArray[np.int64]) -> Floats:
-    """Of the counted allele; NaN where nobody has a call."""
+    """The counted allele's frequency, from `count_genotypes`. It is NaN where nobody has a call."""
     called = counts.sum(axis=1)
     return counts @ [0, 0.5, 1] / np.where(called, called, np.nan)
 
@@ -55,7 +58,7 @@ def sum_by_person(packed: Packed, worth: Floats, people: int) -> tuple[Floats, F
     """
     # The imaginary part counts the missing calls in the same look-up.
     by_code = worth[:, [2, 3, 1, 0]] + 1j * np.isnan(COPIES)
-    totals = np.zeros((4, 8 * -(-packed.shape[1] // 8)), complex)
+    totals = np.zeros((4, 8 * math.ceil(packed.shape[1] / 8)), complex)
     for part in parts(packed):
         filler = [(0, -len(by_code[part]) % 4), (0, 0)]
         a, b, c, d = np.pad(by_code[part], filler).reshape(4, -1, 4)
@@ -70,6 +73,7 @@ def sum_by_person(packed: Packed, worth: Floats, people: int) -> tuple[Floats, F
 
 
 def parts(packed: Packed) -> list[slice]:
+    """Slices of the variants, each a multiple of four and small enough for the processor's cache."""
     step = 4 * max(1, min(1024, _BYTES_AT_ONCE // (4 * packed.shape[1])))
     return [slice(start, start + step) for start in range(0, len(packed), step)]
 

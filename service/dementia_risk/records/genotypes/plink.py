@@ -1,5 +1,6 @@
 """PLINK 1 binary files: .bed, with its .bim and .fam."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ _UNUSED = dict.fromkeys(["father", "mother", "sex", "pheno"])
 
 
 def read_plink(path: Path) -> Genotypes:
+    """The genotypes of a .bed, which is mapped into memory and not read."""
     for partner in (path.with_suffix(".bim"), path.with_suffix(".fam")):
         if not partner.is_file():
             raise DataError(f"{path} needs {partner.name} beside it. Copy all three PLINK files.")
@@ -25,7 +27,7 @@ def read_plink(path: Path) -> Genotypes:
             f"{path} is not a PLINK 1 file set with six columns in its .bim and .fam. "
             "Write it again with `plink2 --make-bed`."
         ) from None
-    shape = (len(sites), -(-len(people) // 4))
+    shape = (len(sites), math.ceil(len(people) / 4))
     with path.open("rb") as stream:
         is_by_variant = stream.read(3) == b"\x6c\x1b\x01"
     if not is_by_variant or 0 in shape or path.stat().st_size != 3 + shape[0] * shape[1]:

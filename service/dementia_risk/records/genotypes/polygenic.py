@@ -23,12 +23,14 @@ _CALLS_AT_ONCE = 30_000_000
 
 
 class Scores(NamedTuple):
+    """The polygenic scores of a file, and the variants behind them."""
+
     # `polygenic_score`, `share_of_variants_found` and `reason` for each person.
     people: pl.DataFrame
     matches: Matches
 
     def percentiles(self) -> pl.Series:
-        """Among people with the weights' published frequencies, taking the variants found as independent."""
+        """Each score's percentile, from the published frequencies and taking the variants as independent."""
         worth = self.matches.found[WORTH].to_numpy()
         shares = _genotype_shares(self.matches.found["frequency"].to_numpy())
         means = (shares * worth).sum(axis=1)
@@ -41,7 +43,7 @@ class Scores(NamedTuple):
 
 
 def polygenic_scores(genotypes: Genotypes, weights: Weights) -> Scores:
-    """A variant that the file lacks adds nothing. A missing call adds the variant's mean."""
+    """Everyone's score. A variant that the file lacks adds nothing, and a missing call adds its mean."""
     matches = match(weights.variants, genotypes)
     total, called = _sums(genotypes, matches.found)
     people = pl.DataFrame({"total": total, "called": called.astype(int)})

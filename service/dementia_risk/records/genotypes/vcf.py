@@ -45,6 +45,7 @@ class _Site(NamedTuple):
 
 
 def read_vcf(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
+    """The genotypes of a VCF, gzipped or not: at every site, or only at those that may be `wanted`."""
     with io.BufferedReader(Source(path).open(), 2**20) as stream:  # type: ignore[type-var]
         lines = _lines(path, stream)
         is_from_plink, header = False, b""

@@ -28,6 +28,7 @@ class Weights(NamedTuple):
 
 
 def read_weights(path: Path = BELLENGUEZ) -> Weights:
+    """The weights in a scoring file; by default the bundled ones for Alzheimer's disease."""
     source = Source(path)
     with worded_errors(source), source.open_text(source.encoding()) as text:
         preamble = ""
@@ -85,7 +86,12 @@ def _variants(path: Path, table: pl.DataFrame) -> pl.DataFrame:
     )
 
     weight, dominant, recessive = pl.col("effect_weight"), flag("is_dominant"), flag("is_recessive")
-    by_copies = [weight * 0, weight * ~recessive, weight * (2 - (dominant | recessive).cast(int))]
+    # Multiplying by 0 keeps a missing weight missing, so that it is refused below.
+    by_copies = [
+        weight * 0,
+        weight * pl.when(recessive).then(0).otherwise(1),
+        weight * pl.when(dominant | recessive).then(1).otherwise(2),
+    ]
     inferred = pl.col("hm_inferotherallele").str.extract("^[ACGT]+$", 0)
     table = table.select(
         *(pl.coalesce(name, worth) for name, worth in zip(WORTH, by_copies, strict=True)),

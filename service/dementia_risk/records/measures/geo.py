@@ -16,11 +16,12 @@ _DESCRIPTIONS = re.compile(r"!Sample_(title|source_name|characteristics)(_ch1)?$
 
 
 def is_series_matrix(path: Path) -> bool:
+    """Whether the file starts as a GEO series matrix does."""
     return opening(path).lstrip('"').startswith(("!Series_", "!Sample_"))
 
 
 def read_series_matrix(path: Path, probes: Path | None = None) -> pl.DataFrame:
-    """With a platform's table of `probes`, each gene is the median of its probes."""
+    """A row for each sample. With a platform's table of `probes`, each gene is the median of its probes."""
     every_line = lines(path)
     preamble = list(itertools.takewhile(lambda line: "!series_matrix_table_begin" not in line, every_line))
     rows = [line for line in every_line if line.strip()]

@@ -29,6 +29,7 @@ _SAME_WITHIN = 1e-4
 
 
 def imaging_files(path: Path) -> list[Path]:
+    """The FreeSurfer and Clinica files at a path, which may be a folder."""
     files = [path]
     if path.is_dir():
         files = [file for file in path.rglob("*") if _IN_FOLDERS.fullmatch(file.name) and file.is_file()]

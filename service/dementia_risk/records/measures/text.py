@@ -20,6 +20,7 @@ def opening(path: Path) -> str:
 
 
 def lines(path: Path) -> Iterator[str]:
+    """Each line of a file, gzipped or not, without its ending."""
     source = Source(path)
     with worded_errors(source), source.open_text(source.encoding()) as text:
         while line := source.read_line(text):
@@ -27,6 +28,7 @@ def lines(path: Path) -> Iterator[str]:
 
 
 def cells(line: str) -> list[str]:
+    """The cells of a line between tabs, unquoted and trimmed."""
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter="\t"), [])]
     except csv.Error:
@@ -36,7 +38,7 @@ def cells(line: str) -> list[str]:
 
 
 def numbers(texts: pl.Series, names: Sequence[str], path: Path) -> pl.Series:
-    """`texts` holds an equal run of cells for each of `names`."""
+    """The texts as floats. They hold an equal run of cells for each of `names`, which errors cite."""
     texts = texts.cast(pl.String).str.strip_chars(' "')
     values = texts.cast(pl.Float64, strict=False).fill_nan(None)
     unread = (~values.is_finite().fill_null(False)).arg_true()

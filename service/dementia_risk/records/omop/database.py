@@ -27,9 +27,11 @@ class OmopDatabase:
         return relation
 
     def has(self, table: str) -> bool:
+        """Whether the table exists, with rows or without."""
         return self._relation(table) is not None
 
     def batches(self, table: str, columns: list[str]) -> Iterator[pl.DataFrame]:
+        """An empty frame, and then the table's rows."""
         relation = self._relation(table)
         described = self._connection.execute(f"SELECT * FROM {relation} LIMIT 0").description
         names = [column.name for column in described if column.name.lower() in columns]

@@ -40,9 +40,11 @@ class OmopFiles:
                 self._files[table].append(file)
 
     def has(self, table: str) -> bool:
+        """Whether the table exists, with rows or without."""
         return table in self._files
 
     def batches(self, table: str, columns: list[str]) -> Iterator[pl.DataFrame]:
+        """An empty frame, and then the table's rows."""
         yield pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
         for file in self._files[table]:
             with opened(file) as stream:

@@ -14,19 +14,20 @@ _ROWS_SAMPLED = 2_000
 def with_decimal_points(
     batches: Iterable[pl.DataFrame], verbatim: Collection[str], *, commas_usual: bool = False
 ) -> Iterator[pl.DataFrame]:
-    """Respell the numbers of text batches. Those that nothing settles keep a comma, and so are refused."""
+    """The text batches, with their numbers respelled to have decimal points and no thousands marks.
+
+    The columns in `verbatim` are left alone. A number that nothing settles gets a comma, and so is refused.
+    """
     respellings = None
     for batch in batches:
         if respellings is None and batch.height:
-            respellings = _respellings(
-                batch.head(_ROWS_SAMPLED).select(pl.col(pl.String)).drop(*verbatim, PROBLEM, strict=False),
-                commas_usual,
-            )
+            texts = batch.head(_ROWS_SAMPLED).select(pl.col(pl.String))
+            respellings = _respellings(texts.drop(*verbatim, PROBLEM, strict=False), commas_usual)
         yield batch.with_columns(respellings) if respellings else batch
 
 
 def with_typed_commas(sheet: pl.DataFrame, verbatim: Collection[str]) -> pl.DataFrame:
-    """In a workbook only cells typed as text can have commas; its true numbers say nothing about them."""
+    """The sheet with its decimal commas settled. Only cells typed as text have any, so only they count."""
     return sheet.with_columns(
         cells.str.replace(",", ".").zip_with(cells.str.contains(EITHER_WAY), cells)
         for cells in sheet.drop(verbatim)
@@ -35,13 +36,14 @@ def with_typed_commas(sheet: pl.DataFrame, verbatim: Collection[str]) -> pl.Data
 
 
 def _respellings(sample: pl.DataFrame, commas_usual: bool) -> list[pl.Expr]:
+    """For each column that needs it. A column's own numbers decide, or failing them the whole file's."""
     if not sample.width:
         return []
     cells = pl.concat(sample.get_columns())
 
     def columns_with(pattern: str) -> list[bool]:
         found = cells.str.contains(pattern).fill_null(False).to_numpy()
-        return list(found.reshape(sample.width, -1).sum(axis=1) > 0)
+        return [column.any() for column in found.reshape(sample.width, -1)]
 
     if not commas_usual and not cells.str.contains(",", literal=True).any():
         return []

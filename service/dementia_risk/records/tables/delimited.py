@@ -31,20 +31,24 @@ class _Row(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    merit: tuple[int, ...]
+    """How a file reads with one separator."""
+
+    # Higher is likelier: wanted names in the header, then rows of the commonest width, then that width.
+    fit: tuple[int, int, int]
     separator: str
     headers: list[str]
     lines_before_data: int
 
 
 def open_delimited(source: Source, encoding: str, wanted: Collection[str], numbers: Collection[str]) -> Table:
+    """A table in text. `wanted` names help to find the header; `numbers` is as for `open_table`."""
     with source.open_text(encoding) as text:
         head = text.read(_HEAD_CHARACTERS) + "".join(source.read_line(text) for _ in range(5))
     if not head.strip(SEPARATORS + " \n"):
         raise DataError(f"{source.name} is empty. It needs a header row and a row for each patient.")
     lines = io.StringIO(head).readlines()[:ROWS_SEARCHED]
     source.check_count("columns", 1 + max(line.count(mark) for line in lines for mark in SEPARATORS))
-    layout = max((_layout(lines, separator, wanted) for separator in SEPARATORS), key=lambda it: it.merit)
+    layout = max((_layout(lines, separator, wanted) for separator in SEPARATORS), key=lambda it: it.fit)
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
         # Between semicolons, 1.234 may be a thousand and more.
@@ -57,7 +61,7 @@ def open_delimited(source: Source, encoding: str, wanted: Collection[str], numbe
 
 
 def _layout(lines: list[str], separator: str, wanted: Collection[str]) -> _Layout:
-    rows = list(_rows(deque(lines), separator, read_on=str))
+    rows = list(_rows(deque(lines), separator, read_on=lambda: ""))
     position, hits = find_header([row.cells for row in rows], wanted)
     header = rows[position].cells
     body = [row.cells for row in rows[position + 1 :] if any(row.cells)]
@@ -67,8 +71,8 @@ def _layout(lines: list[str], separator: str, wanted: Collection[str]) -> _Layou
     elif body and header[-1:] == [""] and all(len(cells) == len(header) - 1 for cells in body):
         header = header[:-1]
     [(width, count)] = Counter(len(row.cells) for row in rows if row.cells).most_common(1) or [(0, 0)]
-    merit = (hits, count * (width > 1), width)
-    return _Layout(merit, separator, name_columns(header), sum(row.lines for row in rows[: position + 1]))
+    fit = (hits, count if width > 1 else 0, width)
+    return _Layout(fit, separator, name_columns(header), sum(row.lines for row in rows[: position + 1]))
 
 
 def _blocks(source: Source, encoding: str, layout: _Layout, numbers: list[str]) -> Iterator[pl.DataFrame]:
@@ -85,11 +89,10 @@ def _blocks(source: Source, encoding: str, layout: _Layout, numbers: list[str]) 
             if frame is None and numbers:
                 numbers = []
                 frame = _read_sound(block, layout, numbers)
-            yield from (
-                _read_flawed(source, block, layout, read_line)
-                if frame is None
-                else [without_empty_rows(frame)]
-            )
+            if frame is None:
+                yield from _read_flawed(source, block, layout, read_line)
+            else:
+                yield without_empty_rows(frame)
 
 
 def _block_characters(width: int) -> int:
@@ -136,8 +139,12 @@ def _read_flawed(
     while batch := list(islice(filled, rows_per_batch(width))):
         missing += sum(max(width - len(row.cells), 0) for row in batch)
         source.check_count("cells missing from short rows", missing)
-        cells = [[*(row.cells + [""] * width)[:width], _problem(row, width)] for row in batch]
+        cells = [[*_fitted(row.cells, width), _problem(row, width)] for row in batch]
         yield pl.DataFrame(cells, schema, orient="row").select(pl.all().replace("", None))
+
+
+def _fitted(cells: list[str], width: int) -> list[str]:
+    return cells[:width] + [""] * (width - len(cells))
 
 
 def _problem(row: _Row, width: int) -> str:

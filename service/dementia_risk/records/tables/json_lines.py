@@ -17,6 +17,7 @@ MOST_KEYS_BEYOND_ONE_RECORD = 1_000
 
 
 def open_json(source: Source, encoding: str, *, is_array: bool) -> Table:
+    """A table with a row for each object, and a column for each key that any of them has."""
     # A key may first appear on the last line.
     keys: dict[str, Any] = {}
     widest = 0

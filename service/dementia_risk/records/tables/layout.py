@@ -19,10 +19,10 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[int, int]
     hits = [len(keys & {header_key(c) for c in row if c[0] not in "-0123456789"}) for row in filled]
     most = max(hits, default=0)
     # "Sex: | female" above a table holds a wanted name too, so among equals the fullest row wins.
-    widths = [
-        len(row) if row and count == most and (most or not row[0].startswith("# ")) else 0
-        for row, count in zip(filled, hits, strict=True)
-    ]
+    widths = []
+    for row, count in zip(filled, hits, strict=True):
+        is_comment = bool(row) and count == 0 and row[0].startswith("# ")
+        widths.append(len(row) if count == most and not is_comment else 0)
     widest = max(widths, default=0)
     # A column of row names often has no header.
     enough = max(widest - 1, min(widest, 2))
@@ -30,7 +30,7 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[int, int]
 
 
 def name_columns(header: Row) -> list[str]:
-    """Distinct names. A repeat gains a space, so that it is still seen as a rival to the first."""
+    """A distinct name for each column. A repeat gains a space, so later checks still see it as a repeat."""
     names: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for position, cell in enumerate(header, 1):
@@ -41,6 +41,7 @@ def name_columns(header: Row) -> list[str]:
 
 
 def without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame, less the rows in which every cell is null or blank."""
     # Blanks sort first, so the first column usually settles it at a glance.
     if not frame.to_series().has_nulls() and str(frame.to_series().min())[:1] > " ":
         return frame

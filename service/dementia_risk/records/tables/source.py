@@ -35,12 +35,15 @@ class TableTooLarge(DataError):
 
 
 class Source(NamedTuple):
+    """A path, or the bytes of an upload. Only an upload has limits."""
+
     content: Path | bytes
     # The most that the content may unpack to; a file on disk is read in pieces and needs no limit.
     most_bytes: int | None = None
 
     @property
     def name(self) -> str:
+        """What error messages call it."""
         return str(self.content) if isinstance(self.content, Path) else "The uploaded file"
 
     def open(self) -> IO[bytes]:
@@ -56,6 +59,7 @@ class Source(NamedTuple):
         return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
 
     def check_size(self, unpacked_bytes: int) -> None:
+        """Refuse an upload that has unpacked to more than its limit."""
         if self.most_bytes is not None and unpacked_bytes > self.most_bytes:
             raise TableTooLarge(
                 f"{self.name} unpacks to more than {self.most_bytes // 2**20} MB. "
@@ -63,6 +67,7 @@ class Source(NamedTuple):
             )
 
     def check_count(self, things: str, count: int) -> None:
+        """Refuse an upload with too many of something that MOST_IN_UPLOAD lists."""
         if self.most_bytes is not None and count > MOST_IN_UPLOAD[things]:
             raise TableTooLarge(
                 f"{self.name} has more than {MOST_IN_UPLOAD[things]:,} {things}. "
@@ -70,13 +75,15 @@ class Source(NamedTuple):
             )
 
     def encoding(self) -> str:
+        """UTF-8, UTF-16 or Windows-1252, judged by the first block that is not plain ASCII."""
         with self.open() as stream:
             blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
             sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
         if len(sample) == _BLOCK_BYTES:
             # Whole characters only, in UTF-8 and in UTF-16.
             sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","))]
-            sample += b"\n" * (len(sample) % 2)
+            if len(sample) % 2:
+                sample += b"\n"
         is_wide = sample.count(0) > len(sample) / 4
         known = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "utf_16", "cp1252"]
         # A table is no prose, so no amount of punctuation rules an encoding out.
@@ -86,9 +93,11 @@ class Source(NamedTuple):
         return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
 
     def open_text(self, encoding: str) -> IO[str]:
+        """The unpacked content as text, with every line ending as a newline."""
         return io.TextIOWrapper(self.open(), encoding)
 
     def read_line(self, text: IO[str]) -> str:
+        """The next line, or "" at the end. A line too long for any table is refused."""
         longest = LONGEST_LINE if self.most_bytes is None else LONGEST_UPLOAD_LINE
         line = text.readline(longest)
         if len(line) == longest:

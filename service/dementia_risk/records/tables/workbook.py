@@ -23,6 +23,7 @@ _SHORT_TEXT_BYTES = 100
 
 
 def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
+    """The table on the named sheet, or else on the one that holds the most `wanted` names."""
     with source.open() as stream:
         content = stream.read()
     try:
@@ -60,14 +61,19 @@ def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
             unpacked_bytes += sum(long_texts.get(int(text[1]), 0) for text in _SHARED_TEXT.finditer(sheet))
             source.check_size(unpacked_bytes)
         if cells := _FILLED_CELL.findall(sheet):
-            columns, rows = ({cell[part] for cell in cells} for part in (0, 1))
+            columns, rows = {column for column, _ in cells}, {row for _, row in cells}
             letters = max(map(bytes.upper, columns), key=lambda column: (len(column), column))
-            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-            if width * (height := max(map(int, rows))) > 20 * len(cells) + _MOST_EMPTY_CELLS:
+            height = max(map(int, rows))
+            if _column_number(letters) * height > 20 * len(cells) + _MOST_EMPTY_CELLS:
                 raise DataError(
                     f"{source.name} has stray cells as far as column {letters.decode()} and row "
                     f"{height}. Delete them, or save the table as CSV."
                 )
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _check_by_trial(source: Source, content: bytes) -> None:
@@ -100,7 +106,8 @@ def _find_sheet(
             found.append(((hits, cells.width > 1), name, cells, position))
     if not found:
         raise DataError(f"{source.name} is empty. It needs a header row and a row for each patient.")
-    best = [sheet[1:] for sheet in found if sheet[0] == max(merit for merit, *_ in found)]
+    best_fit = max(fit for fit, *_ in found)
+    best = [(name, cells, position) for fit, name, cells, position in found if fit == best_fit]
     if len(best) > 1:
         raise DataError(
             f"{source.name} has a table on each of the sheets {', '.join(name for name, *_ in best)}. "

@@ -13,7 +13,7 @@ _MOST_SECONDS = 60
 
 
 def count_cells(content: bytes) -> int | None:
-    """In all sheets, empty cells included; None if they do not fit. A damaged file has none."""
+    """The cells of all sheets, empty ones included, or None if they do not fit. A damaged file has 0."""
     try:
         trial = subprocess.run(
             [sys.executable, "-P", __file__], input=content, capture_output=True, timeout=_MOST_SECONDS
