@@ -166,3 +166,15 @@ def test_a_name_adds_to_a_vaguer_code():
     fhir = from_fhir(resource("Condition", code=coded(*vague) | {"text": name}))
     row = {"condition_concept_id": 1, "condition_start_date": DAY, "condition_source_value": name}
     assert sets(fhir) == sets(from_omop("condition_occurrence", row, {1: vague})) == "dementia"
+
+
+@pytest.mark.parametrize(
+    ("certainty", "expected"),
+    [("confirmed", "dementia"), ("provisional", SUSPECTED), ("differential", SUSPECTED), ("refuted", "")],
+)
+def test_a_diagnosis_that_is_not_certain(certainty, expected):
+    fhir = from_fhir(resource("Condition", code=coded(*DEMENTIA), verificationStatus=status(certainty)))
+    row = {"condition_concept_id": 1, "condition_start_date": DAY}
+    concepts = {1: DEMENTIA, 2: Concept("Condition Status", "", f"{certainty.title()} diagnosis")}
+    for given in ({"condition_status_concept_id": 2}, {"condition_status_source_value": certainty}):
+        assert sets(from_omop("condition_occurrence", row | given, concepts)) == sets(fhir) == expected

@@ -187,16 +187,12 @@ class FactReader:
             facts.nameless += 1
         if not sets:
             return
-        if "differential" in verification:
-            sets = self._sets.when_suspected(sets)
-        elif "provisional" in verification or "unconfirmed" in verification:
-            sets = self._sets.when_provisional(sets)
         end = day_of(condition.abatement_date_time or (condition.abatement_period or _NO_PERIOD).end)
         clinical = _statuses(condition.clinical_status)
         if not end and clinical.isdisjoint(("resolved", "inactive", "remission")):
             end = recorded if clinical.isdisjoint(("active", "recurrence", "relapse")) else ONGOING
         age_years = None if onset else _onset_years(condition)
-        for name in sets:
+        for name in self._sets.with_status(sets, verification):
             event = Event(name, _cite(condition, url), onset or recorded, end)
             event.encounter = target(condition.encounter, "Encounter")
             if age_years is not None:

@@ -42,6 +42,10 @@ def events_of(
     table: str, rows: pl.DataFrame, visits: pl.DataFrame, vocabulary: Vocabulary
 ) -> Iterator[tuple[int, Event]]:
     """A person's id and an event, for each code set of each row that `with_meanings` gave."""
+    if "status" in rows.columns and (rows["status_concept"].ne(0) | rows["status"].ne("")).any():
+        statuses = rows.select("sets", "status_concept", "status").iter_rows()
+        sets = [vocabulary.with_status(*row) for row in statuses]
+        rows = rows.with_columns(sets=pl.Series(sets, dtype=pl.List(pl.String)))
     rows = rows.filter(pl.col("sets").list.len() > 0).explode("sets")
     rows = rows.with_columns(pl.col(pl.Date).cast(pl.String), id=pl.format(f"{table}/{{}}", "id"))
     if "value" not in rows.columns:

@@ -49,7 +49,12 @@ FIELDS: dict[str, dict[str, str]] = {
         "end": "visit_end_date",
     },
     "condition_occurrence": _events(
-        "condition_occurrence", "condition", "condition_start_date", end="condition_end_date"
+        "condition_occurrence",
+        "condition",
+        "condition_start_date",
+        end="condition_end_date",
+        status_concept="condition_status_concept_id",
+        status="condition_status_source_value",
     ),
     "condition_era": _events(
         "condition_era", "condition", "condition_era_start_date", end="condition_era_end_date"
@@ -114,7 +119,10 @@ COLUMNS = {
 
 ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
 _REQUIRED = ("person", "concept", "date", "year", "sex_concept", "ancestor_concept", "target_concept")
-_TEXTS = ("source", "value_source", "value_text", "unit_source", "moment", "name", "system", "code", "kind")
+_TEXTS = (
+    "source", "value_source", "value_text", "unit_source", "moment", "status",
+    "name", "system", "code", "kind",
+)  # fmt: skip
 
 PEOPLE_PER_PART = 4_000
 _ROWS_IN_MEMORY = 500_000

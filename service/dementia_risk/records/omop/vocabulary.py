@@ -158,6 +158,11 @@ class Vocabulary:
         codes, names = self._label(concept)
         return Label((*codes, ("snomed", text), ("source", text)), (*names, text))
 
+    def with_status(self, sets: list[str], concept: int, source: str) -> list[str]:
+        """What a diagnosis counts as, given its status, such as "Preliminary diagnosis"."""
+        words = {name.lower().removesuffix(" diagnosis") for name in (*self._label(concept).names, source)}
+        return list(self._sets.with_status(tuple(sets), words))
+
     def unit(self, concept: int, source: str) -> str:
         """A unit as UCUM writes it, if its concept is known, or else as the source does."""
         if concept in self._concepts:

@@ -171,6 +171,16 @@ class CodeSets:
         """What a provisional diagnosis counts as: itself, unless it has a set for being suspected."""
         return tuple(sorted({self.sets[name].suspected or name for name in sets}))
 
+    def with_status(self, sets: tuple[str, ...], statuses: set[str]) -> tuple[str, ...]:
+        """What a diagnosis counts as, given the words in which the chart says how certain it is."""
+        if statuses & {"refuted", "ruled out", "entered-in-error"}:
+            return ()
+        if statuses & {"differential", "rule out"}:
+            return self.when_suspected(sets)
+        if statuses & {"provisional", "unconfirmed", "preliminary"}:
+            return self.when_provisional(sets)
+        return sets
+
 
 def is_name(code: str) -> bool:
     """Whether what stands in the place of a code is written in words."""
