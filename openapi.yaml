@@ -22,8 +22,13 @@ paths:
                     type: array
                     items:
                       $ref: '#/components/schemas/Manifest'
+                  patient_inputs:
+                    type: array
+                    items:
+                      $ref: '#/components/schemas/Input'
                 required:
                 - models
+                - patient_inputs
                 additionalProperties: false
         '401':
           $ref: '#/components/responses/401'
@@ -985,6 +990,12 @@ components:
             type: string
         age_group:
           $ref: '#/components/schemas/AgeGroup'
+        as_of:
+          type: string
+        assumed_absent:
+          type: array
+          items:
+            type: string
         band:
           anyOf:
           - enum:
@@ -1010,6 +1021,12 @@ components:
           type: number
         explanation:
           type: string
+        figure:
+          type: string
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
         horizon_years:
           anyOf:
           - type: number
@@ -1051,6 +1068,10 @@ components:
           type: string
         score:
           type: number
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
         status:
           enum:
           - ineligible
@@ -1162,6 +1183,23 @@ components:
       required:
       - input
       - message
+    ShownFinding:
+      title: ShownFinding
+      description: A finding as answers give it. Programs branch on `code`, and people read `text`.
+      type: object
+      properties:
+        code:
+          type: string
+        input:
+          anyOf:
+          - type: string
+          - type: 'null'
+        text:
+          type: string
+      required:
+      - code
+      - input
+      - text
     Interval:
       title: Interval
       type: object
@@ -1200,6 +1238,32 @@ components:
       required:
       - id
       - version
+    Source:
+      title: Source
+      description: The record in a chart behind an input.
+      type: object
+      properties:
+        date:
+          anyOf:
+          - type: string
+          - type: 'null'
+        input:
+          type: string
+        resource:
+          anyOf:
+          - type: string
+          - type: 'null'
+        value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+      required:
+      - date
+      - input
+      - resource
+      - value
     Assessed:
       title: Assessed
       type: object
@@ -1211,12 +1275,16 @@ components:
         results:
           type: array
           items:
-            $ref: '#/components/schemas/ChartResult'
+            $ref: '#/components/schemas/Result'
+        summary:
+          $ref: '#/components/schemas/Summary'
       required:
       - advice
       - results
-    ChartResult:
-      title: ChartResult
+      - summary
+    Result:
+      title: Result
+      description: A refusal has `errors` and no number. A continuous outcome has `estimate` and `interval`.
       type: object
       properties:
         advice:
@@ -1256,6 +1324,12 @@ components:
           type: number
         explanation:
           type: string
+        figure:
+          type: string
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
         horizon_years:
           anyOf:
           - type: number
@@ -1308,32 +1382,67 @@ components:
       - question
       - status
       - validation
-    Source:
-      title: Source
-      description: The record behind an input.
+    Summary:
+      title: Summary
+      description: '`lead` and `band` are null unless the state is `risk`, and `reason` unless it is `not_assessed`.'
       type: object
       properties:
-        date:
+        band:
           anyOf:
-          - type: string
+          - enum:
+            - high
+            - low
+            - raised
           - type: 'null'
-        input:
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
+        headline:
           type: string
-        resource:
+        lead:
           anyOf:
           - type: string
           - type: 'null'
-        value:
+        next_steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/NextStep'
+        reason:
           anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
+          - enum:
+            - chart_incomplete
+            - deceased
+            - figures_mislead
+            - inputs_missing
+            - invalid
+            - no_model
+          - type: 'null'
+        state:
+          enum:
+          - known_dementia
+          - needs_assessment
+          - not_assessed
+          - risk
       required:
-      - date
-      - input
-      - resource
-      - value
+      - band
+      - findings
+      - headline
+      - lead
+      - next_steps
+      - reason
+      - state
+    NextStep:
+      title: NextStep
+      type: object
+      properties:
+        code:
+          type: string
+        text:
+          type: string
+      required:
+      - code
+      - text
     ProblemDetails:
       title: ProblemDetails
       description: RFC 9457 problem details.
@@ -1377,7 +1486,7 @@ components:
       properties:
         format:
           type: integer
-          default: 1
+          default: 2
         id:
           type: string
           maxLength: 64
@@ -1399,6 +1508,9 @@ components:
           $ref: '#/components/schemas/SequenceRules'
         method:
           type: string
+        clinical_use:
+          type: boolean
+          default: true
         outcome:
           $ref: '#/components/schemas/Outcome'
         population:
@@ -2113,7 +2225,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2135,6 +2247,105 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
         apoe_e4_carrier:
           title: APOE e4 carrier
           type:
@@ -2258,6 +2469,17 @@ components:
           type:
           - boolean
           - 'null'
+        hearing_loss:
+          title: Hearing loss
+          type:
+          - boolean
+          - 'null'
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
       required: []
       additionalProperties: false
     Inputs-caide:
@@ -2308,7 +2530,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2330,6 +2552,105 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
       required:
       - age
       - sex
@@ -2391,7 +2712,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2413,6 +2734,105 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
       required:
       - age
       - sex
@@ -2431,7 +2851,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         age:
           title: Age
           type: number
@@ -2498,6 +2918,105 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
       required:
       - age
       - sex
@@ -2536,7 +3055,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2550,6 +3069,113 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
       required:
       - age
       - mmse
@@ -2582,7 +3208,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2596,6 +3222,113 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
       required:
       - age
       - mmse
@@ -2621,7 +3354,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2635,6 +3368,113 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
       required:
       - age
       - mmse
@@ -2659,7 +3499,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2673,6 +3513,113 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
       required:
       - age
       - mmse
@@ -2744,7 +3691,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2766,6 +3713,113 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
       required:
       - age
       - sex
@@ -2837,7 +3891,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2859,6 +3913,105 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
       required:
       - age
       - sex
@@ -2934,7 +4087,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: A diagnosis, or a dementia drug.
+          description: A diagnosis of dementia, of any cause.
         memory_complaint:
           title: Memory complaint or MCI
           type:
@@ -2956,6 +4109,105 @@ components:
           minimum: 0.0
           maximum: 30.0
           description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
       required:
       - age
       - sex

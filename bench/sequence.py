@@ -13,13 +13,13 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from dementia_risk.clinical.site import Site
 from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.model.manifest import Credit, Validation
 from dementia_risk.model.sequence.codebook import Code, Codebook, Markers
 from dementia_risk.model.sequence.events import day_number, read_events
 from dementia_risk.model.sequence.graph import SequenceGraph
-from dementia_risk.model.sequence.scoring import SequenceModel
-from dementia_risk.model.site import Site
+from dementia_risk.model.sequence.model import SequenceModel
 from dementia_risk.records.populations import open_omop
 from dementia_training.export.additive import Term
 from dementia_training.export.folder import describe
@@ -99,7 +99,7 @@ def one_patient():
     codes = model.graph.codebook.codes
     inputs, person = patient(codes), np.array([[80.0, 1.0]])
     assert len(model.score(inputs)["contributions"]) == DISTINCT_CODES + 3
-    history = model.read(read_events(inputs["events"]), day_number(simulated.INDEX_DATE)).history
+    history = model.checks.read(read_events(inputs["events"]), day_number(simulated.INDEX_DATE)).history
     bags = sparse.csr_array((np.ones(len(history.codes)), history[1:]), (VISITS, len(codes)))
     histories = Histories(person - [75, 0], np.array([0, VISITS]), history.days_before, bags)
     # Both sides start from their own ready-made tensors.

@@ -1,8 +1,8 @@
 import polars as pl
-
-from dementia_risk.batch.table_population import TablePopulation
 from dementia_risk.batch.upload import csv_bytes
 from dementia_risk.model.table_scoring import score_checked
+
+from dementia_risk.batch.table_population import TablePopulation
 from tests.charts.fhir import models
 
 

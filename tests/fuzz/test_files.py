@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from dementia_risk.batch.upload import Upload, csv_bytes
 from hypothesis import strategies as st
 
 import dementia_risk
 from dementia_risk.batch.column_map import column_map
-from dementia_risk.batch.upload import Upload, csv_bytes
 from dementia_risk.model.catalog import bundled_dir
 from dementia_risk.records.genotypes.apoe import read_apoe
 from dementia_risk.records.genotypes.opening import open_genotypes

@@ -5,9 +5,9 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 import pytest
+from dementia_risk.batch.upload import Upload
 
 from dementia_risk.batch.column_map import column_map
-from dementia_risk.batch.upload import Upload
 from dementia_risk.errors import DataError, DementiaRiskError
 from dementia_risk.model.cells import encode_column
 from dementia_risk.records.dates import day_of

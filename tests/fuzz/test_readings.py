@@ -5,9 +5,9 @@ import re
 from datetime import date
 
 import polars as pl
+from dementia_risk.batch.upload import Upload
 from hypothesis import strategies as st
 
-from dementia_risk.batch.upload import Upload
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.cells import encode_column
 from dementia_risk.records.dates import day_of, first_day, instant, last_day

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from dementia_risk.model.interpretation import EvidenceCurve, Meanings
 from msgspec.structs import replace
 
 from dementia_risk import load
-from dementia_risk.model.interpretation import EvidenceCurve, Meanings
 from dementia_risk.model.manifest import CalibrationCurve
 
 

@@ -18,7 +18,7 @@ from dementia_risk.model.catalog import open_models
 from dementia_risk.model.record_schema import RecordSchema
 from tests.model.patients import PAQUID, THIN
 
-MODELS = open_models()
+MODELS = {name: load(name) for name in open_models()}
 
 
 @pytest.mark.parametrize(

@@ -77,3 +77,6 @@ def timeline_of(tables, person):
     row = tables["person"].filter(person_id=person).row(0, named=True)
     sex = "male" if row["gender_concept_id"] == 8507 else "female"
     return {"age": 2017 - row["year_of_birth"], "sex": sex, "as_of": AS_OF, "events": events}
+
+
+SIMULATED_CAUTION = "Trained on simulated data: not for the care of patients."

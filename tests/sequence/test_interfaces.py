@@ -11,14 +11,13 @@ import pytest
 import yaml
 
 import dementia_risk
-from dementia_risk.model.result_form import SIMULATED_CAUTION
 from dementia_risk.web.app import create_app
 from dementia_risk.web.settings import Settings
 from dementia_training.sequence import simulated
 from dementia_training.sequence.simulated import FIRST, SECOND
 from dementia_training.sequence.vocabulary import FHIR_SYSTEMS
 from tests.batch.support import read_scored, score
-from tests.sequence.support import AS_OF, event, patient, timeline_of
+from tests.sequence.support import AS_OF, SIMULATED_CAUTION, event, patient, timeline_of
 from tests.web.patients import HOOK, bundle, hook_call
 from tests.web.server import serve
 from tests.web.strict import assert_card, assert_fhir

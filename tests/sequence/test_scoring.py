@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 
 import dementia_risk
 from dementia_risk.errors import DataError, ModelError
-from dementia_risk.model.result_form import SIMULATED_CAUTION
 from dementia_training.sequence import simulated
 from dementia_training.sequence.simulated import FIRST, SECOND
 from dementia_training.training import train
-from tests.sequence.support import event, patient, recipe
+from tests.sequence.support import SIMULATED_CAUTION, event, patient, recipe
 
 UNKNOWN = 12345
 

@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 from msgspec.structs import replace
 
+from dementia_risk.clinical.headers import match_headers
 from dementia_risk.clinical.inputs import Coding, Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import encode_column
-from dementia_risk.model.headers import match_headers
 
 NUMBER = Input(name="x", label="X", type="number", unit="mmol/L")
 YES_OR_NO = Input(name="x", label="X", type="boolean")

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from dementia_risk.batch.upload import Upload
 
 import dementia_risk
-from dementia_risk.batch.upload import Upload
 from dementia_risk.cli import main
+from dementia_risk.clinical.headers import match_headers
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import encode_column
-from dementia_risk.model.headers import match_headers
 from dementia_risk.records.tables import read_table
 from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text, as_workbook
 

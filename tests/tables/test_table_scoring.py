@@ -3,17 +3,18 @@
 import pandas as pd
 import polars as pl
 import pytest
+from dementia_risk.batch.upload import Upload
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dementia_risk
-from dementia_risk.batch.upload import Upload
+from dementia_risk import load
 from dementia_risk.clinical.inputs import ANY_NUMBER
 from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
 from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text
 
-MODELS = open_models()
+MODELS = {name: load(name) for name in open_models()}
 THIN = MODELS["thin"]
 
 

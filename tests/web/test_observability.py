@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from dementia_risk.model.catalog import open_models
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 from dementia_risk.web import population
 from dementia_risk.web.app import create_app
 from dementia_risk.web.settings import Settings

@@ -55,6 +55,7 @@ published:
 bands:
   raised: {risk: 0.05, reason: The authors' calculator calls 5% or more "at risk".}
   high: {risk: 0.10, reason: "Twice the raised threshold: a convention, not a published cut-off."}
+clinical_use: false
 cautions:
   - The authors warn against clinical use and mass screening before further validation.
   - No calibration curve is available. The risk factors multiply, so very high risks are an extrapolation.

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dementia_risk.clinical.bands import Threshold
 from dementia_risk.clinical.inputs import Histogram, Input
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.histograms import bin_counts, bin_labels
-from dementia_risk.model.manifest import Threshold
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 
 # Shown beside a model's own thresholds, for a site that is choosing its own.
 ROUND_THRESHOLDS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)

@@ -1,43 +1,43 @@
 """Runs a population through models, batch by batch, into one output."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Protocol
+from typing import Any, BinaryIO, Protocol
 
 import msgspec
-import numpy as np
 import polars as pl
 
-from dementia_risk.batch.table_population import Scored
-from dementia_risk.batch.tally import Tally
-from dementia_risk.errors import DataError, ModelError
-from dementia_risk.model.catalog import open_model
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.table_scoring import scored_schema
+from dementia_risk.assessment.answers import Answers, answer_together
+from dementia_risk.assessment.assessment import Assessments
+from dementia_risk.assessment.results import results_of
+from dementia_risk.batch.model_counts import ModelCounts
+from dementia_risk.errors import DataError
+from dementia_risk.model.input_checks import Checked, InputChecks
+from dementia_risk.model.model import Model
+from dementia_risk.outputs.assessed_table import assessed_table
+from dementia_risk.outputs.risk_assessment import as_resource, summary_resource
+from dementia_risk.outputs.scored_table import interleave, scored_table
 from dementia_risk.outputs.table_files import WRITERS, gzipped
 from dementia_risk.outputs.whole_file import whole_file
 
 RISK_ASSESSMENTS = "ndjson"
+# A full result takes some kilobytes, so few are held at once.
+RESULTS_PER_BATCH = 1_000
 
 
 class Batch(Protocol):
+    """Some patients of a table or of charts."""
+
     @property
-    def ids(self) -> pl.Series: ...
+    def ids(self) -> Any: ...
 
-    def scored(self, model: Model) -> Scored: ...
+    @property
+    def references(self) -> Sequence[str | None]: ...
 
-    def resources(self, model: Model) -> list[dict]: ...
-
-
-def open_distinct(names: Iterable[str | os.PathLike[str]]) -> list[Model]:
-    models = [open_model(name) for name in names]
-    ids = [model.manifest.id for model in models]
-    if repeated := [name for name in ids if ids.count(name) > 1]:
-        raise ModelError(f"Two of the models have the id {repeated[0]}. Score with each in a run of its own.")
-    return models
+    def checked(self, checks: InputChecks) -> Checked: ...
 
 
 def output_format(output: Path) -> tuple[str, bool]:
@@ -54,31 +54,71 @@ def output_format(output: Path) -> tuple[str, bool]:
     return ending, name.endswith(".gz")
 
 
-def screen(
-    batches: Iterable[Batch], tallies: Sequence[Tally], output: Path, advance: Callable[[int], None]
-) -> None:
-    """Write a row for each patient and each tally's model, and fill the tallies."""
-    ending, is_gzipped = output_format(output)
-    models = [tally.model for tally in tallies]
+def answers_for(models: Sequence[Model], batch: Batch) -> list[Answers]:
+    """Each model's answers for the patients of a batch."""
+    return answer_together(models, [batch.checked(model.checks) for model in models])
 
-    def tallied() -> Iterator[tuple[Batch, list[pl.DataFrame]]]:
+
+def scored_rows(models: Sequence[Model], batch: Batch, answers: Sequence[Answers]) -> pl.DataFrame:
+    """A batch's rows of a scored file."""
+    return interleave(models, pl.Series("id", batch.ids), list(map(scored_table, answers)))
+
+
+def score_into(output: Path, batches: Iterable[Batch], counts: Sequence[ModelCounts]) -> None:
+    """Writes a row for each patient and each counted model, and fills the counts."""
+    models = [each.model for each in counts]
+
+    def answered() -> Iterator[tuple[Batch, list[Answers]]]:
         for batch in batches:
-            yield batch, [tally.add(batch.scored(tally.model)) for tally in tallies]
-            advance(len(batch.ids))
+            by_model = answers_for(models, batch)
+            for own_counts, answers in zip(counts, by_model, strict=True):
+                own_counts.add(answers)
+            yield batch, by_model
 
-    with whole_file(output) as file, gzipped(file) if is_gzipped else nullcontext(file) as stream:
-        if ending == RISK_ASSESSMENTS:
-            for batch, _ in tallied():
-                by_patient = zip(*map(batch.resources, models), strict=True)
-                stream.write(msgspec.json.Encoder().encode_lines(chain.from_iterable(by_patient)))
+    with _opened(output) as (ending, stream):
+        if ending != RISK_ASSESSMENTS:
+            WRITERS[ending]((scored_rows(models, *each) for each in answered()), stream)
+            return
+        for batch, by_model in answered():
+            by_patient = zip(*(_resources(answers, batch) for answers in by_model), strict=True)
+            stream.write(msgspec.json.Encoder().encode_lines(chain.from_iterable(by_patient)))
+
+
+def assess_into(output: Path, batches: Iterable[Batch], models: Sequence[Model]) -> Counter[tuple[str, str]]:
+    """Writes a row for each patient. Gives the count of each state, by its band or reason if it has one."""
+    counts: Counter[tuple[str, str]] = Counter()
+
+    def count(summary: Any) -> None:
+        counts[summary["state"], summary["reason"] or summary["band"] or ""] += 1
+
+    def rows(batch: Batch, *, with_codes: bool) -> pl.DataFrame:
+        summaries = list(Assessments(models, batch.checked).summaries())
+        for summary, _ in summaries:
+            count(summary)
+        return assessed_table(pl.Series("id", batch.ids), summaries, with_codes=with_codes)
+
+    with _opened(output) as (ending, stream):
+        if ending != RISK_ASSESSMENTS:
+            WRITERS[ending]((rows(batch, with_codes=ending == "jsonl") for batch in batches), stream)
+            return counts
+        for batch in batches:
+            for assessment in Assessments(models, batch.checked).in_full(batch.references):
+                count(assessment.summary)
+                stream.write(msgspec.json.encode(summary_resource(models, assessment)) + b"\n")
+    return counts
+
+
+def _resources(answers: Answers, batch: Batch) -> list[dict]:
+    results = zip(results_of(answers), batch.references, strict=True)
+    return [as_resource(answers.model, result, patient) for result, patient in results]
+
+
+@contextmanager
+def _opened(output: Path) -> Iterator[tuple[str, BinaryIO]]:
+    ending, is_gzipped = output_format(output)
+    with whole_file(output) as file:
+        if is_gzipped:
+            with gzipped(file) as stream:
+                yield ending, stream
         else:
-            WRITERS[ending]((interleave(models, batch.ids, tables) for batch, tables in tallied()), stream)
-
-
-def interleave(models: Sequence[Model], ids: pl.Series, tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Each model's table as one, with a patient's rows together."""
-    if len(tables) == 1:
-        return tables[0].clone().insert_column(0, ids)
-    stacked = pl.concat([pl.DataFrame(schema=scored_schema(models)), *tables], how="diagonal", rechunk=True)
-    patient, model = np.divmod(np.arange(stacked.height), len(models))
-    return stacked[model * len(ids) + patient].insert_column(0, ids.gather(patient))
+            yield ending, file

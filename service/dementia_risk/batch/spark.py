@@ -8,25 +8,17 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from dementia_risk.batch.chart_scoring import ChartScoring
-from dementia_risk.batch.screening import Batch, interleave, open_distinct
-from dementia_risk.batch.table_population import TableBatch
+from dementia_risk.batch.screening import Batch, answers_for, scored_rows
+from dementia_risk.batch.table_population import TableBatch, rules_for_table
 from dementia_risk.clinical.as_of import parse_as_of
+from dementia_risk.clinical.headers import header_key
+from dementia_risk.clinical.site import Site
 from dementia_risk.errors import DataError
-from dementia_risk.model.catalog import load_model
-from dementia_risk.model.headers import header_key
+from dementia_risk.model.catalog import ModelName, load_model, open_named
 from dementia_risk.model.manifest import GRAPH_FILE, Manifest
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence.scoring import refuse_sequence_models
-from dementia_risk.model.site import Site
-from dementia_risk.model.table_columns import (
-    ColumnMap,
-    check_mapped_names,
-    find_columns,
-    find_id,
-    wanted_headers,
-)
-from dementia_risk.model.table_scoring import scored_schema
+from dementia_risk.model.model import Model
+from dementia_risk.model.table_columns import ColumnMap, find_columns, find_id, wanted_headers
+from dementia_risk.outputs.scored_table import scored_schema
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.omop import tables as omop_tables
 from dementia_risk.records.omop.timelines import omop_batch
@@ -39,8 +31,6 @@ try:
     from pyspark.sql.pandas.types import to_arrow_schema
 except ImportError as error:
     raise ImportError('Scoring on Spark needs the `spark` extra: pip install ".[spark]"') from error
-
-ModelName = str | os.PathLike[str]
 
 _ROWS_SAMPLED = 10_000
 
@@ -56,7 +46,7 @@ def score(
 
     The driver opens the models and applies the site's settings; executors need only the package.
     """
-    opened = open_distinct([models] if isinstance(models, str | os.PathLike) else models)
+    opened = open_named([models] if isinstance(models, str | os.PathLike) else models)
     if isinstance(data, Mapping):
         return _score_omop(opened, {name.lower(): table for name, table in data.items()}, as_of)
     return _score_inputs(opened, data, columns or {})
@@ -75,15 +65,12 @@ class _Shipped(NamedTuple):
 
 
 def _ship(models: Sequence[Model], data: DataFrame) -> Any:
-    site = Site.from_environment()
-    shipped = [_Shipped(m.folder, m.manifest, (m.folder / GRAPH_FILE).read_bytes(), site) for m in models]
+    shipped = [_Shipped(m.folder, m.manifest, (m.folder / GRAPH_FILE).read_bytes(), m.site) for m in models]
     return data.sparkSession.sparkContext.broadcast(shipped)
 
 
 def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -> DataFrame:
-    refuse_sequence_models(models)
-    rules = [rule for model in models for rule in model.manifest.inputs]
-    check_mapped_names(rules, mapped)
+    rules = rules_for_table([model.checks for model in models], mapped)
     data = data.toDF(*name_columns(data.columns))
     id_header = find_id(data.columns, mapped)
     if id_header is None:
@@ -92,7 +79,7 @@ def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -
     headers = [header for header in data.columns if header_key(header) in wanted]
     data = data.select(list(map(_named, headers)))
     sample = pl.DataFrame(data.limit(_ROWS_SAMPLED).toArrow())
-    found = {model.manifest.id: find_columns(model.manifest.inputs, sample, mapped) for model in models}
+    found = {model.manifest.id: find_columns(model.checks.rules, sample, mapped) for model in models}
     shipped = _ship(models, data)
     schema = _schema(models, data.schema[id_header].dataType)
 
@@ -125,10 +112,10 @@ def _score_omop(models: Sequence[Model], tables: Mapping[str, DataFrame], as_of:
 
     def score_part(rows: pa.Table) -> pa.Table:
         frames = {name: pl.Series(rows[name]).drop_nulls().struct.unnest() for name in names}
-        batch = ChartScoring(omop_batch(frames, day, concepts.value, keep_codes=keep_codes))
+        batch = omop_batch(frames, day, concepts.value, keep_codes=keep_codes)
         if len(batch.ids) != frames["person"].height:
             raise DataError("The OMOP person table needs one row for each person_id.")
-        if batch.ids.is_empty():
+        if not batch.ids:
             return to_arrow_schema(schema).empty_table()
         return _as_arrow([model.open() for model in shipped.value], batch, schema)
 
@@ -167,7 +154,7 @@ def _concepts_in_use(clinical: Mapping[str, DataFrame], concept: DataFrame | Non
 
 
 def _as_arrow(models: Sequence[Model], batch: Batch, schema: types.StructType) -> pa.Table:
-    scored = interleave(models, batch.ids, [batch.scored(model).table for model in models]).to_arrow()
+    scored = scored_rows(models, batch, answers_for(models, batch)).to_arrow()
     return scored.cast(to_arrow_schema(schema))
 
 

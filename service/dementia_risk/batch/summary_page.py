@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import jinja2
 
 from dementia_risk.batch.comparison import Distribution
-from dementia_risk.batch.tally import COMMONEST, Tally
+from dementia_risk.batch.model_counts import COMMONEST, ModelCounts
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 
 # A rule of thumb for drawing the eye, not a test.
@@ -13,7 +13,8 @@ NOTABLE_DIFFERENCE = 0.2
 MOST_INPUTS_SHOWN = 50
 
 
-def summary_page(tallies: Sequence[Tally], notes: Sequence[str]) -> str:
+def summary_page(tallies: Sequence[ModelCounts], notes: Sequence[str]) -> str:
+    """The page for each model's counts, headed by the notes on the source."""
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("dementia_risk.batch", "templates"),
         autoescape=True,
@@ -32,7 +33,7 @@ def summary_page(tallies: Sequence[Tally], notes: Sequence[str]) -> str:
     )
 
 
-def _most_different(tally: Tally) -> list[Distribution]:
+def _most_different(tally: ModelCounts) -> list[Distribution]:
     assert tally.comparison is not None
     inputs = sorted(tally.comparison.inputs.values(), key=lambda shown: -(shown.difference or 0))
     return inputs[:MOST_INPUTS_SHOWN]

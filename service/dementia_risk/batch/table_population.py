@@ -3,17 +3,17 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
+from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
-from dementia_risk.model.graph import Floats
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence.scoring import refuse_sequence_models
-from dementia_risk.model.table_checks import CheckedTable, check_table
+from dementia_risk.model.input_checks import Checked, InputChecks
+from dementia_risk.model.model import Model
+from dementia_risk.model.sequence.graph import NOT_FOR_TABLES
+from dementia_risk.model.table_checks import check_table
 from dementia_risk.model.table_columns import (
     Column,
     ColumnMap,
@@ -22,46 +22,47 @@ from dementia_risk.model.table_columns import (
     find_id,
     wanted_headers,
 )
-from dementia_risk.model.table_scoring import results_of, score_checked
 from dementia_risk.records.tables import File, open_table
 from dementia_risk.records.tables.table import NO_ROWS, PROBLEM
 
 MOST_NAMES_LISTED = 20
 
 
-class Scored(NamedTuple):
-    table: pl.DataFrame  # without the id
-    encoded: Floats
-
-
 class TableBatch(NamedTuple):
+    """Some rows of a table, as a source for assessment."""
+
     ids: pl.Series
     cells: pl.DataFrame
-    columns: Mapping[str, Mapping[str, Column]]  # by model id, then by input
+    # By the owner of the checks, then by input.
+    columns: Mapping[str, Mapping[str, Column]]
 
-    def checked(self, model: Model) -> CheckedTable:
-        problems = self.cells.get_column(PROBLEM, default=None)
-        return check_table(model.manifest.inputs, self.cells, self.columns[model.manifest.id], problems)
-
-    def scored(self, model: Model) -> Scored:
-        checked = self.checked(model)
-        return Scored(score_checked(model, checked), checked.encoded)
-
-    def resources(self, model: Model) -> list[dict]:
+    @property
+    def references(self) -> list[str | None]:
         """A table's id is no FHIR address, unless it is written as one."""
-        from dementia_risk.outputs.risk_assessment import as_resource
+        return self.ids.cast(pl.String).to_list()
 
-        results: list[Any] = results_of(model, self.checked(model))
-        return list(map(partial(as_resource, model), results, self.ids.cast(pl.String)))
+    def checked(self, checks: InputChecks) -> Checked:
+        problems = self.cells.get_column(PROBLEM, default=None)
+        return check_table(checks, self.cells, self.columns[checks.owner], problems)
+
+
+def rules_for_table(wanted: Sequence[InputChecks], mapped: ColumnMap) -> list[Input]:
+    """Every rule that a table is read for. It refuses a model that reads no tables, and a stray mapping."""
+    for checks in wanted:
+        if checks.coded_domains:
+            raise DataError(f"{checks.owner}: {NOT_FOR_TABLES}")
+    rules = [rule for checks in wanted for rule in checks.rules]
+    check_mapped_names(rules, mapped)
+    return rules
 
 
 class TablePopulation:
+    """A table's patients. `wanted` holds the checks, such as each model's, that it will be read for."""
+
     def __init__(
-        self, file: File, models: Sequence[Model], mapped: ColumnMap, sheet: str | None = None
+        self, file: File, wanted: Sequence[InputChecks], mapped: ColumnMap, sheet: str | None = None
     ) -> None:
-        refuse_sequence_models(models)
-        rules = [rule for model in models for rule in model.manifest.inputs]
-        check_mapped_names(rules, mapped)
+        rules = rules_for_table(wanted, mapped)
         numbers = [rule.name for rule in rules if rule.is_numeric]
         table = open_table(file, wanted_headers(rules, mapped), sheet=sheet, numbers=numbers)
         self.id_header = find_id(table.headers, mapped)
@@ -74,9 +75,7 @@ class TablePopulation:
         if id_type.is_nested() or id_type in (pl.Binary, pl.Duration):
             raise DataError(f"The id column, {self.id_header}, must hold text or numbers. Save it as text.")
         self._batches = chain([first], batches)
-        self.columns = {
-            model.manifest.id: find_columns(model.manifest.inputs, first, mapped) for model in models
-        }
+        self.columns = {checks.owner: find_columns(checks.rules, first, mapped) for checks in wanted}
         used = {column.header for columns in self.columns.values() for column in columns.values()}
         self.ignored_columns = [
             header.strip()
@@ -89,7 +88,7 @@ class TablePopulation:
                 "name the columns after them in a header row, or map them."
             )
         self.unmapped: Counter[str] = Counter()
-        self.notes = list(self._notes(models))
+        self.notes = list(self._notes())
 
     def batches(self, most_rows: int = sys.maxsize) -> Iterator[TableBatch]:
         """Reads the table, and so can be called only once."""
@@ -99,20 +98,23 @@ class TablePopulation:
             yield TableBatch(ids.alias("id"), cells, self.columns)
             row += len(cells)
 
-    def _notes(self, models: Sequence[Model]) -> Iterator[str]:
+    def _notes(self) -> Iterator[str]:
         if self.id_header is None:
             yield "The table has no id column, so `id` is the number of the row. Name one with --id."
         if self.ignored_columns:
             yield f"Ignored columns: {_listed(self.ignored_columns)}."
-        for manifest in (model.manifest for model in models):
-            absent = [rule for rule in manifest.inputs if rule.name not in self.columns[manifest.id]]
-            if names := [rule.name for rule in absent if not rule.optional]:
-                yield (
-                    f"{manifest.id} requires {_listed(names)}, for which the table has no column. "
-                    f'If it has another name, add --column "{names[0]}=ITS NAME".'
-                )
-            if names := [rule.name for rule in absent if rule.optional]:
-                yield f"{manifest.id} found no column for the optional {_listed(names)}."
+
+    def notes_on_columns(self, model: Model) -> Iterator[str]:
+        """Which of the model's own inputs the table lacks."""
+        manifest = model.manifest
+        absent = [rule for rule in manifest.inputs if rule.name not in self.columns[manifest.id]]
+        if names := [rule.name for rule in absent if not rule.optional]:
+            yield (
+                f"{manifest.id} requires {_listed(names)}, for which the table has no column. "
+                f'If it has another name, add --column "{names[0]}=ITS NAME".'
+            )
+        if names := [rule.name for rule in absent if rule.optional]:
+            yield f"{manifest.id} found no column for the optional {_listed(names)}."
 
 
 def _listed(names: list[str]) -> str:

@@ -1,6 +1,9 @@
 """The rules for one input, as data. Record checks, table checks and the dashboard's form all read them."""
 
-from typing import Literal
+import math
+from typing import Any, Literal
+
+import numpy as np
 
 from dementia_risk.clinical.derivation import Derivation
 from dementia_risk.strict_struct import StrictStruct
@@ -79,13 +82,27 @@ class Input(StrictStruct, frozen=True, kw_only=True):
     def invalid_message(self) -> str:
         return f"{self.name} must be {self.allowed}."
 
-    @property
-    def missing_message(self) -> str:
-        return f"{self.name} is required: give {self.allowed}."
-
     def describe_range(self, bounds: Range) -> str:
         return f"{bounds[0]:.10g} to {bounds[1]:.10g}" + (f" {self.unit}" if self.unit else "")
 
     def encode(self, value: Value) -> float:
         """A valid value as a graph takes it: a category's position, or 0 and 1 for no and yes."""
         return float(self.values.index(str(value)) if self.values else value)
+
+    def decode(self, value: float) -> Value | None:
+        """The reverse of `encode`. NaN is a missing value."""
+        if math.isnan(value):
+            return None
+        if self.type == "boolean":
+            return bool(value)
+        if self.values:
+            return self.values[int(value)]
+        return int(value) if value.is_integer() else value
+
+    def is_invalid(self, values: Any) -> Any:
+        """Which of a column of encoded values are impossible. A missing one is not."""
+        low, high = self.valid or ANY_NUMBER
+        invalid = (values < low) | (values > high)
+        if self.type == "integer":
+            invalid |= np.floor(values) < values
+        return invalid

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from dementia_risk.clinical.signs import patient_input_names
 from dementia_risk.model.catalog import open_models
 
 models_option = click.option(
@@ -23,4 +24,7 @@ def models(models_dir: Path | None) -> None:
     for model in open_models(models_dir).values():
         manifest = model.manifest
         click.echo(f"{manifest.id}  {manifest.version}  {manifest.title}")
-        click.echo("    " + ", ".join(rule.name + "?" * rule.optional for rule in manifest.inputs))
+        click.echo(
+            "    " + ", ".join(f"{rule.name}?" if rule.optional else rule.name for rule in manifest.inputs)
+        )
+    click.echo("Every model also takes " + ", ".join(patient_input_names()) + ".")

@@ -2,16 +2,19 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 
-from dementia_risk.errors import ModelError, SettingsError
+from dementia_risk.clinical.site import Site
+from dementia_risk.errors import ModelError
 from dementia_risk.model.graph import Graph
 from dementia_risk.model.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, read_manifest
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 from dementia_risk.model.sequence.graph import SequenceGraph
-from dementia_risk.model.sequence.scoring import SequenceModel
-from dementia_risk.model.site import Site
+from dementia_risk.model.sequence.model import SequenceModel
+
+ModelName = str | os.PathLike[str]
 
 _RESTORE = "Restore the folder from its source, or train the model again."
 
@@ -20,13 +23,28 @@ def bundled_dir() -> Path:
     return Path(str(resources.files("dementia_models")))
 
 
-def open_model(model: str | os.PathLike[str]) -> Model:
-    """A bundled id wins over a folder of the same name; write `./name` for the folder."""
+def open_model(model: ModelName) -> Model:
+    """Opens a bundled model by its id, or a folder. The id wins; write `./name` for a folder of its name."""
+    return open_named([model])[0]
+
+
+def open_named(names: Iterable[ModelName]) -> list[Model]:
+    """Opens models as `open_model` does, and refuses two with one id."""
+    site = Site.from_environment()
     bundled = {folder.name: folder for folder in _model_folders(bundled_dir())}
-    folder = bundled.get(model, Path(model)) if isinstance(model, str) else Path(model)
-    if not folder.is_dir():
-        raise ModelError(f"{model} is neither a model folder nor a bundled model ({', '.join(bundled)}).")
-    return _open_folder(folder, Site.from_environment())
+    models = []
+    for name in names:
+        folder = bundled.get(name, Path(name)) if isinstance(name, str) else Path(name)
+        if not folder.is_dir():
+            raise ModelError(f"{name} is neither a model folder nor a bundled model ({', '.join(bundled)}).")
+        models.append(_open_folder(folder, site))
+    ids = [model.manifest.id for model in models]
+    if repeated := [name for name in ids if ids.count(name) > 1]:
+        raise ModelError(f"Two of the models have the id {repeated[0]}. Score with each in a run of its own.")
+    if site.bands.keys() - ids:
+        # One setting serves all of a site's models, and not only those of this run.
+        site.check_model_ids(dict.fromkeys([*ids, *bundled, *_ids_of_site_models()]))
+    return models
 
 
 def open_models(models_dir: Path | None = None) -> dict[str, Model]:
@@ -34,18 +52,20 @@ def open_models(models_dir: Path | None = None) -> dict[str, Model]:
     models_dir = models_dir or bundled_dir()
     site = Site.from_environment()
     models: dict[str, Model] = {}
-    for folder in [models_dir] if _is_model_folder(models_dir) else _model_folders(models_dir):
+    for folder in _model_folders(models_dir):
         model = _open_folder(folder, site)
         if twin := models.get(model.manifest.id):
             raise ModelError(f"{twin.folder} and {folder} both hold {model.manifest.id}. Remove one of them.")
         models[model.manifest.id] = model
     if not models:
         raise ModelError(f"{models_dir} holds no model folder (one with {MANIFEST_FILE} and {GRAPH_FILE}).")
-    if unknown := site.bands.keys() - models.keys():
-        raise SettingsError(
-            f"DEMENTIA_RISK_BANDS names {', '.join(sorted(unknown))}, but the models are {', '.join(models)}."
-        )
+    site.check_model_ids(models)
     return models
+
+
+def _ids_of_site_models() -> list[str]:
+    models_dir = os.environ.get("DEMENTIA_RISK_MODELS")
+    return [read_manifest(folder).id for folder in _model_folders(Path(models_dir))] if models_dir else []
 
 
 def _is_model_folder(folder: Path) -> bool:
@@ -54,6 +74,8 @@ def _is_model_folder(folder: Path) -> bool:
 
 
 def _model_folders(parent: Path) -> list[Path]:
+    if _is_model_folder(parent):
+        return [parent]
     # Hidden folders are a model being written, or a Kubernetes volume's own copies.
     return sorted(folder for folder in parent.glob("[!.]*") if folder.is_dir() and _is_model_folder(folder))
 

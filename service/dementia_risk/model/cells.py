@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dementia_risk.clinical.inputs import ANY_NUMBER, Input, Value
+from dementia_risk.clinical.inputs import Input
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 _YES_OR_NO: dict[str | float, float] = {
@@ -43,20 +43,8 @@ def encode_column(cells: pl.Series, rule: Input) -> EncodedColumn:
         values = np.where(cells.is_null().to_numpy(), np.nan, _UNREADABLE)
     else:
         values = _read_cells(cells if cells.dtype.is_numeric() else cells.cast(pl.String), rule)
-    low, high = rule.valid or ANY_NUMBER
-    invalid = (values < low) | (values > high)
-    if rule.type == "integer":
-        invalid |= np.floor(values) < values
+    invalid = rule.is_invalid(values)
     return EncodedColumn(np.where(invalid, np.nan, values) if invalid.any() else values, invalid)
-
-
-def decode(rule: Input, value: float) -> Value:
-    """The reverse of `Input.encode`."""
-    if rule.type == "boolean":
-        return bool(value)
-    if rule.values:
-        return rule.values[int(value)]
-    return int(value) if value.is_integer() else value
 
 
 def _read_cells(cells: pl.Series, rule: Input) -> NDArray[np.float64]:

@@ -1,23 +1,26 @@
 """manifest.json: all that the service knows of a model besides its graph."""
 
+import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from dementia_risk.clinical.bands import Bands, Probability
 from dementia_risk.clinical.inputs import Histogram, Input
 from dementia_risk.errors import ModelError
 from dementia_risk.model.sequence.visits import SequenceRules
 from dementia_risk.strict_struct import StrictStruct
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"
 REPORT_FILE = "report.html"
 
 # Ids appear in URLs, file names and metric labels.
 ModelId = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)]
-Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Exclusion = Literal["dementia", "signs_of_impairment"]
 
 
@@ -74,28 +77,6 @@ class CalibrationCurve(StrictStruct, frozen=True, kw_only=True):
             raise ValueError("the calibration curve needs lists of one length, in order of predicted risk")
 
 
-class Threshold(StrictStruct, frozen=True, kw_only=True):
-    """Where a band starts, and what happened in validation to people at or above it."""
-
-    risk: Probability
-    reason: str
-    share_flagged: float | None = None
-    sensitivity: float | None = None
-    specificity: float | None = None
-    positive_predictive_value: float | None = None
-    negative_predictive_value: float | None = None
-
-
-class Bands(StrictStruct, frozen=True, kw_only=True):
-    raised: Threshold
-    high: Threshold
-    low_withheld_from_age: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.raised.risk > self.high.risk:
-            raise ValueError("the `raised` band must start at or below the `high` band")
-
-
 class AgeRate(StrictStruct, frozen=True, kw_only=True):
     """The rate seen from `from_age` up to the next group, for a model whose data had no ages."""
 
@@ -132,6 +113,8 @@ class Manifest(StrictStruct, frozen=True, kw_only=True):
     input_kind: Literal["table", "sequence"] = "table"
     sequence: SequenceRules | msgspec.UnsetType = msgspec.UNSET
     method: str
+    # False for a score whose authors advise against clinical use. It answers, but never leads.
+    clinical_use: bool = True
     outcome: Outcome
     population: Population
     inputs: tuple[Input, ...]
@@ -170,21 +153,39 @@ class Manifest(StrictStruct, frozen=True, kw_only=True):
         return [rule for rule in self.inputs if rule.role == "predictor"]
 
 
-class _Header(msgspec.Struct):
-    format: object = None
-
-
 def read_manifest(folder: Path) -> Manifest:
+    """Reads a folder's manifest of any released format, with the version that its content earns."""
     try:
         text = (folder / MANIFEST_FILE).read_bytes()
-        stored_format = msgspec.json.decode(text, type=_Header).format
-        if stored_format != FORMAT:
+        stored_format = msgspec.json.decode(text, type=dict).get("format")
+        if stored_format not in range(1, FORMAT + 1):
             raise ModelError(
-                f"Model {folder} has the unknown format {stored_format!r}; this release reads format "
+                f"Model {folder} has the unknown format {stored_format!r}; this release reads formats 1 to "
                 f"{FORMAT}. Upgrade dementia-risk, or train the model again."
             )
-        return msgspec.json.decode(text, type=Manifest)
-    except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
+        manifest = replace(msgspec.json.decode(text, type=Manifest), version=version_of(text))
+    except (OSError, UnicodeDecodeError, RecursionError, msgspec.DecodeError) as error:
         raise ModelError(
             f"Model {folder} has no usable {MANIFEST_FILE}: {error}. Restore the folder from its source."
         ) from error
+    if stored_format == 1:
+        return replace(
+            manifest, format=FORMAT, clinical_use=not warns_against_clinical_use(manifest.cautions)
+        )
+    return manifest
+
+
+def version_of(manifest_json: bytes) -> str:
+    """The manifest's own label, then a digest of all that it says, the graph's checksum included.
+
+    So an edited manifest gets a new version, while one that was only indented differently keeps its own.
+    """
+    document = msgspec.json.decode(manifest_json)
+    label = document["version"].partition("+")[0]
+    digest = hashlib.sha256(msgspec.json.encode(document | {"version": label})).hexdigest()
+    return f"{label}+{digest[:8]}"
+
+
+def warns_against_clinical_use(cautions: Iterable[str]) -> bool:
+    """Format 1 had no `clinical_use`. Its UKBDRS recipes and folders say the same in a caution."""
+    return any("warn against clinical use" in caution for caution in cautions)

@@ -2,12 +2,11 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from dementia_risk.clinical.bands import Band
+from dementia_risk.clinical.findings import ShownFinding
 from dementia_risk.clinical.inputs import Value
 
-# In order of precedence.
-RefusalStatus = Literal["invalid", "ineligible", "insufficient_data"]
 Status = Literal["scored", "invalid", "ineligible", "insufficient_data"]
-Band = Literal["low", "raised", "high"]
 
 
 class InputError(TypedDict):
@@ -71,7 +70,24 @@ class ModalityContribution(TypedDict):
     estimate: NotRequired[float]
 
 
-class Result(TypedDict):
+class Source(TypedDict):
+    """The record in a chart behind an input."""
+
+    input: str
+    value: Value
+    resource: str | None
+    date: str | None
+
+
+class Citation(TypedDict, total=False):
+    """What a result says of the chart that it was read from."""
+
+    as_of: str
+    sources: list[Source]
+    assumed_absent: list[str]
+
+
+class Result(Citation):
     """A refusal has `errors` and no number. A continuous outcome has `estimate` and `interval`."""
 
     status: Status
@@ -97,3 +113,6 @@ class Result(TypedDict):
     explanation: NotRequired[str]
     missing: NotRequired[list[str]]
     warnings: NotRequired[list[str]]
+    # In an assessment: the number in words, and the errors or warnings with their codes.
+    figure: NotRequired[str]
+    findings: NotRequired[list[ShownFinding]]

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from dementia_risk.clinical.headers import ambiguous_columns, match_headers
 from dementia_risk.clinical.inputs import Coding, Input
 from dementia_risk.errors import DataError
-from dementia_risk.model.cells import decode, encode_column
-from dementia_risk.model.headers import ambiguous_columns, match_headers
+from dementia_risk.model.cells import encode_column
 
 # In order of preference.
 ID_NAMES = ("id", "patient_id", "person_id", "subject_id", "participant_id", "patient", "mrn")
@@ -98,9 +98,7 @@ def _checked(coding: Coding | None, rule: Input) -> Coding | None:
     for code, meaning, value in zip(coding.map, meanings, encoded, strict=True):
         if math.isnan(value):
             raise DataError(f"The code {code} is mapped to {meaning}, but {rule.invalid_message}")
-    return replace(
-        coding, map={code: decode(rule, value) for code, value in zip(coding.map, encoded, strict=True)}
-    )
+    return replace(coding, map=dict(zip(coding.map, map(rule.decode, encoded), strict=True)))
 
 
 def _doubt(cells: pl.Series, rule: Input) -> str | None:

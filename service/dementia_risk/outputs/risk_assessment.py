@@ -6,9 +6,12 @@ from datetime import date, timedelta
 from typing import Any
 from uuid import uuid4
 
+from dementia_risk.assessment.assessment import Assessment
+from dementia_risk.assessment.results import figure_of
+from dementia_risk.assessment.summary import Summary
 from dementia_risk.clinical.inputs import Value
-from dementia_risk.model.scoring import Model
-from dementia_risk.records.assessment import Assessment, ChartResult
+from dementia_risk.model.model import Model
+from dementia_risk.model.result import Result
 
 Json = dict[str, Any]
 
@@ -22,44 +25,78 @@ _FHIR_REFERENCE = re.compile(r"[A-Z][A-Za-z]+/\S+|(urn|https?):\S+")
 
 
 def result_bundle(models: Iterable[Model], assessment: Assessment) -> Json:
-    """One entry per model, in order."""
+    """One entry per model, in order. Each carries the patient's summary, since each may be stored alone."""
     resources = [
-        as_resource(model, result, assessment.patient)
+        _with_summary(as_resource(model, result, assessment.patient), assessment.summary)
         for model, result in zip(models, assessment.results, strict=True)
     ]
     entries = [{"fullUrl": f"urn:uuid:{uuid4()}", "resource": resource} for resource in resources]
     return _without_empty({"resourceType": "Bundle", "type": "collection", "entry": entries})
 
 
-def as_resource(model: Model, result: ChartResult, patient: str | None) -> Json:
+def summary_resource(models: Iterable[Model], assessment: Assessment) -> Json:
+    """One RiskAssessment for the patient: the leading model's, or one with no prediction."""
+    summary = assessment.summary
+    for model, result in zip(models, assessment.results, strict=True):
+        if model.manifest.id == summary["lead"]:
+            return _with_summary(risk_assessment(model, result, assessment.patient), summary)
+    resource = _begun(assessment.patient, _day_of(assessment.results[0]))
+    return _with_summary(resource, summary)
+
+
+def _with_summary(resource: Json, summary: Summary) -> Json:
+    """Adds the summary as an extension for programs, and to a RiskAssessment in words for people."""
+    members: Any = {key: summary.get(key) for key in ("state", "reason", "lead", "band", "headline")}
+    resource["extension"] = [*resource.get("extension", ()), _extension("summary", members)]
+    if resource["resourceType"] == "RiskAssessment":
+        texts = [f"Summary for this patient: {summary['headline']}."]
+        texts += [found["text"] for found in summary["findings"]]
+        texts += [note["text"] for note in resource.get("note", ())]
+        resource["note"] = [{"text": text} for text in dict.fromkeys(texts)]
+        resource["mitigation"] = " ".join(step["text"] for step in summary["next_steps"])
+    return resource
+
+
+def _begun(patient: str | None, day: date) -> Json:
+    return {
+        "resourceType": "RiskAssessment",
+        "status": "final",
+        "subject": _reference(patient or "The patient whose inputs were given"),
+        "occurrenceDateTime": day.isoformat(),
+    }
+
+
+def _day_of(result: Result) -> date:
+    return date.fromisoformat(result["as_of"]) if "as_of" in result else date.today()
+
+
+def as_resource(model: Model, result: Result, patient: str | None) -> Json:
+    """A RiskAssessment for a score, and an OperationOutcome for a refusal."""
     if result["status"] == "scored":
         return risk_assessment(model, result, patient)
     return outcome_of(result, patient)
 
 
-def risk_assessment(model: Model, result: ChartResult, patient: str | None) -> Json:
+def risk_assessment(model: Model, result: Result, patient: str | None) -> Json:
     """Every probability in it is a percentage, as FHIR defines `probabilityDecimal`."""
-    day = date.fromisoformat(result["as_of"]) if "as_of" in result else date.today()
+    day = _day_of(result)
     method = {"system": f"{CANONICAL}/CodeSystem/model", "code": model.manifest.id}
     cited = dict.fromkeys(source["resource"] for source in result.get("sources", ()) if source["resource"])
     notes = [*result["advice"], *result["warnings"], result["validation"]]
     notes.append(result.get("explanation", ""))
     if absent := result.get("assumed_absent"):
         notes.append(f"Taken as absent because the chart has no record of them: {', '.join(absent)}.")
-    prediction = _prediction(result, day, model.manifest.outcome.unit)
-    if model.manifest.sequence and model.manifest.sequence.target == "next_visit":
-        del prediction["whenPeriod"]  # nobody knows when that will be
+    prediction = _prediction(model, result, day)
+    if model.looks_ahead and result["horizon_years"] is None:
+        del prediction["whenPeriod"]  # nobody knows when the next visit will be
     return _without_empty(
         {
-            "resourceType": "RiskAssessment",
+            **_begun(patient, day),
             "extension": _explanation(result),
-            "status": "final",
             "method": {
                 "coding": [method | {"version": model.manifest.version}],
                 "text": model.manifest.title,
             },
-            "subject": _reference(patient or "The patient whose inputs were given"),
-            "occurrenceDateTime": day.isoformat(),
             "basis": [_reference(resource) for resource in cited],
             "prediction": [prediction],
             "note": [{"text": note} for note in notes if note],
@@ -67,7 +104,7 @@ def risk_assessment(model: Model, result: ChartResult, patient: str | None) -> J
     )
 
 
-def outcome_of(result: ChartResult, patient: str | None = None) -> Json:
+def outcome_of(result: Result, patient: str | None = None) -> Json:
     """Advice comes first, so that a reader of only one issue does not miss it."""
     model, status = result["model"]["id"], result["status"]
     issues = [_warning(text) for text in result["advice"]]
@@ -90,11 +127,12 @@ def _warning(text: str) -> Json:
     return {"severity": "warning", "code": "informational", "details": {"text": text}}
 
 
-def _prediction(result: ChartResult, day: date, unit: str | None) -> Json:
+def _prediction(model: Model, result: Result, day: date) -> Json:
+    unit = model.manifest.outcome.unit
     prediction: Json = {"outcome": {"text": result["outcome"]}}
     if "probability" in result:
-        prediction["probabilityDecimal"] = percent = _percent(result["probability"])
-        rationale = f"probabilityDecimal is a percentage: {percent:.3g} in 100."
+        prediction["probabilityDecimal"] = _percent(result["probability"])
+        rationale = f"probabilityDecimal is a percentage: {figure_of(model, result['probability'])}."
         if band := result["band"]:
             coding = {"system": _RISK_SYSTEM, "code": _RISK_CODES[band]}
             prediction["qualitativeRisk"] = {"coding": [coding], "text": band}
@@ -115,7 +153,7 @@ def _prediction(result: ChartResult, day: date, unit: str | None) -> Json:
     return prediction | {"rationale": rationale}
 
 
-def _explanation(result: ChartResult) -> list[Json]:
+def _explanation(result: Result) -> list[Json]:
     parts: list[tuple[str, Any]] = [("baseline", result["baseline"])]
     parts += [("contribution", contribution) for contribution in result["contributions"]]
     extensions = []

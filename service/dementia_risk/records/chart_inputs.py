@@ -1,149 +1,131 @@
-"""Turns a timeline into a model's inputs, with what the chart alone decides: death, and what it may hide."""
+"""Turns a timeline into inputs, and reports what only a chart can show: death, and what it may hide."""
 
 from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import lru_cache
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NamedTuple
 
-import msgspec
-
-from dementia_risk.clinical.as_of import AsOf
+from dementia_risk.clinical.as_of import AsOf, latest_date_on_earth
 from dementia_risk.clinical.derivation import Latest
-from dementia_risk.clinical.inputs import Input, Value
-from dementia_risk.model.result import InputError, RefusalStatus, Result
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence.scoring import AS_OF, EVENTS, SequenceModel
+from dementia_risk.clinical.findings import Finding, finding
+from dementia_risk.clinical.inputs import Input
+from dementia_risk.clinical.signs import CIRCUMSTANCES
+from dementia_risk.model.input_checks import InputChecks
+from dementia_risk.model.model import Model
+from dementia_risk.model.result import Citation, Source
+from dementia_risk.model.sequence.checks import SequenceChecks
 from dementia_risk.records.coded_events import EventReader
-from dementia_risk.records.dates import last_day
-from dementia_risk.records.readings import ABSENT, NOT_RECORDED, Reading, reader_of
+from dementia_risk.records.dates import ONGOING, last_day
+from dementia_risk.records.readings import ABSENT, Reading, When, reader_of
 from dementia_risk.records.terminology.code_sets import CodeSets, code_sets
-from dementia_risk.records.timeline import Timeline
+from dementia_risk.records.timeline import Domain, Timeline
 
-# The earlier of the chart's status and the model's stands.
-PRECEDENCE = ("invalid", "ineligible", "insufficient_data", "scored")
-
-
-class Source(TypedDict):
-    """The record behind an input."""
-
-    input: str
-    value: Value
-    resource: str | None
-    date: str | None
+# By the part of a chart that failed, the input that could be hiding there.
+_COULD_HIDE: dict[Domain, str] = {
+    "patient": "deceased",
+    "condition": "dementia",
+    "drug": "dementia_medicine",
+    "observation": "mmse",
+}
+# These are rare, so that their absence from a chart goes without saying.
+_TAKEN_AS_ABSENT_SILENTLY = {*CIRCUMSTANCES, "dementia_medicine"}
 
 
-class ChartResult(Result):
-    as_of: NotRequired[str]
-    sources: NotRequired[list[Source]]
-    assumed_absent: NotRequired[list[str]]
-
-
-class Derived(msgspec.Struct, gc=False):
+class ChartInputs(NamedTuple):
     """One patient's inputs for one model."""
 
-    day: str
-    values: dict[str, Any] = {}
-    readings: dict[str, Reading] = {}
-    status: RefusalStatus | None = None
-    errors: list[InputError] = []
-    advice: list[str] = []
-    chart_warnings: list[str] = []
-    deceased: bool = False
-
-    @property
-    def warnings(self) -> list[str]:
-        return self.chart_warnings + [
-            f"{name}{' is unknown.' if reading.value is None else ':'} {reading.note}"
-            for name, reading in self.readings.items()
-            if reading.note
-        ]
-
-    @property
-    def assumed_absent(self) -> list[str]:
-        return [name for name, reading in self.readings.items() if reading is ABSENT]
+    values: dict[str, Any]
+    findings: list[Finding]
+    citation: Citation
 
 
-def assessment_day(timeline: Timeline, as_of: AsOf) -> str:
-    if isinstance(as_of, date):
-        return as_of.isoformat()
-    last = max(timeline.last or "", timeline.death or "")
-    return last_day(last) if last else date.today().isoformat()
+class InputReader:
+    """Reads from a timeline each input of one set of checks."""
 
+    def __init__(self, checks: InputChecks, sets: CodeSets) -> None:
+        self._checks = checks
+        self._readers = [(rule, reader_of(rule, sets)) for rule in checks.rules if rule.chart]
+        self._events = EventReader(checks, sets) if isinstance(checks, SequenceChecks) else None
 
-def has_died(timeline: Timeline, day: str) -> bool:
-    return timeline.death is not None and timeline.death <= day
-
-
-class Deriver:
-    def __init__(self, model: Model, sets: CodeSets) -> None:
-        self._model = model
-        self._rules = [(rule, rule.chart and reader_of(rule, sets)) for rule in model.manifest.inputs]
-        self._events = EventReader(model, sets) if isinstance(model, SequenceModel) else None
-
-    def derive(self, timeline: Timeline, day: str, given: Mapping[str, Any]) -> Derived:
+    def read(self, timeline: Timeline, as_of: AsOf, given: Mapping[str, Any]) -> ChartInputs:
         """What the caller gives wins over the chart."""
-        derived = Derived(day, dict(given), chart_warnings=timeline.warnings)
+        when = when_assessed(timeline, as_of)
+        values: dict[str, Any] = dict(given)
+        sources: list[Source] = []
+        absent: list[str] = []
+        citation = Citation(as_of=when.day, sources=sources, assumed_absent=absent)
         if timeline.error:
-            derived.status, derived.errors = "invalid", [{"input": "chart", "message": timeline.error}]
-            return derived
-        if has_died(timeline, day):
-            derived.status, derived.deceased = "ineligible", True
-            derived.errors = [{"input": "deceased", "message": "The patient has died."}]
-            return derived
-        values, readings, lacking = derived.values, derived.readings, derived.errors
-        signs: list[InputError] = []
-        for rule, read in self._rules:
-            name = rule.name
-            if given and given.get(name) is not None:
+            return ChartInputs(values, [finding("invalid_record", "chart", why=timeline.error)], citation)
+        # A date of death in years to come is a placeholder for the living.
+        last_death = latest_date_on_earth().isoformat() if as_of is None else when.day
+        if timeline.death is not None and timeline.death <= last_death:
+            return ChartInputs(values, [finding("deceased", "deceased")], citation)
+
+        findings = _about_the_whole_chart(timeline)
+        unsaid_gaps = set(timeline.gaps.values()) - {timeline.gaps[domain] for domain in timeline.failed}
+        for rule, read in self._readers:
+            if given.get(rule.name) is not None:
                 continue
-            readings[name] = reading = read(timeline, day) if read else NOT_RECORDED
-            values[name] = reading.value
-            if reading.blocked:
-                lacking.append({"input": name, "message": f"{name} is unknown. {reading.note}"})
-            elif reading.value is None and not rule.optional:
-                why = reading.note or _why_unrecorded(rule)
-                lacking.append({"input": name, "message": f"{rule.missing_message}{why and ' '}{why}"})
-            if reading.ceiling is not None:
-                signs += self._judge_bound(name, reading.ceiling, derived)
+            reading = read(timeline, when)
+            values[rule.name] = reading.value
+            if reading is ABSENT:
+                if rule.name not in _TAKEN_AS_ABSENT_SILENTLY:
+                    absent.append(rule.name)
+            elif reading.value is not None:
+                sources.append(
+                    Source(input=rule.name, value=reading.value, resource=reading.resource, date=reading.date)
+                )
+            for bounds in reading.bounds:
+                findings += self._checks.signs_within(rule.name, bounds)
+            if reading.value is None and not rule.optional:
+                findings.append(finding("missing_input", rule, why=reading.note or _why_unrecorded(rule)))
+            elif reading.note:
+                findings += _note_on(rule, reading, timeline, unsaid_gaps)
         if self._events:
-            values[AS_OF] = day
-            if values.get(EVENTS) is None and timeline.coded is not None:
-                values[EVENTS] = self._events.records(timeline.coded)
-                lacking += [{"input": EVENTS, "message": gap} for gap in self._events.gaps(timeline)]
-        if signs:
-            derived.status, derived.errors = "ineligible", signs
-        elif lacking:
-            derived.status = "insufficient_data"
-        return derived
+            findings += self._events.add_events(values, timeline, None if as_of is None else when.day)
+        return ChartInputs(values, findings, citation)
 
-    def _judge_bound(self, name: str, ceiling: float, derived: Derived) -> list[InputError]:
-        """An MMSE of "<20" cannot be scored, but it is a sign of impairment all the same."""
-        model = self._model
-        derived.advice += [sign.message for sign in model.advice if sign.input == name and ceiling < sign.low]
-        return [
-            {"input": name, "message": finding.message}
-            for finding in model.ineligibility
-            if finding.input == name and ceiling < finding.low
-        ]
 
-    def finish(self, result: Result, derived: Derived) -> ChartResult:
-        """Join the model's answer for the derived values with what the chart decided, and cite the chart."""
-        advice = [] if derived.deceased else result["advice"] + derived.advice
-        status = derived.status
-        if status and PRECEDENCE.index(status) <= PRECEDENCE.index(result["status"]):
-            # On a tie the chart's errors stand: they say why the chart could not answer.
-            result = self._model.refuse(status, derived.errors, advice)
-        readings = derived.readings.items()
-        answer: ChartResult = {**result, "advice": advice, "as_of": derived.day}
-        answer["sources"] = [
-            {"input": name, "value": reading.value, "resource": reading.resource, "date": reading.date}
-            for name, reading in readings
-            if reading.value is not None and reading is not ABSENT
-        ]
-        answer["assumed_absent"] = derived.assumed_absent
-        if "warnings" in answer:
-            answer["warnings"] += derived.warnings
-        return answer
+def when_assessed(timeline: Timeline, as_of: AsOf) -> When:
+    """The day of a patient's assessment. With no `as_of`, it is today and every record counts."""
+    if isinstance(as_of, date):
+        return When(as_of.isoformat(), as_of.isoformat())
+    last = max(timeline.last or "", timeline.death or "")
+    if as_of == "last" and last:
+        return When(last_day(last), last_day(last))
+    return When(date.today().isoformat(), ONGOING)
+
+
+def needs_codes(models: Iterable[Model]) -> bool:
+    """Whether a reader must keep every record's codes for these models."""
+    return any(model.checks.coded_domains for model in models)
+
+
+def input_reader(checks: InputChecks) -> InputReader:
+    """The reader for these checks under the site's present code sets."""
+    return _input_reader(checks, code_sets())
+
+
+_input_reader = lru_cache(maxsize=128)(InputReader)
+
+
+def _about_the_whole_chart(timeline: Timeline) -> list[Finding]:
+    findings = [finding("chart_note", note=note) for note in timeline.warnings]
+    for domain, hidden in _COULD_HIDE.items():
+        if domain in timeline.failed:
+            findings.append(finding("search_incomplete", hidden, why=timeline.gaps[domain]))
+    return findings
+
+
+def _note_on(rule: Input, reading: Reading, timeline: Timeline, unsaid_gaps: set[str]) -> list[Finding]:
+    """A gap in the chart leaves many inputs unknown. It is told once, for the first of them."""
+    if reading.value is not None:
+        return [finding("input_note", rule, note=reading.note)]
+    gaps = {gap for gap in timeline.gaps.values() if gap in str(reading.note)}
+    if gaps and not gaps & unsaid_gaps:
+        return []
+    unsaid_gaps -= gaps
+    return [finding("input_unknown", rule, note=reading.note)]
 
 
 def _why_unrecorded(rule: Input) -> str:
@@ -152,15 +134,3 @@ def _why_unrecorded(rule: Input) -> str:
         return ""
     setting = ", other than from an inpatient stay" if chart.not_inpatient else ""
     return f"The chart has none from the last {chart.within_years} years{setting}."
-
-
-def needs_codes(models: Iterable[Model]) -> bool:
-    """Whether a reader must keep every record's codes for these models."""
-    return any(model.manifest.sequence for model in models)
-
-
-def deriver_of(model: Model) -> Deriver:
-    return _deriver(model, code_sets())
-
-
-_deriver = lru_cache(maxsize=64)(Deriver)

@@ -1,11 +1,13 @@
 """A chart's coded records as a sequence model takes them. FHIR codes pass through the model's code map."""
 
 from datetime import date
+from typing import Any
 
 import numpy as np
 
-from dementia_risk.model.sequence.events import day_number
-from dementia_risk.model.sequence.scoring import SequenceModel
+from dementia_risk.clinical.findings import Finding, finding
+from dementia_risk.model.sequence.checks import SequenceChecks
+from dementia_risk.model.sequence.events import AS_OF, EVENTS, day_number
 from dementia_risk.model.sequence.visits import DOMAINS, UNDATED, Domain, Records
 from dementia_risk.records.dates import first_day
 from dementia_risk.records.terminology.code_sets import CodeSets
@@ -24,9 +26,9 @@ _FHIR_LISTS: dict[Domain, ChartDomain] = {
 
 
 class EventReader:
-    def __init__(self, model: SequenceModel, sets: CodeSets) -> None:
-        codebook = model.graph.codebook
-        self._needs = model.rules.domains
+    def __init__(self, checks: SequenceChecks, sets: CodeSets) -> None:
+        codebook = checks.codebook
+        self._needs = checks.visit_rules.domains
         self._sets = sets
         self._domains = {code.concept_id: code.domain for code in codebook.codes}
         self._concepts: dict[tuple[str, str], tuple[int, tuple[int, ...]]] = {}
@@ -34,7 +36,15 @@ class EventReader:
             for code, concepts in codes.items():
                 self._concepts.setdefault(sets.key(system, code), (rank, concepts))
 
-    def gaps(self, timeline: Timeline) -> list[str]:
+    def add_events(self, inputs: dict[str, Any], timeline: Timeline, as_of: str | None) -> list[Finding]:
+        """Puts the chart's events among the inputs, unless the caller gave some, and reports any gap."""
+        inputs[AS_OF] = as_of
+        if inputs.get(EVENTS) is not None or timeline.coded is None:
+            return []
+        inputs[EVENTS] = self._records(timeline.coded)
+        return [finding("missing_events", EVENTS, why=gap) for gap in self._gaps(timeline)]
+
+    def _gaps(self, timeline: Timeline) -> list[str]:
         """Why the chart cannot stand for the record that the model learned from."""
         if isinstance(coded := timeline.coded, CodedRows):
             return [f"The data has no table of {need}s." for need in self._needs if need not in coded.domains]
@@ -43,7 +53,7 @@ class EventReader:
         lists = dict.fromkeys(_FHIR_LISTS[need] for need in self._needs)
         return [timeline.gaps[each] for each in lists if each in timeline.gaps]
 
-    def records(self, coded: CodedRows | list[CodedFact]) -> Records:
+    def _records(self, coded: CodedRows | list[CodedFact]) -> Records:
         if isinstance(coded, CodedRows):
             return coded.records
         rows = [

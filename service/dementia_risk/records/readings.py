@@ -8,8 +8,9 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
+from dementia_risk.clinical.as_of import latest_date_on_earth
 from dementia_risk.clinical.derivation import Age, Latest, Present, Sex
-from dementia_risk.clinical.inputs import Input, Value
+from dementia_risk.clinical.inputs import Input, Range, Value
 from dementia_risk.errors import ModelError
 from dementia_risk.records.dates import completed_years, first_day, instant, last_day, years_before
 from dementia_risk.records.terminology.code_sets import CodeSets
@@ -23,20 +24,32 @@ class Reading(NamedTuple):
     date: str | None = None
     # Why there is no value, or what the reader should know of it.
     note: str | None = None
-    # Records are known to be missing, so neither the value nor its absence can be trusted.
-    blocked: bool = False
-    # The most that a value which cannot be used may be, as in "MMSE < 20".
-    ceiling: float | None = None
+    # What values that were recorded, but cannot be used, may be: "MMSE < 20" is anything up to 20.
+    bounds: tuple[Range, ...] = ()
 
 
 ABSENT = Reading(False)
 NOT_RECORDED = Reading()
 
-# Takes the day of assessment.
-Reader = Callable[[Timeline, str], Reading]
+_ANYTHING: Range = (-math.inf, math.inf)
+
+
+class When(NamedTuple):
+    """The day of an assessment, and the last day whose records count. Both are ISO dates."""
+
+    day: str
+    records_until: str
+
+    def years_before(self, years: int | None) -> str:
+        """The first day of a look-back, or "" for one without a limit."""
+        return "" if years is None else years_before(self.day, years)
+
+
+Reader = Callable[[Timeline, When], Reading]
 
 
 def reader_of(rule: Input, sets: CodeSets) -> Reader:
+    """The function that reads this input from a timeline, as its `chart` rule says."""
     chart = rule.chart
     if isinstance(chart, Age):
         return _age
@@ -47,32 +60,30 @@ def reader_of(rule: Input, sets: CodeSets) -> Reader:
     if unknown := [name for name in names if name not in sets.sets]:
         raise ModelError(f"{rule.name} needs the code set {unknown[0]}. Define it in DEMENTIA_RISK_CODES.")
     if isinstance(chart, Present):
-        return partial(read_present, chart, sorted({sets.sets[name].domain for name in names}))
+        return partial(_read_present, chart, sorted({sets.sets[name].domain for name in names}))
     code_set = sets.sets[chart.code_set]
     factors = unit_factors(code_set.units, chart.unit)
     if not factors and not code_set.answers:
         raise ModelError(f"{rule.name}: {chart.code_set} lacks its unit. List it in DEMENTIA_RISK_CODES.")
-    return _LatestReader(
-        chart, factors, code_set.answers, rule.type == "integer", rule.role == "eligibility"
-    ).read
+    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer").read
 
 
-def _age(timeline: Timeline, day: str) -> Reading:
-    birth = timeline.birth
+def _age(timeline: Timeline, when: When) -> Reading:
+    birth, day = timeline.birth, when.day
     if not birth:
         return Reading(note="The chart has no valid birth date.")
     note = None if len(birth) == len(day) else "The birth date is partial, and was taken at its middle."
     return Reading(completed_years(birth, day), timeline.reference, birth, note)
 
 
-def read_present(chart: Present, domains: list[Domain], timeline: Timeline, day: str) -> Reading:
-    since = "" if chart.within_years is None else years_before(day, chart.within_years)
+def _read_present(chart: Present, domains: list[Domain], timeline: Timeline, when: When) -> Reading:
+    since = when.years_before(chart.within_years)
     found = None
     is_uncertain = False
     for name in chart.code_sets:
         for event in timeline.events.get(name, ()):
             start = event.start or ""
-            if start > day:
+            if start > when.records_until:
                 continue
             end = max(event.end or "", start)
             if not since or (end and first_day(end) >= since):
@@ -82,8 +93,8 @@ def read_present(chart: Present, domains: list[Domain], timeline: Timeline, day:
                 is_uncertain = True
     if found:
         return Reading(True, found.resource, found.start)
-    if timeline.gaps and (gaps := [timeline.gaps[domain] for domain in domains if domain in timeline.gaps]):
-        return Reading(note=" ".join(dict.fromkeys(gaps)), blocked=not timeline.failed.isdisjoint(domains))
+    if gaps := [timeline.gaps[domain] for domain in domains if domain in timeline.gaps]:
+        return Reading(note=" ".join(dict.fromkeys(gaps)))
     if is_uncertain:
         return Reading(note="A record is not dated closely enough to tell whether it is recent.")
     return ABSENT
@@ -94,32 +105,32 @@ class _LatestReader(NamedTuple):
     factors: dict[str, float]
     answers: dict[str, str]
     is_integer: bool
-    # Then a number that cannot be read may be the very one that rules the patient out.
-    is_eligibility: bool
 
-    def read(self, timeline: Timeline, day: str) -> Reading:
-        events = timeline.events.get(self.chart.code_set, [])
-        event = self._latest(events, timeline, day)
-        reading = self._value_of(event) if event else NOT_RECORDED
-        if event and reading.value is None and not self._is_number(event):
-            # "Patient refused" does not undo the low score before it.
-            earlier = self._latest(list(filter(self._is_number, events)), timeline, day)
-            known = self._value_of(earlier) if earlier else NOT_RECORDED
-            reading = reading._replace(ceiling=known.ceiling if known.value is None else float(known.value))
-        if "observation" in timeline.failed:
-            return reading._replace(note=timeline.gaps["observation"], blocked=True)
+    def read(self, timeline: Timeline, when: When) -> Reading:
+        events = timeline.events.get(self.chart.code_set)
+        event = self._latest(events, timeline, when) if events else None
+        if not (events and event):
+            return NOT_RECORDED
+        reading = self._value_of(event)
+        # Neither "patient refused" nor a record of doubtful date undoes a low score.
+        passed_over = [each for each in events if not each.start and each is not event]
+        if not self._is_number(event):
+            passed_over.append(self._latest(list(filter(self._is_number, events)), timeline, when) or event)
+        if event.start and event.start > latest_date_on_earth().isoformat() >= when.day:
+            passed_over.append(self._latest(events, timeline, When(when.day, when.day)) or event)
+        for other in map(self._value_of, passed_over):
+            bounds = ((other.value, other.value),) if isinstance(other.value, int | float) else other.bounds
+            reading = reading._replace(bounds=reading.bounds + bounds)
         return reading
 
     def _is_number(self, event: Event) -> bool:
         return isinstance(event.value, int | float) and unit_key(event.unit) in self.factors
 
-    def _latest(self, events: list[Event], timeline: Timeline, day: str) -> Event | None:
+    def _latest(self, events: list[Event], timeline: Timeline, when: When) -> Event | None:
         """An unusable reading is not passed over: the older one that it replaced may no longer be true."""
         chart = self.chart
-        if not events:
-            return None
-        since = "" if chart.within_years is None else years_before(day, chart.within_years)
-        events = [e for e in events if not e.start or (e.start <= day and first_day(e.start) >= since)]
+        since, until = when.years_before(chart.within_years), when.records_until
+        events = [e for e in events if not e.start or (e.start <= until and first_day(e.start) >= since)]
         if chart.not_inpatient:
             events = _outside_stays(events, timeline.stays)
         if len(events) > 1:
@@ -138,19 +149,16 @@ class _LatestReader(NamedTuple):
         if isinstance(value, str) and value in self.answers:
             value = self.answers[value]
         elif value is None or isinstance(value, str) or not math.isfinite(value):
-            return Reading(note="The latest record holds no number or answer that can be used.")
+            why = "The latest record holds no number or answer that can be used."
+            return Reading(note=why, bounds=(_ANYTHING,))
         elif factor := self.factors.get(unit_key(event.unit)):
             value /= factor
         else:
-            return Reading(
-                note="The latest value has a missing or unknown unit.", blocked=self.is_eligibility
-            )
+            return Reading(note="The latest value has a missing or unknown unit.", bounds=(_ANYTHING,))
         if event.comparator or not event.start:
-            ceiling = None
-            if isinstance(value, float) and event.comparator in (None, "<", "<="):
-                ceiling = math.nextafter(value, -math.inf) if event.comparator == "<" else value
             why = "is only a bound" if event.comparator else "has no valid date"
-            return Reading(note=f"The latest value {why}.", ceiling=ceiling)
+            bounds = _bounds(value, event.comparator) if isinstance(value, float) else _ANYTHING
+            return Reading(note=f"The latest value {why}.", bounds=(bounds,))
         note = None
         if self.is_integer and isinstance(value, float):
             # Down, so that 23.6 stays under a cut-off of 24.
@@ -159,6 +167,16 @@ class _LatestReader(NamedTuple):
         if self.chart.not_inpatient and event.encounter and event.inpatient is None:
             note = "Its encounter is not in the chart, so it may come from an inpatient stay."
         return Reading(value, event.resource, event.start, note)
+
+
+def _bounds(value: float, comparator: str | None) -> Range:
+    return {
+        None: (value, value),
+        "<": (-math.inf, math.nextafter(value, -math.inf)),
+        "<=": (-math.inf, value),
+        ">": (math.nextafter(value, math.inf), math.inf),
+        ">=": (value, math.inf),
+    }.get(comparator, _ANYTHING)
 
 
 def _outside_stays(events: list[Event], stays: list[Stay]) -> list[Event]:

@@ -6,7 +6,7 @@ import msgspec
 
 from dementia_risk.model.sequence import visits
 
-Domain = Literal["condition", "drug", "observation", "service", "question", "answer"]
+Domain = Literal["patient", "condition", "drug", "observation", "service", "question", "answer"]
 
 # The first and last day of a stay in hospital.
 Stay = tuple[str, str]

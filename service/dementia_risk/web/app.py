@@ -6,7 +6,7 @@ from pathlib import Path
 from flask import Flask
 
 from dementia_risk.model.catalog import open_models
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 from dementia_risk.web import request_hooks
 from dementia_risk.web.auth import cors
 from dementia_risk.web.routes import assess, cds_hooks, conformance, dashboard, scoring, status

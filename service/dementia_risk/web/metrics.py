@@ -1,6 +1,5 @@
 """Prometheus metrics. Under `serve`, each worker writes to a shared folder and any worker can sum it."""
 
-import collections
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -12,8 +11,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from dementia_risk.model.scoring import Model, Witness
-from dementia_risk.web.population import Tally, binnings
+from dementia_risk.assessment.answers import Answers
+from dementia_risk.assessment.summary import Summary
+from dementia_risk.model.model import Model
+from dementia_risk.web.population import PopulationBins, binnings
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -29,6 +30,7 @@ DURATION = Histogram(
     **_ours,
 )
 RESULTS = Counter("results", "Records scored or refused.", ["model", "status"], **_ours)
+ASSESSMENTS = Counter("assessments", "Patients assessed.", ["state", "band", "reason"], **_ours)
 POPULATION = Counter(
     "population", "Scored records in each bin, in groups.", ["model", "version", "input", "bin"], **_ours
 )
@@ -41,7 +43,7 @@ WORKERS = Gauge(
     "model_workers", "Workers serving a model.", ["model", "version"], multiprocess_mode="livesum", **_ours
 )
 
-_tallies: WeakKeyDictionary[Model, Tally] = WeakKeyDictionary()
+_bins: WeakKeyDictionary[Model, PopulationBins] = WeakKeyDictionary()
 
 
 @cache
@@ -55,21 +57,21 @@ def count_request(route: str, status: int, seconds: float) -> None:
     _series(DURATION, route).observe(seconds)
 
 
-def count_status(model: Model, status: str, records: int = 1) -> None:
-    _series(RESULTS, model.manifest.id, status).inc(records)
+def count_answers(answers: Answers) -> None:
+    """Counts a model's answers by status, and its scored patients into its training population's bins."""
+    model = answers.model
+    for verdict, patients in answers.patients_by_verdict():
+        _series(RESULTS, model.manifest.id, verdict.status).inc(patients)
+    if answers.predictions:
+        if model not in _bins:
+            counter = partial(POPULATION.labels, model.manifest.id, model.manifest.version)
+            _bins.setdefault(model, PopulationBins(model.manifest, counter))
+        _bins[model].add(answers.checked.encoded[answers.is_scored], answers.predictions.outputs.value)
 
 
-def count_statuses(model: Model, statuses: Iterable[str]) -> None:
-    for status, records in collections.Counter(statuses).items():
-        count_status(model, status, records)
-
-
-def witness(model: Model) -> Witness:
-    """Counts a model's scored records into the bins of its training population."""
-    if (known := _tallies.get(model)) is None:
-        counter = partial(POPULATION.labels, model.manifest.id, model.manifest.version)
-        known = _tallies.setdefault(model, Tally(model.manifest, counter))
-    return known
+def count_summary(summary: Summary) -> None:
+    """Counts an assessment, so that a low risk and no assessment can be told apart."""
+    _series(ASSESSMENTS, summary["state"], summary["band"] or "", summary["reason"] or "").inc()
 
 
 def announce(models: Iterable[Model]) -> None:

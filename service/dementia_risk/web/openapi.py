@@ -14,13 +14,13 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 from marshmallow import Schema, fields
 
+from dementia_risk.assessment.assessment import every_check
 from dementia_risk.clinical.inputs import ANY_NUMBER, Input
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.manifest import Manifest
+from dementia_risk.model.model import Model
 from dementia_risk.model.record_schema import InputField, RecordSchema
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence.events import MOST_EVENTS, CodedEvent
-from dementia_risk.model.sequence.scoring import AS_OF, EVENTS
+from dementia_risk.model.sequence.events import AS_OF, EVENTS, MOST_EVENTS, CodedEvent
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.web import schemas
 from dementia_risk.web.problems import ProblemDetails
@@ -103,10 +103,10 @@ def _describe_own_field(converter: Any, field: fields.Field[Any], **kwargs: Any)
 
 
 def _model_inputs(converter: Any, model: Model) -> Json:
-    rules = model.manifest.inputs
+    rules = model.checks.rules
     members = converter.schema2jsonschema(RecordSchema(rules).schema)["properties"]
     required = [rule.name for rule in rules if not rule.optional]
-    if model.manifest.sequence:
+    if model.checks.coded_domains:
         as_of = schemas.AssessQuery().fields[AS_OF].metadata
         members |= {EVENTS: _timeline(), AS_OF: _or_null(_TEXT) | dict(as_of)}
         required.append(EVENTS)
@@ -117,8 +117,8 @@ def _any_inputs(converter: Any, models: Collection[Model]) -> Json:
     """For /v1/assess, where no input is required and no one model's range applies."""
     rules = [
         msgspec.structs.replace(rule, optional=True, supported=None)
-        for model in models
-        for rule in model.manifest.inputs
+        for checks in every_check(list(models))
+        for rule in checks.rules
     ]
     members = converter.schema2jsonschema(RecordSchema(rules).schema)["properties"]
     if needs_codes(models):
@@ -133,7 +133,9 @@ def _model_paths(models: Collection[Model]) -> Json:
     results = _closed({"results": _list(_ref("RecordResult")), "ignored_columns": _list(_TEXT)}, ["results"])
     paths = {
         "/v1/models": _get(
-            "listModels", "List the models.", {JSON: _closed({"models": _list(_ref("Manifest"))})}
+            "listModels",
+            "List the models.",
+            {JSON: _closed({"models": _list(_ref("Manifest")), "patient_inputs": _list(_ref("Input"))})},
         ),
         "/v1/models/{id}": _get("getModel", "Get a model's manifest.", {JSON: _ref("Manifest")}, by_id),
         "/v1/models/{id}/report": _get("getReport", "Get a model's report.", {"text/html": _TEXT}, by_id),

@@ -5,7 +5,7 @@ Nothing is released for fewer than `FEWEST_RELEASED` records, so two scrapes nev
 
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import isnan
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ def binnings(manifest: Manifest) -> list[Binning]:
     return inputs + ([Binning(RISK, risks, bin_labels(risks, None))] if risks else [])
 
 
-class Tally:
+class PopulationBins:
     def __init__(self, manifest: Manifest, counter: Callable[[str, str], Counter]) -> None:
         self._held = 0
         self._lock = threading.Lock()
@@ -51,19 +51,17 @@ class Tally:
             for name, histogram, labels in binnings(manifest)
         ]
 
-    def see(self, encoded: Floats, values: Floats) -> None:
+    def add(self, encoded: Floats, values: Floats) -> None:
+        """Counts scored patients: a row of inputs for each, and their risks or estimates."""
         with self._lock:
             for column, edges, counts, _ in self._bins:
                 cells = values if column < 0 else encoded[:, column]
-                counts[:] = (bin_counts(edges, cells) + counts).tolist()
+                if len(cells) == 1:
+                    # Counting one value needs no sorting.
+                    counts[-1 if isnan(cells[0]) else bisect_right(edges, cells.item())] += 1
+                else:
+                    counts[:] = (bin_counts(edges, cells) + counts).tolist()
             self._hold(len(values))
-
-    def see_one(self, encoded: Sequence[float], value: float) -> None:
-        row = (*encoded, value)
-        with self._lock:
-            for column, edges, counts, _ in self._bins:
-                counts[-1 if isnan(cell := row[column]) else bisect_right(edges, cell)] += 1
-            self._hold(1)
 
     def _hold(self, records: int) -> None:
         self._held += records

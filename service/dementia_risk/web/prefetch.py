@@ -8,10 +8,12 @@ from urllib.parse import quote
 
 import msgspec
 
+from dementia_risk.assessment.assessment import every_check
+from dementia_risk.clinical.derivation import Latest
 from dementia_risk.errors import SettingsError
-from dementia_risk.model.scoring import Model
-from dementia_risk.records.assessment import observation_codes
+from dementia_risk.model.model import Model
 from dementia_risk.records.fhir import resources as fhir
+from dementia_risk.records.terminology.code_sets import code_sets
 from dementia_risk.web import limits
 from dementia_risk.web.responses import FHIR_JSON
 from dementia_risk.web.settings import PREFIX, Settings
@@ -34,19 +36,17 @@ _MEDICATION = re.compile(r"Medication/\w[\w.-]*(/_history/\w[\w.-]*)?", re.ASCII
 def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
     """US Core's searches: vendors refuse Observation without a code, and orders without an intent."""
     patient, models = f"patient={PATIENT_TOKEN}", list(models)
-    codes = quote(",".join(observation_codes(models)), safe=",:/")
+    codes = quote(",".join(_observation_codes(models)), safe=",:/")
     defaults = {
         "patient": f"Patient/{PATIENT_TOKEN}",
         "conditions": f"Condition?{patient}",
         "medications": f"MedicationRequest?{patient}&intent=order,plan&_include=MedicationRequest:medication",
-        "observations": f"Observation?{patient}&" + (f"code={codes}" if codes else "category=survey"),
+        "observations": f"Observation?{patient}&code={codes}",
         "encounters": f"Encounter?{patient}",
         "referrals": f"ServiceRequest?{patient}",
     }
     # A sequence model reads every record of its domains, and would take a part for the whole.
-    read = {
-        domain for model in models if model.manifest.sequence for domain in model.manifest.sequence.domains
-    }
+    read = {domain for model in models for domain in model.checks.coded_domains}
     whole = {key: f"{search}{patient}" for domain, (key, search) in _WHOLE_DOMAINS.items() if domain in read}
     chosen = {key: template for key, template in (defaults | whole | settings.prefetch).items() if template}
     for key, template in chosen.items():
@@ -55,6 +55,22 @@ def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
     if lacking := (REQUIRED_TYPES - set(map(resource_type, chosen.values()))) | (whole.keys() - chosen):
         raise SettingsError(f"{PREFIX}PREFETCH must keep a template for {', '.join(sorted(lacking))}.")
     return chosen
+
+
+def _observation_codes(models: list[Model]) -> list[str]:
+    """The `system|code` tokens of an Observation search that finds all that an assessment reads."""
+    sets = code_sets()
+    charts = [rule.chart for checks in every_check(models) for rule in checks.rules]
+    wanted = [sets.sets[chart.code_set] for chart in charts if isinstance(chart, Latest)]
+    listed = [pair for code_set in wanted for pair in [*code_set.codes.items(), *code_set.panels.items()]]
+    listed.append(("snomed", sets.sets["memory_complaint"].codes["snomed"]))
+    tokens = {
+        f"{sets.system_names.get(system, [system])[0]}|{code}"
+        for system, codes in listed
+        for code in codes.split()
+        if system not in ("omop", "source")
+    }
+    return sorted(tokens)
 
 
 def resource_type(template: str) -> str:

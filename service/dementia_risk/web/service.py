@@ -7,7 +7,7 @@ from pathlib import Path
 from flask import current_app
 
 from dementia_risk.model.manifest import REPORT_FILE
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 from dementia_risk.web import prefetch
 from dementia_risk.web.auth.callers import Gate
 from dementia_risk.web.problems import Problem

@@ -8,10 +8,10 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.headers import match_headers
 from dementia_risk.clinical.inputs import Coding, Input, Range, Value
 from dementia_risk.model.cells import MISSING_WORDS, encode_column
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.headers import match_headers
 from dementia_training.cohort.cohort import Rows
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.recipe.inputs import Codes

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dementia_risk.assessment.verdict import exclusions
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
-from dementia_risk.model.eligibility import ineligibility_findings
+from dementia_risk.clinical.signs import patient_checks
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Exclusion
-from dementia_risk.model.site import DEFAULT_MOCA_CUTOFF
+from dementia_risk.model.model_checks import support_checks
 from dementia_training.cohort.cohort import Step
 from dementia_training.cohort.groups import Read
 from dementia_training.errors import CohortError
@@ -40,17 +42,20 @@ def select_rows(
     events = selected.kept & (outcome == 1)
     is_risk = np.isin(outcome[selected.kept], (0, 1)).all()
 
-    for finding in ineligibility_findings(
-        [rule for rule, _ in inputs.values()], excludes, DEFAULT_MOCA_CUTOFF
-    ):
-        left_out = finding.applies(inputs[finding.input][1])
+    rules = [rule for rule, _ in inputs.values()]
+    columns = {name: values for name, (_, values) in inputs.items()}
+    for finding, applies in patient_checks(rules, cognitive_tests()) + support_checks(rules):
+        reasons = exclusions([finding], excludes, inputs)
+        if not reasons:
+            continue
+        left_out = applies(columns)
         if finding.input == "dementia" and is_risk and events.any() and left_out[events].all():
             selected.notes.append(
                 "The column dementia marks everyone with the outcome, so it was taken for what happened "
                 "later and nobody was left out by it."
             )
         else:
-            _leave_out(selected, left_out, finding.message)
+            _leave_out(selected, left_out, reasons[0].message)
 
     eligible = selected.kept.copy()
     for name, (rule, values) in inputs.items():

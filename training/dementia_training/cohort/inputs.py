@@ -8,9 +8,9 @@ import numpy as np
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from dementia_risk.clinical.headers import header_key
 from dementia_risk.clinical.inputs import Coding, Input
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.headers import header_key
 from dementia_risk.model.record_schema import RecordSchema
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.cohort.joining import Joined

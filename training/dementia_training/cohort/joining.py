@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dementia_risk.model.headers import header_key
+from dementia_risk.clinical.headers import header_key
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.records.genotypes.model_inputs import read_variants, variants_of
 from dementia_risk.records.genotypes.opening import open_genotypes

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dementia_risk.clinical.bands import Threshold
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.manifest import Estimate, Threshold
+from dementia_risk.model.manifest import Estimate
 from dementia_training.evaluation import calibration
 from dementia_training.evaluation.bootstrap import Mask, Resampler, ratio
 from dementia_training.evaluation.ranking import ScoreWeights, binned_weights, exact_weights, log_odds

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from dementia_risk.model.manifest import Bands, Outcome, Threshold, Validation
+from dementia_risk.clinical.bands import Bands, Threshold
+from dementia_risk.model.manifest import Outcome, Validation
 from dementia_training.evaluation import Evaluation, Predictions
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import histogram

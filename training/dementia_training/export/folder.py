@@ -12,7 +12,14 @@ from msgspec.structs import replace
 
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
-from dementia_risk.model.manifest import GRAPH_FILE, MANIFEST_FILE, Manifest, Population
+from dementia_risk.model.manifest import (
+    GRAPH_FILE,
+    MANIFEST_FILE,
+    Manifest,
+    Population,
+    version_of,
+    warns_against_clinical_use,
+)
 from dementia_training.errors import RecipeError
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import signs_to_add
@@ -31,6 +38,7 @@ def describe(recipe: Recipe, inputs: Sequence[Input], **found: Any) -> Manifest:
         "inputs": (*inputs, *signs_to_add(inputs, recipe)),
         "bands": recipe.bands,
         "age_rates": recipe.age_rates,
+        "clinical_use": recipe.clinical_use and not warns_against_clinical_use(recipe.cautions),
         "cautions": recipe.cautions,
         "limits": recipe.limits,
         "data": recipe.data,
@@ -43,11 +51,8 @@ def describe(recipe: Recipe, inputs: Sequence[Input], **found: Any) -> Manifest:
 
 def seal(manifest: Manifest, graph: bytes) -> Manifest:
     """Ties the manifest to its graph. The version ends in a digest of both, so two models never share one."""
-    label = manifest.version.partition("+")[0]
-    manifest = replace(manifest, version=label, graph_sha256=hashlib.sha256(graph).hexdigest())
-    return replace(
-        manifest, version=f"{label}+{hashlib.sha256(msgspec.json.encode(manifest)).hexdigest()[:8]}"
-    )
+    manifest = replace(manifest, graph_sha256=hashlib.sha256(graph).hexdigest())
+    return replace(manifest, version=version_of(msgspec.json.encode(manifest)))
 
 
 def write_model(folder: Path, manifest: Manifest, graph: bytes) -> None:

@@ -9,11 +9,11 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
+from dementia_risk.clinical.headers import header_key
 from dementia_risk.clinical.inputs import ANY_NUMBER, Histogram, Input, Range, Value
+from dementia_risk.clinical.signs import inputs_meaning
 from dementia_risk.clinical.vocabulary import vocabulary
-from dementia_risk.model.eligibility import inputs_meaning
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.headers import header_key
 from dementia_training.errors import RecipeError
 from dementia_training.recipe.inputs import InputSpec
 from dementia_training.recipe.spec import Recipe

@@ -183,6 +183,8 @@ class Recipe(StrictStruct, frozen=True, kw_only=True):
     omop: OmopSpec | None = None
     bands: Bands | None = None
     age_rates: tuple[AgeRate, ...] = ()
+    # False for a score that is not meant for clinical use, which then never leads an assessment.
+    clinical_use: bool = True
     cautions: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()
     data: Credit = Credit(source="The site's own cohort.")

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from dementia_risk.model.catalog import open_model
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 from dementia_training.cohort import Cohort, read_cohort
 from dementia_training.cohort.cohort import Step
 from dementia_training.errors import CohortError, RecipeError

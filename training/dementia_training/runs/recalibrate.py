@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from dementia_risk.clinical.bands import Bands
 from dementia_risk.clinical.inputs import Input
+from dementia_risk.clinical.site import Site
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.graph import Floats, Graph
-from dementia_risk.model.manifest import GRAPH_FILE, Bands, Credit, Manifest
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.site import Site
+from dementia_risk.model.manifest import GRAPH_FILE, Credit, Manifest
+from dementia_risk.model.model import Model
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.errors import RecipeError
 from dementia_training.export.assembly import swap_head
@@ -125,6 +126,7 @@ def _export(
         method=f"{original.method.removesuffix(', recalibrated')}, recalibrated",
         inputs=inputs,
         baseline=replace(original.baseline, value=float(head(np.array([original.baseline.score]))[0])),
+        clinical_use=original.clinical_use and recipe.clinical_use,
         # The original's rates by age describe another population.
         age_rates=recipe.age_rates,
         cautions=(

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from dementia_risk.model.graph import Outputs
 from dementia_risk.model.manifest import Manifest, Outcome
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence.scoring import SequenceModel
+from dementia_risk.model.model import Model
+from dementia_risk.model.sequence.model import SequenceModel
 from dementia_training.cohort import Cohort, Rows, read_cohort
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.evaluation import Predictions, evaluate

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from dementia_risk.model.sequence.scoring import SequenceModel
+from dementia_risk.model.sequence.model import SequenceModel
 from dementia_risk.records.populations import open_omop
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.recipe import Recipe
@@ -82,7 +82,7 @@ def credited(recipe: Recipe, database: Database) -> Recipe:
 def _with_models_rules(model: SequenceModel, recipe: Recipe) -> OmopSpec:
     """The recipe gives the outcome and the index date; the model, who is eligible and what is read."""
     assert recipe.omop
-    rules, entry = model.rules, model.graph.codebook.markers.entry
+    rules, entry = model.checks.visit_rules, model.graph.codebook.markers.entry
     if recipe.omop.target != rules.target:
         raise RecipeError(f"{model.manifest.id} has `target: {rules.target}`. Give the recipe the same.")
     youngest, oldest = model.manifest.inputs[model.positions["age"]].supported or recipe.omop.ages

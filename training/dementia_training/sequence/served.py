@@ -6,12 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from dementia_risk.assessment.verdict import verdict_of
+from dementia_risk.clinical.findings import SIGNS
+from dementia_risk.clinical.site import Site
 from dementia_risk.model.graph import Floats, Outputs
 from dementia_risk.model.manifest import Manifest
+from dementia_risk.model.sequence.checks import Read
 from dementia_risk.model.sequence.graph import SequenceGraph
-from dementia_risk.model.sequence.scoring import Read, SequenceModel
+from dementia_risk.model.sequence.model import SequenceModel
 from dementia_risk.model.sequence.visits import Ints
-from dementia_risk.model.site import Site
 from dementia_training.cohort.cohort import Step
 from dementia_training.cohort.reading import check_follow_up
 from dementia_training.errors import CohortError
@@ -32,7 +35,7 @@ def reads_of(model: SequenceModel, database: Database, cohort: SequenceCohort, r
     records = records.take(records.person.argsort(kind="stable"))
     for person, as_of in zip(cohort.database_person[rows].tolist(), cohort.as_of[rows].tolist(), strict=True):
         own = records.take(slice(*records.person.searchsorted([person, person + 1])))
-        yield model.read(own._replace(person=np.zeros_like(own.person)), as_of)
+        yield model.checks.read(own._replace(person=np.zeros_like(own.person)), as_of)
 
 
 def run_served(
@@ -42,7 +45,7 @@ def run_served(
     runs = {
         row: model.graph.run_history(cohort.values[row, None], read.history)[:4]
         for row, read in enumerate(reads_of(model, database, cohort, cohort.rows))
-        if model.accepts(read)
+        if _is_accepted(model, read)
     }
     if not runs:
         raise CohortError(f"{model.manifest.id} knows too few of this data's codes to score anyone.")
@@ -82,5 +85,12 @@ def check_served(
 
     probes = np.column_stack([cohort.values[rows], rows])
     check_answers(served, fitted, manifest.predictors, probes, manifest.baseline)
-    is_refused = [not model.accepts(read) for read in reads.values()]
+    is_refused = [not _is_accepted(model, read) for read in reads.values()]
     return float(np.average(is_refused, weights=cohort.survey_weight[rows]))
+
+
+def _is_accepted(model: SequenceModel, read: Read) -> bool:
+    """Whether the service would score these events, age and sex aside. Signs of impairment are no bar."""
+    return (
+        verdict_of(model, [found for found in read.findings if found.effect not in SIGNS]).status == "scored"
+    )

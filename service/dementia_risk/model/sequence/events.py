@@ -11,6 +11,8 @@ from dementia_risk.model.record_schema import LONGEST_ECHOED_NAME
 from dementia_risk.model.sequence.visits import DOMAINS, Domain, Records
 from dementia_risk.strict_struct import StrictStruct
 
+# The names that a record holds besides its inputs.
+EVENTS, AS_OF = "events", "as_of"
 MOST_EVENTS = 200_000
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _POSITIONS = {domain: position for position, domain in enumerate(DOMAINS)}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from dementia_risk.clinical.headers import header_key
 from dementia_risk.errors import DataError
-from dementia_risk.model.headers import header_key
 from dementia_risk.records.measures.text import cells, lines, numbers, opening
 
 # As GEO's annotation files and the makers' platform tables head it.

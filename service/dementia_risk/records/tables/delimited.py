@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from dementia_risk.clinical.headers import header_key
 from dementia_risk.errors import DataError
-from dementia_risk.model.headers import header_key
 from dementia_risk.records.tables.decimals import with_decimal_points
 from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
 from dementia_risk.records.tables.source import Source

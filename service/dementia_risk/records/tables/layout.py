@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from dementia_risk.model.headers import header_key
+from dementia_risk.clinical.headers import header_key
 
 ROWS_SEARCHED = 200
 

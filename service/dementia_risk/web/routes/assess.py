@@ -7,14 +7,16 @@ import msgspec
 from flask import Blueprint, Response, g, request
 from werkzeug.datastructures import MultiDict
 
+from dementia_risk.assessment.assessment import Assessment, Assessments, known_names
+from dementia_risk.assessment.summary import Summary
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError
+from dementia_risk.model.model import Model
 from dementia_risk.model.record_schema import unknown_name_errors
-from dementia_risk.model.result import InputError
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence.scoring import AS_OF
+from dementia_risk.model.result import Result
+from dementia_risk.model.sequence.events import AS_OF
 from dementia_risk.outputs.risk_assessment import result_bundle
-from dementia_risk.records.assessment import Assessment, ChartResult, assess
+from dementia_risk.records.assessment import assess_one
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.records.timeline import Timeline
@@ -32,7 +34,8 @@ _QUERY = schemas.AssessQuery()
 
 
 class Assessed(TypedDict):
-    results: list[ChartResult]
+    summary: Summary
+    results: list[Result]
     advice: list[str]
 
 
@@ -61,20 +64,27 @@ def assess_patient() -> Response:
     body = _read_body()
     models, as_of, complete = _options()
     inputs, bundle = _inputs_and_bundle(body)
-    loaded = current_service().models.values()
+    loaded = list(current_service().models.values())
     # Here the day is a query parameter, and the same for every model.
-    errors = unknown_name_errors(
-        inputs, {name: None for model in loaded for name in model.names if name != AS_OF}
-    )
+    errors = unknown_name_errors(inputs, {name: None for name in known_names(loaded) if name != AS_OF})
     errors += repeated_input_errors(inputs, loaded)
-    wanted = {name: value for name, value in inputs.items() if any(name in m.names for m in models)}
+    known = known_names(models)
+    wanted = {name: value for name, value in inputs.items() if name in known}
     timeline = (
         None if bundle is None else read_chart([bundle], complete=complete, keep_codes=needs_codes(models))
     )
-    assessment = assess_and_count(models, timeline, as_of, wanted)
-    if errors := errors + _invalid_everywhere(wanted, models, assessment):
+    assessments = _assessments(models, timeline, as_of, wanted)
+    assessment = _counted(assessments, timeline)
+    # A value that nothing could use is the caller's mistake, and not a finding about the patient.
+    errors += [
+        {"input": str(found.input), "message": found.message}
+        for found in assessments.refused_everywhere(wanted)
+    ]
+    if errors:
         raise refusal("invalid", errors, advice=assessment.advice)
-    return json_response(Assessed(results=assessment.results, advice=assessment.advice))
+    return json_response(
+        Assessed(summary=assessment.summary, results=assessment.results, advice=assessment.advice)
+    )
 
 
 @blueprint.post("/fhir/RiskAssessment/$assess")
@@ -97,20 +107,27 @@ def assess_operation() -> Response:
     return json_response(result_bundle(models, assessment), FHIR_JSON)
 
 
-def assess_and_count(
-    models: list[Model],
-    timeline: Timeline | None,
-    as_of: str | None = None,
-    inputs: Mapping[str, Any] | None = None,
-) -> Assessment:
+def assess_and_count(models: list[Model], timeline: Timeline, as_of: str | None = None) -> Assessment:
+    """Assesses a chart, for the answer and for the metrics."""
+    return _counted(_assessments(models, timeline, as_of, {}), timeline)
+
+
+def _assessments(
+    models: list[Model], timeline: Timeline | None, as_of: str | None, inputs: Mapping[str, Any]
+) -> Assessments:
     try:
         day = parse_as_of(as_of)
     except DataError as error:
         raise invalid("as_of", str(error)) from error
     g.models_used = models
-    assessment = assess(models, timeline, day, inputs, metrics.witness)
-    for model, result in zip(models, assessment.results, strict=True):
-        metrics.count_status(model, result["status"])
+    return assess_one(models, timeline, day, inputs)
+
+
+def _counted(assessments: Assessments, timeline: Timeline | None) -> Assessment:
+    (assessment,) = assessments.in_full([timeline.reference if timeline else None])
+    for answers in assessments.answers:
+        metrics.count_answers(answers)
+    metrics.count_summary(assessment.summary)
     return assessment
 
 
@@ -164,21 +181,3 @@ def _inputs_and_bundle(body: bytes) -> tuple[dict[str, Any], Any]:
         chart = b""
     patient = schemas.load_body(_PATIENT, bodies.parse(body))
     return {} if patient["inputs"] is None else patient["inputs"], chart or patient["bundle"]
-
-
-def _invalid_everywhere(
-    given: Mapping[str, Any], models: list[Model], assessment: Assessment
-) -> list[InputError]:
-    """A value that every model refuses is the caller's mistake, and not a finding about the patient."""
-    faults = [
-        {error["input"]: error for error in result["errors"]} if result["status"] == "invalid" else {}
-        for result in assessment.results
-    ]
-    errors = []
-    for name in given:
-        verdicts = [
-            fault.get(name) for model, fault in zip(models, faults, strict=True) if name in model.names
-        ]
-        if given[name] is not None and all(verdicts) and verdicts[0]:
-            errors.append(verdicts[0])
-    return errors

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from flask import Blueprint, Response
 
+from dementia_risk.assessment.interruption import calls_for_card, silence_would_mislead
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError, SettingsError
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 from dementia_risk.outputs import card as cards
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.fhir.chart import read_chart
+from dementia_risk.records.timeline import Timeline
 from dementia_risk.web import bodies, limits, metrics, prefetch, schemas
 from dementia_risk.web.capacity import join_fetch_queue, slow
 from dementia_risk.web.problems import Problem
@@ -67,10 +69,21 @@ def patient_view() -> Response:
     # A patient or proxy must not meet this number alone in a portal. `userId` may be a full URL.
     if call["context"]["user_id"].rpartition("/")[0].rpartition("/")[2] not in _CLINICIANS:
         return _cards("not_clinician")
-    card = _card(call)
-    if card is None:
+    service = current_service()
+    settings = service.settings
+    models = [service.models[name] for name in dict.fromkeys(settings.card_models or service.models)]
+    timeline, gaps = _gather_chart(call)
+    if timeline is None:
         return _cards("no_card")
-    return _cards("silent_card") if current_service().settings.silent else _cards("card", card)
+    assessment = assess_and_count(models, timeline)
+    if calls_for_card(assessment, settings.card_band, any_horizon=bool(settings.card_models)):
+        if settings.silent:
+            return _cards("silent_card")
+        launch_url = settings.public("/launch") if settings.smart_client_id else None
+        return _cards("card", cards.card_for(assessment, service.models, launch_url))
+    if silence_would_mislead(assessment):
+        raise _incomplete(gaps)
+    return _cards("no_card")
 
 
 @blueprint.post(f"/{SERVICE_ID}/feedback")
@@ -115,34 +128,37 @@ def _fetcher(call: dict[str, Any]) -> "Fetcher | None":
     return Fetcher(settings.fhir_servers, server.rstrip("/") + "/", token, settings.fetch_seconds)
 
 
-def _card(call: dict[str, Any]) -> dict[str, Any] | None:
+def _gather_chart(call: dict[str, Any]) -> tuple[Timeline | None, dict[str, str]]:
+    """As much of the chart as can be had (None if there is no such patient), and why any part is missing."""
     service, patient_id = current_service(), call["context"]["patient_id"]
     searches = prefetch.from_prefetch(service.prefetch, call["prefetch"] or {}, patient_id)
     fetcher = None
     if any(search.gap for search in searches.values()) and (fetcher := _fetcher(call)):
         prefetch.fetch_gaps(searches.values(), fetcher)
-    gaps = {key: search.gap for key, search in searches.items() if search.gap}
-    unchecked = {searches[key].resource_type for key in gaps}
-    if unchecked & prefetch.REQUIRED_TYPES:
-        raise _incomplete({key: f"{key}: {gap}." for key, gap in gaps.items()})
-    if not any(search.pages for search in searches.values() if search.resource_type == "Patient"):
-        return None
+    gaps = {key: f"{key}: {search.gap}." for key, search in searches.items() if search.gap}
+    unfinished = {searches[key].resource_type for key in gaps}
     pages = [page for search in searches.values() for page in search.pages]
+    if not any(search.pages for search in searches.values() if search.resource_type == "Patient"):
+        if not unfinished & prefetch.REQUIRED_TYPES:
+            return None, {}
+        # The rest of the chart may still hold signs of impairment.
+        pages.append(msgspec.json.encode({"resourceType": "Patient", "id": patient_id}))
     read = partial(
         read_chart,
         patient_id=patient_id,
-        complete={search.resource_type for search in searches.values()} - unchecked,
+        complete={search.resource_type for search in searches.values()} - unfinished,
         keep_codes=needs_codes(service.models.values()),
     )
     timeline = read(pages)
     if timeline.lacking_medications and (fetcher := fetcher or _fetcher(call)):
         timeline = read([*pages, *prefetch.fetch_medications(timeline.lacking_medications, fetcher)])
-    assessment = assess_and_count(list(service.models.values()), timeline)
-    # Silence would read as a low risk, unless what was found already decides the answer.
-    failed = sorted(timeline.failed - {"service"})
-    if failed and not (assessment.advice or cards.is_settled(assessment)):
-        raise _incomplete({domain: timeline.gaps[domain] for domain in failed})
-    return cards.card_for(assessment, service.models, service.settings, sorted(unchecked))
+    if "Patient" in unfinished:
+        timeline.fail("patient", "The Patient could not be read.")
+    if lesser := sorted(unfinished - prefetch.REQUIRED_TYPES):
+        timeline.warnings.append(f"Not searched in full: {', '.join(lesser)}.")
+    if unfinished & prefetch.REQUIRED_TYPES:
+        return timeline, gaps
+    return timeline, {domain: timeline.gaps[domain] for domain in sorted(timeline.failed - {"service"})}
 
 
 def _incomplete(reasons: Mapping[str, str]) -> Problem:

@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, NotRequired
 
+from dementia_risk.assessment.answers import Answers
+from dementia_risk.assessment.results import results_of
+from dementia_risk.clinical.findings import Finding
 from dementia_risk.clinical.inputs import Value
+from dementia_risk.model.input_checks import record_fault
+from dementia_risk.model.model import Model
 from dementia_risk.model.result import InputError, Result
-from dementia_risk.model.scoring import Model
-from dementia_risk.model.sequence.scoring import EVENTS
+from dementia_risk.model.sequence.events import EVENTS
 from dementia_risk.web import metrics, schemas
 from dementia_risk.web.bodies import RepeatedKeys, repeated_key_errors
 
@@ -61,28 +65,27 @@ def repeated_input_errors(inputs: dict[str, Any] | None, models: Iterable[Model]
     events = inputs.get(EVENTS)
     for members in [inputs, *events] if isinstance(events, list) else [inputs]:
         if isinstance(members, RepeatedKeys):
-            return repeated_key_errors(members, [rule for model in models for rule in model.manifest.inputs])
+            return repeated_key_errors(members, [rule for model in models for rule in model.checks.rules])
     return []
 
 
 def score_records(model: Model, records: Sequence[Record]) -> list[RecordResult]:
     """A result for each record, in order, counted in the metrics."""
-    sound = [record.inputs for record in records if not record.errors]
-    scored = iter(model.score_for_json(sound, metrics.witness(model)))  # type: ignore[arg-type]
-    results: list[Any] = []
-    for record in records:
-        result: Any = _refuse(model, record) if record.errors else next(scored)
+    checked = model.checks.check_records([record.inputs or {} for record in records])
+    # The inputs of a faulty record are still read, so that signs of impairment get their advice.
+    answers = Answers(model, checked.after([_faults(model, record) for record in records]))
+    metrics.count_answers(answers)
+    results: list[Any] = results_of(answers)
+    for record, result in zip(records, results, strict=True):
         if record.id is not None:
             result["id"] = record.id
-        results.append(result)
-    metrics.count_statuses(model, [result["status"] for result in results])
     return results
 
 
-def _refuse(model: Model, record: Record) -> Result:
-    """The model still reads the inputs, so that signs of impairment get their advice."""
-    if record.inputs is None:
-        return model.refuse("invalid", list(record.errors), [])
-    reading = model.score(record.inputs)
-    input_errors = reading["errors"] if reading["status"] == "invalid" else []
-    return model.refuse("invalid", [*record.errors, *input_errors], reading["advice"])
+def _faults(model: Model, record: Record) -> list[Finding]:
+    """An input that is given twice is in doubt, whichever of its values the parser kept."""
+    return [
+        found
+        for error in record.errors
+        for found in [record_fault(error), *model.checks.doubt_about(error["input"])]
+    ]

@@ -7,7 +7,8 @@ from urllib.parse import quote
 import msgspec
 from flask import Blueprint, Response, g, request
 
-from dementia_risk.model.scoring import Model
+from dementia_risk.assessment.patient_checks import checks_on_the_patient
+from dementia_risk.model.model import Model
 from dementia_risk.web import bodies, limits, schemas
 from dementia_risk.web.capacity import slow
 from dementia_risk.web.problems import Problem, refusal
@@ -29,7 +30,9 @@ _BATCH_QUERY = schemas.BatchQuery()
 
 @blueprint.get("")
 def list_models() -> Response:
-    return json_response({"models": [model.manifest for model in current_service().models.values()]})
+    models = tuple(current_service().models.values())
+    manifests = [model.manifest for model in models]
+    return json_response({"models": manifests, "patient_inputs": checks_on_the_patient(models).rules})
 
 
 @blueprint.get("/<model_id>")
@@ -47,14 +50,14 @@ def report(model_id: str) -> Response:
 
 
 def _reads_timelines(service: Service, model_id: str) -> bool:
-    return model_id in service.models and bool(service.models[model_id].manifest.sequence)
+    return model_id in service.models and bool(service.models[model_id].checks.coded_domains)
 
 
 @blueprint.post("/<model_id>/score")
 @slow(when=_reads_timelines)
 def score(model_id: str) -> Response:
     model = _use_model(model_id)
-    body = bodies.read(limits.UPLOAD_BYTES if model.manifest.sequence else limits.RECORD_BYTES)
+    body = bodies.read(limits.UPLOAD_BYTES if model.checks.coded_domains else limits.RECORD_BYTES)
     (result,) = score_records(model, [read_record(model, bodies.parse(body))])
     if result["status"] != "scored":
         raise refusal(
@@ -102,11 +105,11 @@ def _score_file(model: Model, body: bytes) -> Response:
     from dementia_risk.web.routes import uploads
 
     query = schemas.load_query(_BATCH_QUERY, request.args)
-    upload = uploads.read(body, model)
+    upload = uploads.Upload(body, model)
     if request.accept_mimetypes.best_match([CSV, JSON]) == JSON:
-        results = uploads.as_results(upload, model, with_inputs=query.get("echo") == "inputs")
+        results = upload.results(with_inputs=query.get("echo") == "inputs")
         return _streamed(results, ignored_columns=upload.ignored_columns)
-    response = Response(uploads.as_csv(upload, model), mimetype=CSV)
+    response = Response(upload.csv(), mimetype=CSV)
     ignored = ",".join(quote(name, safe=" ") for name in upload.ignored_columns)[:LONGEST_HEADER].strip()
     if ignored:
         response.headers["X-Ignored-Columns"] = ignored

@@ -16,7 +16,7 @@ from uvicorn_worker import UvicornWorker
 
 from dementia_risk.errors import DementiaRiskError, SettingsError
 from dementia_risk.model.catalog import open_models
-from dementia_risk.model.scoring import Model
+from dementia_risk.model.model import Model
 from dementia_risk.web import logs, metrics
 from dementia_risk.web.app import create_app
 from dementia_risk.web.server.adapter import Adapter

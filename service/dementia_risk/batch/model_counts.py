@@ -3,19 +3,19 @@
 from collections import Counter
 from typing import get_args
 
-import polars as pl
+import numpy as np
 
+from dementia_risk.assessment.answers import Answers
+from dementia_risk.assessment.interpretation import LEVELS
 from dementia_risk.batch.comparison import Comparison
-from dementia_risk.batch.table_population import Scored
-from dementia_risk.model.interpretation import BANDS
+from dementia_risk.model.model import Model
 from dementia_risk.model.result import Status
-from dementia_risk.model.scoring import Model
 
 COMMONEST = 5
 _MOST_REASONS_KEPT = 10_000
 
 
-class Tally:
+class ModelCounts:
     def __init__(self, model: Model, *, compare: bool = False) -> None:
         self.model = model
         self.statuses: Counter[str] = Counter()
@@ -24,37 +24,32 @@ class Tally:
         self.advised = 0
         self.comparison = Comparison(model) if compare else None
 
-    def add(self, scored: Scored) -> pl.DataFrame:
-        """Count a batch, and hand its table on."""
-        table = scored.table
-        is_scored = table["status"] == "scored"
-        refused = table.select("status", "reason").filter(~is_scored)
-        self.statuses["scored"] += table.height - refused.height
-        for status, reason, count in refused.group_by("status", "reason").len().sort("*").iter_rows():
-            self.statuses[status] += count
-            self.reasons[reason] += count
+    def add(self, answers: Answers) -> None:
+        """Counts one batch of the model's answers."""
+        for verdict, count in answers.patients_by_verdict():
+            self.statuses[verdict.status] += count
+            if verdict.errors:
+                self.reasons[" ".join(found.message for found in verdict.errors)] += count
+            if verdict.advice:
+                self.advised += count
         if len(self.reasons) > _MOST_REASONS_KEPT:
             self.reasons = Counter(dict(self.reasons.most_common(_MOST_REASONS_KEPT // 2)))
-        if self.model.manifest.bands:
-            for band in BANDS:
-                self.bands[band] += int((table["band"] == band).sum())
-            self.bands["withheld"] += table["band"].null_count() - refused.height
-        self.advised += table["advice"].count()
-        if self.comparison:
-            rows = is_scored.to_numpy()
-            figure = table["probability" if self.model.is_risk else "estimate"]
-            self.comparison.add(scored.encoded[rows], figure.to_numpy()[rows])
-        return table
+        if answers.interpretation and self.model.manifest.bands:
+            by_level = np.bincount(answers.interpretation.levels, minlength=len(LEVELS)).tolist()
+            self.bands.update({band or "withheld": n for band, n in zip(LEVELS, by_level, strict=True)})
+        if answers.predictions and self.comparison:
+            self.comparison.add(answers.checked.encoded[answers.is_scored], answers.predictions.outputs.value)
 
     def lines(self) -> list[str]:
+        """The counts, for a terminal."""
         manifest = self.model.manifest
         statuses = {status: self.statuses[status] for status in get_args(Status)}
         lines = [
             f"{manifest.id} {manifest.version}: {manifest.outcome.description}",
-            f"  Status: {_counts(statuses)}",
+            f"  Status: {counted(statuses)}",
         ]
         if self.bands.total():
-            lines.append(f"  Band: {_counts(+self.bands)}")
+            lines.append(f"  Band: {counted(+self.bands)}")
         if self.advised:
             lines.append(
                 f"  Advised to consider diagnostic assessment, whatever the status: {self.advised:,}"
@@ -65,8 +60,10 @@ class Tally:
 
 
 def commonest(counts: Counter[str]) -> list[str]:
+    """A line for each of the few commonest texts, with its count."""
     return [f"  {count:>9,}  {text}" for text, count in counts.most_common(COMMONEST)]
 
 
-def _counts(counts: dict[str, int]) -> str:
+def counted(counts: dict[str, int]) -> str:
+    """Such as "12 low, 3 high"."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())

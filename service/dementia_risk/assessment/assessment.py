@@ -1,0 +1,110 @@
+"""Assesses patients with several models. Every interface comes here, whatever its source."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from dementia_risk.assessment.answers import Answers, about_the_patients, answer_together
+from dementia_risk.assessment.interpretation import LEVELS
+from dementia_risk.assessment.patient_checks import checks_on_the_patient
+from dementia_risk.assessment.results import results_of
+from dementia_risk.assessment.summary import Answer, Summary, summarise
+from dementia_risk.assessment.verdict import advice_from, having, standing
+from dementia_risk.clinical.findings import Effect, Finding
+from dementia_risk.model.input_checks import Checked, InputChecks
+from dementia_risk.model.model import Model
+from dementia_risk.model.result import Result
+
+# A source of patients: it reads them for the given checks, and adds what it doubts.
+Source = Callable[[InputChecks], Checked]
+
+
+class Assessment(NamedTuple):
+    """One patient's assessment."""
+
+    summary: Summary
+    advice: list[str]
+    # One for each model, in order.
+    results: list[Result]
+    # All that was found about the patient, with each finding's effect.
+    findings: list[Finding]
+    # The patient's FHIR reference or id, where the source has one.
+    patient: str | None = None
+
+    @property
+    def lead(self) -> Result | None:
+        """The result that the summary leads with."""
+        return next((each for each in self.results if each["model"]["id"] == self.summary["lead"]), None)
+
+
+class Assessments:
+    """The assessments of some patients, worked out together."""
+
+    def __init__(self, models: Sequence[Model], source: Source) -> None:
+        self._checks = every_check(models)
+        self._checked = checked = list(map(source, self._checks))
+        self.answers = answer_together(models, checked)
+        findings = checked[-1].findings.joined(about_the_patients(checked))
+        distinct = list(map(standing, findings.distinct))
+        self._findings = [distinct[position] for position in findings.by_patient.tolist()]
+
+    def summaries(self) -> Iterator[tuple[Summary, float | None]]:
+        """Each patient's summary, and the risk that leads it."""
+        by_model = map(_in_brief, self.answers)
+        for findings, *answers in zip(self._findings, *by_model, strict=True):
+            summary = summarise(findings, answers)
+            risks = (answer.risk for answer in answers if answer.model.manifest.id == summary["lead"])
+            yield summary, next(risks, None)
+
+    def in_full(self, patients: Sequence[str | None]) -> list[Assessment]:
+        """Each patient's whole assessment. `patients` holds their references."""
+        by_model = [results_of(answers, for_display=True) for answers in self.answers]
+        rows = zip(self.summaries(), self._findings, patients, *by_model, strict=True)
+        return [
+            Assessment(summary, advice_from(findings), results, findings, patient)
+            for (summary, _), findings, patient, *results in rows
+        ]
+
+    def refused_everywhere(self, given: Iterable[str]) -> list[Finding]:
+        """For a batch of one, the error for each given input whose value nothing that reads it could use."""
+        invalid = [
+            {found.input: found for found in having(checked.findings.by_row()[0], Effect.INVALID)}
+            for checked in self._checked
+        ]
+        refused = []
+        for name in given:
+            errors = [
+                own.get(name)
+                for checks, own in zip(self._checks, invalid, strict=True)
+                if name in checks.names
+            ]
+            if all(errors) and errors[0]:
+                refused.append(errors[0])
+        return refused
+
+
+def every_check(models: Sequence[Model]) -> list[InputChecks]:
+    """What an assessment reads a patient for: each model's checks, and last those of the summary."""
+    return [*(model.checks for model in models), checks_on_the_patient(tuple(models))]
+
+
+def known_names(models: Sequence[Model]) -> dict[str, object]:
+    """Every input that a caller may give for an assessment by these models."""
+    return {name: rule for checks in every_check(models) for name, rule in checks.names.items()}
+
+
+def inputs_for(checks: InputChecks, inputs: Mapping[str, Any], known: Mapping[str, object]) -> dict[str, Any]:
+    """The inputs that these checks know. A name that nothing knows stays, so that it is refused."""
+    return {name: value for name, value in inputs.items() if name in checks.names or name not in known}
+
+
+def _in_brief(answers: Answers) -> Iterator[Answer]:
+    risks: Iterator[Any] = iter(())
+    if answers.predictions and answers.interpretation:
+        bands = [LEVELS[level] for level in answers.interpretation.levels.tolist()]
+        warnings = answers.interpretation.warnings.by_row()
+        risks = zip(answers.predictions.outputs.value.tolist(), bands, warnings, strict=True)
+    for verdict in answers.verdict_by_row():
+        if verdict.status == "scored" and answers.model.is_risk:
+            yield Answer(answers.model, verdict, *next(risks))
+        else:
+            yield Answer(answers.model, verdict)

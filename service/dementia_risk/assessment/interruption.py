@@ -1,0 +1,35 @@
+"""Decides whether an assessment is worth interrupting a clinician who has only opened a chart."""
+
+from dementia_risk.assessment.assessment import Assessment
+from dementia_risk.assessment.summary import LEADING_HORIZON_YEARS
+from dementia_risk.assessment.verdict import having
+from dementia_risk.clinical.bands import BAND_RANK, Band
+from dementia_risk.clinical.findings import Effect
+
+
+def calls_for_card(assessment: Assessment, lowest_band: Band, *, any_horizon: bool = False) -> bool:
+    """Advice does, unless it is borderline, and so does a five-year risk from `lowest_band` up.
+
+    `any_horizon` is for a site that has chosen the models itself.
+    """
+    if _is_referred(assessment):
+        return False
+    if assessment.summary["state"] == "needs_assessment":
+        return bool(having(assessment.findings, Effect.SIGN, Effect.DEMENTIA_MEDICINE))
+    lead = assessment.lead
+    if lead is None or not (any_horizon or lead["horizon_years"] == LEADING_HORIZON_YEARS):
+        return False
+    return BAND_RANK[lead["band"]] >= BAND_RANK[lowest_band]
+
+
+def silence_would_mislead(assessment: Assessment) -> bool:
+    """Whether the missing part of the chart might have called for a card, where none is due on the rest."""
+    summary = assessment.summary
+    is_settled = summary["state"] == "known_dementia" or summary["reason"] == "deceased"
+    return bool(having(assessment.findings, Effect.INCOMPLETE)) and not (
+        is_settled or _is_referred(assessment)
+    )
+
+
+def _is_referred(assessment: Assessment) -> bool:
+    return any(found.code == "memory_referral" for found in assessment.findings)

@@ -1,0 +1,44 @@
+"""The checks that a model's own manifest calls for: its ranges, and the inputs that it needs."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from dementia_risk.clinical.checks import Check, is_missing, when_equal, when_missing, when_outside
+from dementia_risk.clinical.findings import finding
+from dementia_risk.clinical.inputs import Input
+from dementia_risk.model.manifest import Manifest
+
+
+def support_checks(inputs: Sequence[Input]) -> list[Check]:
+    """Finds values that are possible, but for which a model has no basis to give a number."""
+    checks = []
+    for rule in inputs:
+        if rule.supported:
+            low, high = rule.supported
+            if rule.completed_years:
+                high = math.nextafter(math.floor(high) + 1, 0)
+            found = finding("out_of_range", rule, bounds=rule.describe_range(rule.supported))
+            checks.append(when_outside(rule.name, low, high, found))
+        for value in rule.unseen:
+            found = finding("unseen_value", rule, value=json.dumps(value))
+            checks.append(when_equal(rule.name, rule.encode(value), found))
+    return checks
+
+
+def absence_checks(manifest: Manifest) -> list[Check]:
+    """Finds required inputs that are missing, predictors that were left out, and too many of those."""
+    checks = []
+    for rule in manifest.inputs:
+        if not rule.optional:
+            checks.append(when_missing(rule.name, finding("missing_input", rule, why="")))
+        elif rule.role == "predictor":
+            checks.append(when_missing(rule.name, finding("omitted_input", rule)))
+            if rule.default is not None:
+                checks.append(when_missing(rule.name, finding("default_taken", rule, value=rule.default)))
+    optional = [rule.name for rule in manifest.predictors if rule.optional]
+    most = manifest.most_missing
+    if most is not None and most < len(optional):
+        found = finding("too_many_missing", "inputs", most=most, total=len(manifest.predictors))
+        checks.append(Check(found, lambda values: sum(is_missing(values[name]) for name in optional) > most))
+    return checks
