@@ -979,1189 +979,6 @@ paths:
 openapi: 3.1.0
 components:
   schemas:
-    RecordResult:
-      title: RecordResult
-      description: One record's result, with the id that was sent. A refusal has `errors` and no number.
-      type: object
-      properties:
-        advice:
-          type: array
-          items:
-            type: string
-        age_group:
-          $ref: '#/components/schemas/AgeGroup'
-        as_of:
-          type: string
-        assumed_absent:
-          type: array
-          items:
-            type: string
-        band:
-          anyOf:
-          - enum:
-            - high
-            - low
-            - raised
-          - type: 'null'
-        baseline:
-          $ref: '#/components/schemas/Start'
-        calibration:
-          anyOf:
-          - $ref: '#/components/schemas/Evidence'
-          - type: 'null'
-        contributions:
-          type: array
-          items:
-            $ref: '#/components/schemas/Contribution'
-        errors:
-          type: array
-          items:
-            $ref: '#/components/schemas/InputError'
-        estimate:
-          type: number
-        explanation:
-          type: string
-        figure:
-          type: string
-        findings:
-          type: array
-          items:
-            $ref: '#/components/schemas/ShownFinding'
-        horizon_years:
-          anyOf:
-          - type: number
-          - type: 'null'
-        id:
-          anyOf:
-          - type: string
-          - type: integer
-        inputs:
-          type: object
-          additionalProperties:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-            - type: 'null'
-        interval:
-          $ref: '#/components/schemas/Interval'
-        missing:
-          type: array
-          items:
-            type: string
-        modalities:
-          type: array
-          items:
-            $ref: '#/components/schemas/ModalityContribution'
-        model:
-          $ref: '#/components/schemas/ModelReference'
-        outcome:
-          type: string
-        population_risk:
-          anyOf:
-          - type: number
-          - type: 'null'
-        probability:
-          type: number
-        question:
-          type: string
-        score:
-          type: number
-        sources:
-          type: array
-          items:
-            $ref: '#/components/schemas/Source'
-        status:
-          enum:
-          - ineligible
-          - insufficient_data
-          - invalid
-          - scored
-        validation:
-          type: string
-        warnings:
-          type: array
-          items:
-            type: string
-      required:
-      - advice
-      - horizon_years
-      - model
-      - outcome
-      - question
-      - status
-      - validation
-    AgeGroup:
-      title: AgeGroup
-      description: The rate seen at the patient's age, with its 95% interval.
-      type: object
-      properties:
-        ages:
-          type: string
-        high:
-          type: number
-        low:
-          type: number
-        observed:
-          type: number
-      required:
-      - ages
-      - high
-      - low
-      - observed
-    Start:
-      title: Start
-      description: The baseline from which contributions add up.
-      type: object
-      properties:
-        estimate:
-          type: number
-        probability:
-          type: number
-        score:
-          type: number
-      required:
-      - score
-    Evidence:
-      title: Evidence
-      description: The rate observed among people given this risk, with its 95% interval.
-      type: object
-      properties:
-        high:
-          anyOf:
-          - type: number
-          - type: 'null'
-        low:
-          anyOf:
-          - type: number
-          - type: 'null'
-        observed:
-          type: number
-      required:
-      - high
-      - low
-      - observed
-    Contribution:
-      title: Contribution
-      description: A sequence model adds one for each code, valued at its number of visits, and `interaction`.
-      type: object
-      properties:
-        dates:
-          type: array
-          items:
-            type: string
-        estimate:
-          type: number
-        input:
-          type: string
-        label:
-          type: string
-        probability:
-          type: number
-        score:
-          type: number
-        value:
-          anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-          - type: 'null'
-      required:
-      - input
-      - score
-      - value
-    InputError:
-      title: InputError
-      type: object
-      properties:
-        input:
-          type: string
-        message:
-          type: string
-      required:
-      - input
-      - message
-    ShownFinding:
-      title: ShownFinding
-      description: A finding as answers give it. Programs branch on `code`, and people read `text`.
-      type: object
-      properties:
-        code:
-          type: string
-        input:
-          anyOf:
-          - type: string
-          - type: 'null'
-        text:
-          type: string
-      required:
-      - code
-      - input
-      - text
-    Interval:
-      title: Interval
-      type: object
-      properties:
-        high:
-          type: number
-        low:
-          type: number
-      required:
-      - high
-      - low
-    ModalityContribution:
-      title: ModalityContribution
-      description: The sum of the contributions of one modality's inputs.
-      type: object
-      properties:
-        estimate:
-          type: number
-        modality:
-          type: string
-        probability:
-          type: number
-        score:
-          type: number
-      required:
-      - modality
-      - score
-    ModelReference:
-      title: ModelReference
-      type: object
-      properties:
-        id:
-          type: string
-        version:
-          type: string
-      required:
-      - id
-      - version
-    Source:
-      title: Source
-      description: The record in a chart behind an input.
-      type: object
-      properties:
-        date:
-          anyOf:
-          - type: string
-          - type: 'null'
-        input:
-          type: string
-        resource:
-          anyOf:
-          - type: string
-          - type: 'null'
-        value:
-          anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-      required:
-      - date
-      - input
-      - resource
-      - value
-    Assessed:
-      title: Assessed
-      type: object
-      properties:
-        advice:
-          type: array
-          items:
-            type: string
-        results:
-          type: array
-          items:
-            $ref: '#/components/schemas/Result'
-        summary:
-          $ref: '#/components/schemas/Summary'
-      required:
-      - advice
-      - results
-      - summary
-    Result:
-      title: Result
-      description: A refusal has `errors` and no number. A continuous outcome has `estimate` and `interval`.
-      type: object
-      properties:
-        advice:
-          type: array
-          items:
-            type: string
-        age_group:
-          $ref: '#/components/schemas/AgeGroup'
-        as_of:
-          type: string
-        assumed_absent:
-          type: array
-          items:
-            type: string
-        band:
-          anyOf:
-          - enum:
-            - high
-            - low
-            - raised
-          - type: 'null'
-        baseline:
-          $ref: '#/components/schemas/Start'
-        calibration:
-          anyOf:
-          - $ref: '#/components/schemas/Evidence'
-          - type: 'null'
-        contributions:
-          type: array
-          items:
-            $ref: '#/components/schemas/Contribution'
-        errors:
-          type: array
-          items:
-            $ref: '#/components/schemas/InputError'
-        estimate:
-          type: number
-        explanation:
-          type: string
-        figure:
-          type: string
-        findings:
-          type: array
-          items:
-            $ref: '#/components/schemas/ShownFinding'
-        horizon_years:
-          anyOf:
-          - type: number
-          - type: 'null'
-        interval:
-          $ref: '#/components/schemas/Interval'
-        missing:
-          type: array
-          items:
-            type: string
-        modalities:
-          type: array
-          items:
-            $ref: '#/components/schemas/ModalityContribution'
-        model:
-          $ref: '#/components/schemas/ModelReference'
-        outcome:
-          type: string
-        population_risk:
-          anyOf:
-          - type: number
-          - type: 'null'
-        probability:
-          type: number
-        question:
-          type: string
-        score:
-          type: number
-        sources:
-          type: array
-          items:
-            $ref: '#/components/schemas/Source'
-        status:
-          enum:
-          - ineligible
-          - insufficient_data
-          - invalid
-          - scored
-        validation:
-          type: string
-        warnings:
-          type: array
-          items:
-            type: string
-      required:
-      - advice
-      - horizon_years
-      - model
-      - outcome
-      - question
-      - status
-      - validation
-    Summary:
-      title: Summary
-      description: '`lead` and `band` are null unless the state is `risk`, and `reason` unless it is `not_assessed`.'
-      type: object
-      properties:
-        band:
-          anyOf:
-          - enum:
-            - high
-            - low
-            - raised
-          - type: 'null'
-        findings:
-          type: array
-          items:
-            $ref: '#/components/schemas/ShownFinding'
-        headline:
-          type: string
-        lead:
-          anyOf:
-          - type: string
-          - type: 'null'
-        next_steps:
-          type: array
-          items:
-            $ref: '#/components/schemas/NextStep'
-        reason:
-          anyOf:
-          - enum:
-            - chart_incomplete
-            - deceased
-            - figures_mislead
-            - inputs_missing
-            - invalid
-            - no_model
-          - type: 'null'
-        state:
-          enum:
-          - known_dementia
-          - needs_assessment
-          - not_assessed
-          - risk
-      required:
-      - band
-      - findings
-      - headline
-      - lead
-      - next_steps
-      - reason
-      - state
-    NextStep:
-      title: NextStep
-      type: object
-      properties:
-        code:
-          type: string
-        text:
-          type: string
-      required:
-      - code
-      - text
-    ProblemDetails:
-      title: ProblemDetails
-      description: RFC 9457 problem details.
-      type: object
-      properties:
-        advice:
-          type: array
-          items:
-            type: string
-        code:
-          type: string
-        detail:
-          type: string
-        errors:
-          type: array
-          items:
-            $ref: '#/components/schemas/InputError'
-        model:
-          $ref: '#/components/schemas/ModelReference'
-        status:
-          type: integer
-        title:
-          type: string
-        type:
-          type: string
-        warnings:
-          type: array
-          items:
-            type: string
-      required:
-      - advice
-      - code
-      - detail
-      - errors
-      - status
-      - title
-      - type
-    Manifest:
-      title: Manifest
-      type: object
-      properties:
-        format:
-          type: integer
-          default: 2
-        id:
-          type: string
-          maxLength: 64
-          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
-        version:
-          type: string
-        title:
-          type: string
-        question:
-          type: string
-        graph_sha256:
-          type: string
-        input_kind:
-          enum:
-          - sequence
-          - table
-          default: table
-        sequence:
-          $ref: '#/components/schemas/SequenceRules'
-        method:
-          type: string
-        clinical_use:
-          type: boolean
-          default: true
-        outcome:
-          $ref: '#/components/schemas/Outcome'
-        population:
-          $ref: '#/components/schemas/Population'
-        inputs:
-          type: array
-          items:
-            $ref: '#/components/schemas/Input'
-        most_missing:
-          anyOf:
-          - type: integer
-          - type: 'null'
-          default: null
-        baseline:
-          $ref: '#/components/schemas/Baseline'
-        explanation:
-          $ref: '#/components/schemas/Explanation'
-          default:
-            method: exact Shapley values
-            relative_error: null
-        population_risk:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-          default: null
-        risk_distribution:
-          anyOf:
-          - $ref: '#/components/schemas/Histogram'
-          - type: 'null'
-          default: null
-        calibration:
-          anyOf:
-          - $ref: '#/components/schemas/CalibrationCurve'
-          - type: 'null'
-          default: null
-        bands:
-          anyOf:
-          - $ref: '#/components/schemas/Bands'
-          - type: 'null'
-          default: null
-        age_rates:
-          type: array
-          items:
-            $ref: '#/components/schemas/AgeRate'
-          default: []
-        validation:
-          $ref: '#/components/schemas/Validation'
-        cautions:
-          type: array
-          items:
-            type: string
-          default: []
-        limits:
-          type: array
-          items:
-            type: string
-          default: []
-        data:
-          $ref: '#/components/schemas/Credit'
-      required:
-      - id
-      - version
-      - title
-      - question
-      - graph_sha256
-      - method
-      - outcome
-      - population
-      - inputs
-      - baseline
-      - validation
-      - data
-      additionalProperties: false
-    SequenceRules:
-      title: SequenceRules
-      description: Which of a patient's records a model reads.
-      type: object
-      properties:
-        target:
-          enum:
-          - horizon
-          - next_visit
-        domains:
-          type: array
-          items:
-            enum:
-            - condition
-            - drug
-            - measurement
-            - observation
-            - procedure
-        look_back_days:
-          type: integer
-          minimum: 1
-          maximum: 50000
-        fewest_visits:
-          type: integer
-          minimum: 1
-          maximum: 50000
-        most_visits:
-          type: integer
-          minimum: 1
-          maximum: 50000
-        fewest_known_share:
-          type: number
-          minimum: 0
-          maximum: 1
-          default: 0.5
-      required:
-      - target
-      - domains
-      - look_back_days
-      - fewest_visits
-      - most_visits
-      additionalProperties: false
-    Outcome:
-      title: Outcome
-      type: object
-      properties:
-        kind:
-          enum:
-          - continuous
-          - risk
-          default: risk
-        description:
-          type: string
-        horizon_years:
-          anyOf:
-          - type: integer
-          - type: number
-          - type: 'null'
-          default: null
-        unit:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        interval_coverage:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-      required:
-      - description
-      additionalProperties: false
-    Population:
-      title: Population
-      type: object
-      properties:
-        description:
-          type: string
-        excludes:
-          type: array
-          items:
-            enum:
-            - dementia
-            - signs_of_impairment
-          default: []
-      required:
-      - description
-      additionalProperties: false
-    Input:
-      title: Input
-      type: object
-      properties:
-        name:
-          type: string
-        type:
-          enum:
-          - boolean
-          - category
-          - integer
-          - number
-        label:
-          type: string
-        unit:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        help:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        role:
-          enum:
-          - eligibility
-          - predictor
-          default: predictor
-        optional:
-          type: boolean
-          default: false
-        default:
-          anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-          - type: 'null'
-          default: null
-        values:
-          type: array
-          items:
-            type: string
-          default: []
-        valid:
-          anyOf:
-          - type: array
-            minItems: 2
-            maxItems: 2
-            prefixItems:
-            - type: number
-            - type: number
-            items:
-              $ref: '#/components/schemas/False'
-          - type: 'null'
-          default: null
-        supported:
-          anyOf:
-          - type: array
-            minItems: 2
-            maxItems: 2
-            prefixItems:
-            - type: number
-            - type: number
-            items:
-              $ref: '#/components/schemas/False'
-          - type: 'null'
-          default: null
-        unseen:
-          type: array
-          items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          default: []
-        completed_years:
-          type: boolean
-          default: false
-        chart:
-          anyOf:
-          - anyOf:
-            - $ref: '#/components/schemas/Age'
-            - $ref: '#/components/schemas/Sex'
-            - $ref: '#/components/schemas/Latest'
-            - $ref: '#/components/schemas/Present'
-            discriminator:
-              propertyName: kind
-              mapping:
-                age: '#/components/schemas/Age'
-                sex: '#/components/schemas/Sex'
-                latest: '#/components/schemas/Latest'
-                present: '#/components/schemas/Present'
-          - type: 'null'
-          default: null
-        coding:
-          anyOf:
-          - $ref: '#/components/schemas/Coding'
-          - type: 'null'
-          default: null
-        distribution:
-          anyOf:
-          - $ref: '#/components/schemas/Histogram'
-          - type: 'null'
-          default: null
-        modality:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-      required:
-      - name
-      - type
-      - label
-      additionalProperties: false
-    Age:
-      title: Age
-      description: Completed years on the day of assessment.
-      type: object
-      properties:
-        kind:
-          enum:
-          - age
-      required:
-      - kind
-      additionalProperties: false
-    Sex:
-      title: Sex
-      description: '`female` or `male`, as the chart records it.'
-      type: object
-      properties:
-        kind:
-          enum:
-          - sex
-      required:
-      - kind
-      additionalProperties: false
-    Latest:
-      title: Latest
-      description: The latest exact value of a code set within a look-back, in a UCUM unit.
-      type: object
-      properties:
-        kind:
-          enum:
-          - latest
-        code_set:
-          type: string
-        unit:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        within_years:
-          anyOf:
-          - type: integer
-          - type: 'null'
-          default: null
-        not_inpatient:
-          type: boolean
-          default: false
-      required:
-      - kind
-      - code_set
-      additionalProperties: false
-    Present:
-      title: Present
-      description: Whether any of the code sets occurs within a look-back.
-      type: object
-      properties:
-        kind:
-          enum:
-          - present
-        code_sets:
-          type: array
-          items:
-            type: string
-        within_years:
-          anyOf:
-          - type: integer
-          - type: 'null'
-          default: null
-      required:
-      - kind
-      - code_sets
-      additionalProperties: false
-    Coding:
-      title: Coding
-      description: How a site's own export writes an input.
-      type: object
-      properties:
-        column:
-          type: string
-        map:
-          type: object
-          additionalProperties:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          default: {}
-        missing_codes:
-          type: array
-          items:
-            type: string
-          default: []
-      required:
-      - column
-      additionalProperties: false
-    Histogram:
-      title: Histogram
-      description: Shares of the training population. A value equal to an edge falls in the bin above it.
-      type: object
-      properties:
-        edges:
-          type: array
-          items:
-            type: number
-        shares:
-          type: array
-          items:
-            type: number
-        missing_share:
-          type: number
-          default: 0.0
-      required:
-      - edges
-      - shares
-      additionalProperties: false
-    Baseline:
-      title: Baseline
-      description: Where contributions start from. `value` is the probability or estimate at the baseline score.
-      type: object
-      properties:
-        description:
-          type: string
-        score:
-          type: number
-        value:
-          type: number
-      required:
-      - description
-      - score
-      - value
-      additionalProperties: false
-    Explanation:
-      title: Explanation
-      type: object
-      properties:
-        method:
-          type: string
-          default: exact Shapley values
-        relative_error:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-      required: []
-      additionalProperties: false
-    CalibrationCurve:
-      title: CalibrationCurve
-      description: 'The rate observed at each predicted risk: joined by lines, or `stepped` from each risk upwards.'
-      type: object
-      properties:
-        method:
-          type: string
-        predicted:
-          type: array
-          items:
-            type: number
-            minimum: 0
-            maximum: 1
-        observed:
-          type: array
-          items:
-            type: number
-            minimum: 0
-            maximum: 1
-        low:
-          anyOf:
-          - type: array
-            items:
-              type: number
-              minimum: 0
-              maximum: 1
-          - type: 'null'
-          default: null
-        high:
-          anyOf:
-          - type: array
-            items:
-              type: number
-              minimum: 0
-              maximum: 1
-          - type: 'null'
-          default: null
-        stepped:
-          type: boolean
-          default: false
-      required:
-      - method
-      - predicted
-      - observed
-      additionalProperties: false
-    Bands:
-      title: Bands
-      type: object
-      properties:
-        raised:
-          $ref: '#/components/schemas/Threshold'
-        high:
-          $ref: '#/components/schemas/Threshold'
-        low_withheld_from_age:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-      required:
-      - raised
-      - high
-      additionalProperties: false
-    Threshold:
-      title: Threshold
-      description: Where a band starts, and what happened in validation to people at or above it.
-      type: object
-      properties:
-        risk:
-          type: number
-          minimum: 0
-          maximum: 1
-        reason:
-          type: string
-        share_flagged:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-        sensitivity:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-        specificity:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-        positive_predictive_value:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-        negative_predictive_value:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-      required:
-      - risk
-      - reason
-      additionalProperties: false
-    AgeRate:
-      title: AgeRate
-      description: The rate seen from `from_age` up to the next group, for a model whose data had no ages.
-      type: object
-      properties:
-        from_age:
-          type: number
-        ages:
-          type: string
-        observed:
-          type: number
-          minimum: 0
-          maximum: 1
-        low:
-          type: number
-          minimum: 0
-          maximum: 1
-        high:
-          type: number
-          minimum: 0
-          maximum: 1
-      required:
-      - from_age
-      - ages
-      - observed
-      - low
-      - high
-      additionalProperties: false
-    Validation:
-      title: Validation
-      type: object
-      properties:
-        level:
-          enum:
-          - external
-          - internal
-          - published
-        summary:
-          type: string
-        people:
-          anyOf:
-          - type: integer
-          - type: 'null'
-          default: null
-        events:
-          anyOf:
-          - type: integer
-          - type: 'null'
-          default: null
-        metrics:
-          type: object
-          additionalProperties:
-            $ref: '#/components/schemas/Estimate'
-          default: {}
-      required:
-      - level
-      - summary
-      additionalProperties: false
-    Estimate:
-      title: Estimate
-      description: A figure and its 95% interval, whose bounds are null where unpublished.
-      type: object
-      properties:
-        value:
-          type: number
-        low:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-        high:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-      required:
-      - value
-      additionalProperties: false
-    Credit:
-      title: Credit
-      type: object
-      properties:
-        source:
-          type: string
-        terms:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        simulated:
-          type: boolean
-          default: false
-      required:
-      - source
-      additionalProperties: false
-    CodedEvent:
-      title: CodedEvent
-      description: A row of an OMOP table of events. `visit_date` is the day on which its visit began.
-      type: object
-      properties:
-        domain:
-          enum:
-          - condition
-          - drug
-          - measurement
-          - observation
-          - procedure
-        concept_id:
-          type: integer
-          minimum: 0
-          maximum: 9223372036854775807
-        date:
-          type: string
-          format: date
-        visit_date:
-          anyOf:
-          - type: string
-            format: date
-          - type: 'null'
-          default: null
-      required:
-      - domain
-      - concept_id
-      - date
-      additionalProperties: false
     Inputs:
       type: object
       properties:
@@ -4351,6 +3168,1187 @@ components:
             $ref: '#/components/schemas/CardFeedback'
       required:
       - feedback
+    RecordResult:
+      title: RecordResult
+      description: One record's result, with the id that was sent. A refusal has `errors` and no number.
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        age_group:
+          $ref: '#/components/schemas/AgeGroup'
+        as_of:
+          type: string
+        assumed_absent:
+          type: array
+          items:
+            type: string
+        band:
+          anyOf:
+          - enum:
+            - high
+            - low
+            - raised
+          - type: 'null'
+        baseline:
+          $ref: '#/components/schemas/Start'
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/Evidence'
+          - type: 'null'
+        contributions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Contribution'
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/InputError'
+        estimate:
+          type: number
+        explanation:
+          type: string
+        figure:
+          type: string
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
+        horizon_years:
+          anyOf:
+          - type: number
+          - type: 'null'
+        id:
+          anyOf:
+          - type: string
+          - type: integer
+        inputs:
+          type: object
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+        interval:
+          $ref: '#/components/schemas/Interval'
+        missing:
+          type: array
+          items:
+            type: string
+        modalities:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModalityContribution'
+        model:
+          $ref: '#/components/schemas/ModelReference'
+        outcome:
+          type: string
+        population_risk:
+          anyOf:
+          - type: number
+          - type: 'null'
+        probability:
+          type: number
+        question:
+          type: string
+        score:
+          type: number
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+        status:
+          enum:
+          - ineligible
+          - insufficient_data
+          - invalid
+          - scored
+        validation:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - advice
+      - horizon_years
+      - model
+      - outcome
+      - question
+      - status
+      - validation
+    AgeGroup:
+      title: AgeGroup
+      description: The rate seen at the patient's age, with its 95% interval.
+      type: object
+      properties:
+        ages:
+          type: string
+        high:
+          type: number
+        low:
+          type: number
+        observed:
+          type: number
+      required:
+      - ages
+      - high
+      - low
+      - observed
+    Start:
+      title: Start
+      description: The baseline from which contributions add up.
+      type: object
+      properties:
+        estimate:
+          type: number
+        probability:
+          type: number
+        score:
+          type: number
+      required:
+      - score
+    Evidence:
+      title: Evidence
+      description: The rate observed among people given this risk, with its 95% interval.
+      type: object
+      properties:
+        high:
+          anyOf:
+          - type: number
+          - type: 'null'
+        low:
+          anyOf:
+          - type: number
+          - type: 'null'
+        observed:
+          type: number
+      required:
+      - high
+      - low
+      - observed
+    Contribution:
+      title: Contribution
+      description: A sequence model adds one for each code, valued at its number of visits, and `interaction`.
+      type: object
+      properties:
+        dates:
+          type: array
+          items:
+            type: string
+        estimate:
+          type: number
+        input:
+          type: string
+        label:
+          type: string
+        probability:
+          type: number
+        score:
+          type: number
+        value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+      required:
+      - input
+      - score
+      - value
+    InputError:
+      title: InputError
+      type: object
+      properties:
+        input:
+          type: string
+        message:
+          type: string
+      required:
+      - input
+      - message
+    ShownFinding:
+      title: ShownFinding
+      description: A finding as answers give it. Programs branch on `code`, and people read `text`.
+      type: object
+      properties:
+        code:
+          type: string
+        input:
+          anyOf:
+          - type: string
+          - type: 'null'
+        text:
+          type: string
+      required:
+      - code
+      - input
+      - text
+    Interval:
+      title: Interval
+      type: object
+      properties:
+        high:
+          type: number
+        low:
+          type: number
+      required:
+      - high
+      - low
+    ModalityContribution:
+      title: ModalityContribution
+      description: The sum of the contributions of one modality's inputs.
+      type: object
+      properties:
+        estimate:
+          type: number
+        modality:
+          type: string
+        probability:
+          type: number
+        score:
+          type: number
+      required:
+      - modality
+      - score
+    ModelReference:
+      title: ModelReference
+      type: object
+      properties:
+        id:
+          type: string
+        version:
+          type: string
+      required:
+      - id
+      - version
+    Source:
+      title: Source
+      description: The record in a chart behind an input.
+      type: object
+      properties:
+        date:
+          anyOf:
+          - type: string
+          - type: 'null'
+        input:
+          type: string
+        resource:
+          anyOf:
+          - type: string
+          - type: 'null'
+        value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+      required:
+      - date
+      - input
+      - resource
+      - value
+    Assessed:
+      title: Assessed
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Result'
+        summary:
+          $ref: '#/components/schemas/Summary'
+      required:
+      - advice
+      - results
+      - summary
+    Result:
+      title: Result
+      description: A refusal has `errors` and no number. A continuous outcome has `estimate` and `interval`.
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        age_group:
+          $ref: '#/components/schemas/AgeGroup'
+        as_of:
+          type: string
+        assumed_absent:
+          type: array
+          items:
+            type: string
+        band:
+          anyOf:
+          - enum:
+            - high
+            - low
+            - raised
+          - type: 'null'
+        baseline:
+          $ref: '#/components/schemas/Start'
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/Evidence'
+          - type: 'null'
+        contributions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Contribution'
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/InputError'
+        estimate:
+          type: number
+        explanation:
+          type: string
+        figure:
+          type: string
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
+        horizon_years:
+          anyOf:
+          - type: number
+          - type: 'null'
+        interval:
+          $ref: '#/components/schemas/Interval'
+        missing:
+          type: array
+          items:
+            type: string
+        modalities:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModalityContribution'
+        model:
+          $ref: '#/components/schemas/ModelReference'
+        outcome:
+          type: string
+        population_risk:
+          anyOf:
+          - type: number
+          - type: 'null'
+        probability:
+          type: number
+        question:
+          type: string
+        score:
+          type: number
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+        status:
+          enum:
+          - ineligible
+          - insufficient_data
+          - invalid
+          - scored
+        validation:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - advice
+      - horizon_years
+      - model
+      - outcome
+      - question
+      - status
+      - validation
+    Summary:
+      title: Summary
+      description: '`lead` and `band` are null unless the state is `risk`, and `reason` unless it is `not_assessed`.'
+      type: object
+      properties:
+        band:
+          anyOf:
+          - enum:
+            - high
+            - low
+            - raised
+          - type: 'null'
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
+        headline:
+          type: string
+        lead:
+          anyOf:
+          - type: string
+          - type: 'null'
+        next_steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/NextStep'
+        reason:
+          anyOf:
+          - enum:
+            - chart_incomplete
+            - deceased
+            - figures_mislead
+            - inputs_missing
+            - invalid
+            - no_model
+          - type: 'null'
+        state:
+          enum:
+          - known_dementia
+          - needs_assessment
+          - not_assessed
+          - risk
+      required:
+      - band
+      - findings
+      - headline
+      - lead
+      - next_steps
+      - reason
+      - state
+    NextStep:
+      title: NextStep
+      type: object
+      properties:
+        code:
+          type: string
+        text:
+          type: string
+      required:
+      - code
+      - text
+    ProblemDetails:
+      title: ProblemDetails
+      description: RFC 9457 problem details.
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        code:
+          type: string
+        detail:
+          type: string
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/InputError'
+        model:
+          $ref: '#/components/schemas/ModelReference'
+        status:
+          type: integer
+        title:
+          type: string
+        type:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - advice
+      - code
+      - detail
+      - errors
+      - status
+      - title
+      - type
+    Manifest:
+      title: Manifest
+      type: object
+      properties:
+        format:
+          type: integer
+          default: 2
+        id:
+          type: string
+          maxLength: 64
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        version:
+          type: string
+        title:
+          type: string
+        question:
+          type: string
+        graph_sha256:
+          type: string
+        input_kind:
+          enum:
+          - sequence
+          - table
+          default: table
+        sequence:
+          $ref: '#/components/schemas/SequenceRules'
+        method:
+          type: string
+        clinical_use:
+          type: boolean
+          default: true
+        outcome:
+          $ref: '#/components/schemas/Outcome'
+        population:
+          $ref: '#/components/schemas/Population'
+        inputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Input'
+        most_missing:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        baseline:
+          $ref: '#/components/schemas/Baseline'
+        explanation:
+          $ref: '#/components/schemas/Explanation'
+          default:
+            method: exact Shapley values
+            relative_error: null
+        population_risk:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+          default: null
+        risk_distribution:
+          anyOf:
+          - $ref: '#/components/schemas/Histogram'
+          - type: 'null'
+          default: null
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/CalibrationCurve'
+          - type: 'null'
+          default: null
+        bands:
+          anyOf:
+          - $ref: '#/components/schemas/Bands'
+          - type: 'null'
+          default: null
+        age_rates:
+          type: array
+          items:
+            $ref: '#/components/schemas/AgeRate'
+          default: []
+        validation:
+          $ref: '#/components/schemas/Validation'
+        cautions:
+          type: array
+          items:
+            type: string
+          default: []
+        limits:
+          type: array
+          items:
+            type: string
+          default: []
+        data:
+          $ref: '#/components/schemas/Credit'
+      required:
+      - id
+      - version
+      - title
+      - question
+      - graph_sha256
+      - method
+      - outcome
+      - population
+      - inputs
+      - baseline
+      - validation
+      - data
+      additionalProperties: false
+    SequenceRules:
+      title: SequenceRules
+      description: Which of a patient's records a model reads.
+      type: object
+      properties:
+        target:
+          enum:
+          - horizon
+          - next_visit
+        domains:
+          type: array
+          items:
+            enum:
+            - condition
+            - drug
+            - measurement
+            - observation
+            - procedure
+        look_back_days:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        fewest_visits:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        most_visits:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        fewest_known_share:
+          type: number
+          minimum: 0
+          maximum: 1
+          default: 0.5
+      required:
+      - target
+      - domains
+      - look_back_days
+      - fewest_visits
+      - most_visits
+      additionalProperties: false
+    Outcome:
+      title: Outcome
+      type: object
+      properties:
+        kind:
+          enum:
+          - continuous
+          - risk
+          default: risk
+        description:
+          type: string
+        horizon_years:
+          anyOf:
+          - type: integer
+          - type: number
+          - type: 'null'
+          default: null
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        interval_coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - description
+      additionalProperties: false
+    Population:
+      title: Population
+      type: object
+      properties:
+        description:
+          type: string
+        excludes:
+          type: array
+          items:
+            enum:
+            - dementia
+            - signs_of_impairment
+          default: []
+      required:
+      - description
+      additionalProperties: false
+    Input:
+      title: Input
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          enum:
+          - boolean
+          - category
+          - integer
+          - number
+        label:
+          type: string
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        help:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        role:
+          enum:
+          - eligibility
+          - predictor
+          default: predictor
+        optional:
+          type: boolean
+          default: false
+        default:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          default: null
+        values:
+          type: array
+          items:
+            type: string
+          default: []
+        valid:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        supported:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        unseen:
+          type: array
+          items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          default: []
+        completed_years:
+          type: boolean
+          default: false
+        chart:
+          anyOf:
+          - anyOf:
+            - $ref: '#/components/schemas/Age'
+            - $ref: '#/components/schemas/Sex'
+            - $ref: '#/components/schemas/Latest'
+            - $ref: '#/components/schemas/Present'
+            discriminator:
+              propertyName: kind
+              mapping:
+                age: '#/components/schemas/Age'
+                sex: '#/components/schemas/Sex'
+                latest: '#/components/schemas/Latest'
+                present: '#/components/schemas/Present'
+          - type: 'null'
+          default: null
+        coding:
+          anyOf:
+          - $ref: '#/components/schemas/Coding'
+          - type: 'null'
+          default: null
+        distribution:
+          anyOf:
+          - $ref: '#/components/schemas/Histogram'
+          - type: 'null'
+          default: null
+        modality:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - name
+      - type
+      - label
+      additionalProperties: false
+    Age:
+      title: Age
+      description: Completed years on the day of assessment.
+      type: object
+      properties:
+        kind:
+          enum:
+          - age
+      required:
+      - kind
+      additionalProperties: false
+    Sex:
+      title: Sex
+      description: '`female` or `male`, as the chart records it.'
+      type: object
+      properties:
+        kind:
+          enum:
+          - sex
+      required:
+      - kind
+      additionalProperties: false
+    Latest:
+      title: Latest
+      description: The latest exact value of a code set within a look-back, in a UCUM unit.
+      type: object
+      properties:
+        kind:
+          enum:
+          - latest
+        code_set:
+          type: string
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        within_years:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        not_inpatient:
+          type: boolean
+          default: false
+      required:
+      - kind
+      - code_set
+      additionalProperties: false
+    Present:
+      title: Present
+      description: Whether any of the code sets occurs within a look-back.
+      type: object
+      properties:
+        kind:
+          enum:
+          - present
+        code_sets:
+          type: array
+          items:
+            type: string
+        within_years:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+      required:
+      - kind
+      - code_sets
+      additionalProperties: false
+    Coding:
+      title: Coding
+      description: How a site's own export writes an input.
+      type: object
+      properties:
+        column:
+          type: string
+        map:
+          type: object
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          default: {}
+        missing_codes:
+          type: array
+          items:
+            type: string
+          default: []
+      required:
+      - column
+      additionalProperties: false
+    Histogram:
+      title: Histogram
+      description: Shares of the training population. A value equal to an edge falls in the bin above it.
+      type: object
+      properties:
+        edges:
+          type: array
+          items:
+            type: number
+        shares:
+          type: array
+          items:
+            type: number
+        missing_share:
+          type: number
+          default: 0.0
+      required:
+      - edges
+      - shares
+      additionalProperties: false
+    Baseline:
+      title: Baseline
+      description: Where contributions start from. `value` is the probability or estimate at the baseline score.
+      type: object
+      properties:
+        description:
+          type: string
+        score:
+          type: number
+        value:
+          type: number
+      required:
+      - description
+      - score
+      - value
+      additionalProperties: false
+    Explanation:
+      title: Explanation
+      type: object
+      properties:
+        method:
+          type: string
+          default: exact Shapley values
+        relative_error:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required: []
+      additionalProperties: false
+    CalibrationCurve:
+      title: CalibrationCurve
+      description: 'The rate observed at each predicted risk: joined by lines, or `stepped` from each risk upwards.'
+      type: object
+      properties:
+        method:
+          type: string
+        predicted:
+          type: array
+          items:
+            type: number
+            minimum: 0
+            maximum: 1
+        observed:
+          type: array
+          items:
+            type: number
+            minimum: 0
+            maximum: 1
+        low:
+          anyOf:
+          - type: array
+            items:
+              type: number
+              minimum: 0
+              maximum: 1
+          - type: 'null'
+          default: null
+        high:
+          anyOf:
+          - type: array
+            items:
+              type: number
+              minimum: 0
+              maximum: 1
+          - type: 'null'
+          default: null
+        stepped:
+          type: boolean
+          default: false
+      required:
+      - method
+      - predicted
+      - observed
+      additionalProperties: false
+    Bands:
+      title: Bands
+      type: object
+      properties:
+        raised:
+          $ref: '#/components/schemas/Threshold'
+        high:
+          $ref: '#/components/schemas/Threshold'
+        low_withheld_from_age:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - raised
+      - high
+      additionalProperties: false
+    Threshold:
+      title: Threshold
+      description: Where a band starts, and what happened in validation to people at or above it.
+      type: object
+      properties:
+        risk:
+          type: number
+          minimum: 0
+          maximum: 1
+        reason:
+          type: string
+        share_flagged:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        sensitivity:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        specificity:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        positive_predictive_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        negative_predictive_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - risk
+      - reason
+      additionalProperties: false
+    AgeRate:
+      title: AgeRate
+      description: The rate seen from `from_age` up to the next group, for a model whose data had no ages.
+      type: object
+      properties:
+        from_age:
+          type: number
+        ages:
+          type: string
+        observed:
+          type: number
+          minimum: 0
+          maximum: 1
+        low:
+          type: number
+          minimum: 0
+          maximum: 1
+        high:
+          type: number
+          minimum: 0
+          maximum: 1
+      required:
+      - from_age
+      - ages
+      - observed
+      - low
+      - high
+      additionalProperties: false
+    Validation:
+      title: Validation
+      type: object
+      properties:
+        level:
+          enum:
+          - external
+          - internal
+          - published
+        summary:
+          type: string
+        people:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        events:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        metrics:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Estimate'
+          default: {}
+      required:
+      - level
+      - summary
+      additionalProperties: false
+    Estimate:
+      title: Estimate
+      description: A figure and its 95% interval, whose bounds are null where unpublished.
+      type: object
+      properties:
+        value:
+          type: number
+        low:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        high:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - value
+      additionalProperties: false
+    Credit:
+      title: Credit
+      type: object
+      properties:
+        source:
+          type: string
+        terms:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        simulated:
+          type: boolean
+          default: false
+      required:
+      - source
+      additionalProperties: false
+    CodedEvent:
+      title: CodedEvent
+      description: A row of an OMOP table of events. `visit_date` is the day on which its visit began.
+      type: object
+      properties:
+        domain:
+          enum:
+          - condition
+          - drug
+          - measurement
+          - observation
+          - procedure
+        concept_id:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+        date:
+          type: string
+          format: date
+        visit_date:
+          anyOf:
+          - type: string
+            format: date
+          - type: 'null'
+          default: null
+      required:
+      - domain
+      - concept_id
+      - date
+      additionalProperties: false
   responses:
     '400':
       description: The body is not JSON, is nested too deep, or is not a hook call.

@@ -27,7 +27,7 @@ def test_the_most_feedback(client):
         client.post(f"{HOOK}/feedback", json={"feedback": [{"card": "c", "outcome": "accepted"}] * cards})
         for cards in (limits.FEEDBACK_ITEMS, limits.FEEDBACK_ITEMS + 1)
     ]
-    assert [answer.status_code for answer in answers] == [200, 413]
+    assert [answer.status_code for answer in answers] == [200, 400]
 
 
 async def statuses_of_calls_held_open(adapter, path, document, calls):

@@ -7,6 +7,7 @@ import threading
 import httpx
 import pytest
 from flask import Response, abort, g, request, stream_with_context
+from werkzeug.exceptions import ClientDisconnected
 
 from dementia_risk.web import limits
 from dementia_risk.web.capacity import slow
@@ -93,6 +94,18 @@ def test_a_chunked_body_is_never_cut_to_fit_the_limit(app, over, status):
         yield b" " * (limits.RECORD_BYTES - len(RECORD) + over)
 
     assert served(app, "POST", SCORE, content=chunks()).status_code == status
+
+
+def test_a_hook_that_reads_a_refused_body_does_not_stop_the_event_loop(app, monkeypatch):
+    monkeypatch.setattr(limits, "OPEN_REQUESTS", 0)
+
+    @app.after_request
+    def read(response):
+        with pytest.raises(ClientDisconnected):
+            request.get_data()
+        return response
+
+    assert served(app, "POST", BATCH, content=PADDING).status_code == 503
 
 
 def test_a_streamed_answer_keeps_its_request_between_threads(app):

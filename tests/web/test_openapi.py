@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,12 @@ def document():
 
 def test_the_committed_description_is_current(client):
     assert client.get("/openapi.yaml").text == COMMITTED.read_text(), "run `make openapi`"
+
+
+def test_every_reference_leads_somewhere(document):
+    references = re.findall(r"#/components/(\w+)/([\w.-]+)", COMMITTED.read_text())
+    assert references
+    assert [name for kind, name in references if name not in document["components"][kind]] == []
 
 
 def test_every_route_is_described(client, document):

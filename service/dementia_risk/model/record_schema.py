@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from marshmallow import EXCLUDE, Schema, ValidationError, fields
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, missing
 
 from dementia_risk.clinical.inputs import ANY_NUMBER, Input, Value
 from dementia_risk.model.result import InputError
@@ -30,7 +30,13 @@ class InputField(fields.Field[Value]):
         # A range with no end still excludes infinity.
         self._lowest, self._highest = max(lowest, -sys.float_info.max), min(highest, sys.float_info.max)
 
-    def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> Value:
+    def deserialize(self, value: Any, attr: str | None = None, data: Any = None, **kwargs: Any) -> Any:
+        """The value as a Python scalar, or a ValidationError.
+
+        The inherited method sets up defaults and validators, of which there are none, for every value.
+        """
+        if value is None or value is missing:
+            return value
         # Data frames and database drivers have numbers of their own.
         if isinstance(value, np.generic):
             value = value.item()
@@ -65,7 +71,7 @@ class RecordSchema:
 
     def load(self, inputs: Mapping[str, Any]) -> tuple[Values, list[InputError]]:
         """Each input's value in the order of the rules (None if missing or invalid), and the errors."""
-        if not isinstance(inputs, Mapping):
+        if not isinstance(inputs, (dict, Mapping)):
             return [None] * len(self._rules), [{"input": "inputs", "message": INPUTS_FORM}]
         errors: list[InputError] = []
         try:

@@ -76,18 +76,19 @@ def describe(models: Collection[Model]) -> Json:
         content = _content({PROBLEM_JSON: _ref("ProblemDetails")})
         spec.components.response(str(code), {"description": text, "content": content})
 
-    types = [RecordResult, Assessed, ProblemDetails, Manifest, CodedEvent]
-    _, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
-    components["Inputs"] = _any_inputs(converter, models)
+    spec.components.schema("Inputs", _any_inputs(converter, models))
     for model in models:
-        components[f"Inputs-{model.manifest.id}"] = _model_inputs(converter, model)
-    for name, component in components.items():
-        spec.components.schema(name, component)
-
+        spec.components.schema(f"Inputs-{model.manifest.id}", _model_inputs(converter, model))
     paths = _model_paths(models) | _chart_paths() | _hook_paths() | _status_paths()
     for path, operations in paths.items():
         spec.path(path, operations=operations)
-    return spec.to_dict()
+
+    # Added last, since apispec would take the `items: false` of a tuple for the name of a schema.
+    types = [RecordResult, Assessed, ProblemDetails, Manifest, CodedEvent]
+    _, of_types = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    document = spec.to_dict()
+    document["components"]["schemas"] |= of_types
+    return document
 
 
 def _describe_own_field(converter: Any, field: fields.Field[Any], **kwargs: Any) -> Json:

@@ -4,6 +4,7 @@ A view sets `g.models_used` to the models that the log line should name.
 """
 
 import time
+from typing import Any
 
 from flask import Flask, Response, g, request
 from werkzeug.exceptions import ClientDisconnected, HTTPException, MethodNotAllowed, NotFound
@@ -31,10 +32,10 @@ def _admit() -> None:
     """Passes on the server's refusal, if it made one, and then finds out who is calling."""
     rule, environ = request.url_rule, request.environ
     environ.setdefault(capacity.STARTED, time.perf_counter())
-    if rule is None:
-        return  # no view will run: Flask answers 404 or 405
     if capacity.REFUSAL in environ:
         raise environ.pop(capacity.REFUSAL)
+    if rule is None:
+        return  # no view will run: Flask answers 404 or 405
     if rule.endpoint.partition(".")[0] in _OPEN_BLUEPRINTS:
         return
     gate = current_service().gate
@@ -46,35 +47,35 @@ def _admit() -> None:
 
 
 def _finish(response: Response) -> Response:
-    rule, environ = request.url_rule, request.environ
+    rule, environ, noted = request.url_rule, request.environ, vars(g)
     request_id = logs.request_id(environ.get("HTTP_X_REQUEST_ID"))
-    response.headers["X-Request-Id"] = request_id
-    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers.add("X-Request-Id", request_id)
+    if "Cache-Control" not in response.headers:
+        response.headers.add("Cache-Control", "no-store")
 
-    # The route is its pattern, never the path: a client may put anything in that.
-    route = rule.rule if rule else "unknown"
     line = {
         "request_id": request_id,
-        "caller": g.get("caller"),
+        "caller": noted.get("caller"),
         "method": environ["REQUEST_METHOD"],
-        "route": route,
+        # The pattern, never the path: a client may put anything in that.
+        "route": rule.rule if rule else "unknown",
         "status": response.status_code,
-        "models": {model.manifest.id: model.manifest.version for model in g.get("models_used", ())},
+        "models": {model.manifest.id: model.manifest.version for model in noted.get("models_used", ())},
     }
-    if fault := g.get("fault"):
-        line["fault"] = fault
+    if "fault" in noted:
+        line["fault"] = noted["fault"]
     started = environ.get(capacity.STARTED) or time.perf_counter()
-
-    def record() -> None:
-        seconds = time.perf_counter() - started
-        metrics.count_request(route, line["status"], seconds)
-        logs.write("request", **line, duration_ms=round(seconds * 1000, 2))
-
     if response.is_streamed and response.content_length is None:
-        response.call_on_close(record)  # a long batch is scored while it is sent
+        response.call_on_close(lambda: _record(line, started))  # a long batch is scored while it is sent
     else:
-        record()
+        _record(line, started)
     return response
+
+
+def _record(line: dict[str, Any], started: float) -> None:
+    seconds = time.perf_counter() - started
+    metrics.count_request(line["route"], line["status"], seconds)
+    logs.write("request", **line, duration_ms=round(seconds * 1000, 2))
 
 
 def _answer_problem(problem: Problem) -> Response:

@@ -157,8 +157,9 @@ class CardFeedback(_CdsHooksSchema):
 
 
 def _refuse_if_too_many(items: Any) -> Any:
+    """A validator would run only after every item had been loaded."""
     if isinstance(items, list) and len(items) > limits.FEEDBACK_ITEMS:
-        raise Problem("too_large", f"Send feedback on at most {limits.FEEDBACK_ITEMS:,} cards at a time.")
+        raise ValidationError(f"Send feedback on at most {limits.FEEDBACK_ITEMS:,} cards at a time.")
     return items
 
 

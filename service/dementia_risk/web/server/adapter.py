@@ -20,7 +20,7 @@ from werkzeug.exceptions import ClientDisconnected, HTTPException
 from dementia_risk.web import limits, logs, metrics
 from dementia_risk.web.capacity import REFUSAL, STARTED, TICKET, Capacity, Ticket
 from dementia_risk.web.problems import Problem, overloaded
-from dementia_risk.web.server.request_body import Message, Receive, RequestBody
+from dementia_risk.web.server.request_body import CAME_WHOLE, Message, Receive, RequestBody
 from dementia_risk.web.service import EXTENSION, Service
 
 Send = Callable[[Message], Awaitable[None]]
@@ -71,7 +71,7 @@ class _Call:
 
     def __init__(self, adapter: Adapter, scope: Message, receive: Receive, send: Send) -> None:
         self._adapter = adapter
-        self._path = scope["path"]
+        self._scope = scope
         self._receive = receive
         self._send = send
         # Flask keeps the request in context variables, and a streamed answer may pass between threads.
@@ -100,14 +100,14 @@ class _Call:
         if adapter.open_requests > limits.OPEN_REQUESTS:
             raise overloaded()
         if not self._is_large:
-            await self._body.receive_if_small()
+            await self._body.receive_if_small(may_stall=CAME_WHOLE not in self._scope)
         if key_set := adapter.service.gate.key_set_to_refresh(environ.get("HTTP_AUTHORIZATION", "")):
             self.ticket.join("fetch")
             await self._run(key_set.refresh)
             self.ticket.leave()
         if not self._body.has_arrived:
             self.ticket.join("upload")
-        elif adapter.is_slow(environ["REQUEST_METHOD"], self._path):
+        elif adapter.is_slow(environ["REQUEST_METHOD"], self._scope["path"]):
             self.ticket.join("compute")
 
     async def _run(self, work: Callable[..., T], *arguments: Any) -> T:

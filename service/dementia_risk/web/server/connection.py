@@ -6,6 +6,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from dementia_risk.web import limits
 from dementia_risk.web.server.adapter import SLOW_UPLOAD_FACTOR
+from dementia_risk.web.server.request_body import CAME_WHOLE
 
 _HEADERS_TOO_LARGE = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
@@ -38,6 +39,8 @@ class Connection(HttpToolsProtocol):
         super().data_received(data)
         if self.cycle is not cycle or (cycle and len(cycle.body) > buffered):
             self._header_bytes = 0
+            if self.cycle is not cycle and not self.cycle.more_body:
+                self.cycle.scope[CAME_WHOLE] = True  # type: ignore[literal-required]
             if self._header_deadline:
                 self._header_deadline.cancel()
                 self._header_deadline = None

@@ -17,6 +17,8 @@ Message = dict[str, Any]
 Receive = Callable[[], Coroutine[Any, Any, Message]]
 
 DRAIN_SECONDS = 2
+# In the scope of a request that came in one piece, as most do, and so cannot stall.
+CAME_WHOLE = "dementia_risk.came_whole"
 
 
 class RequestBody(io.RawIOBase):
@@ -31,10 +33,10 @@ class RequestBody(io.RawIOBase):
         self._unread = b""
         self._loop = asyncio.get_running_loop()
 
-    async def receive_if_small(self) -> None:
+    async def receive_if_small(self, *, may_stall: bool) -> None:
         """On the event loop, where a stalled client holds nothing but a socket."""
         try:
-            async with asyncio.timeout(self._seconds):
+            async with asyncio.timeout(self._seconds if may_stall else None):
                 while not self.has_arrived and len(self._unread) <= limits.INLINE_BYTES:
                     self._unread += self._part_of(await self._receive())
         except TimeoutError:
@@ -66,6 +68,9 @@ class RequestBody(io.RawIOBase):
         return size
 
     def _wait_for_part(self) -> bytes:
+        if self._ticket.queue is None:
+            # A refused request is answered on the loop, which a hook that reads the body would stop.
+            raise ClientDisconnected
         arrival = asyncio.run_coroutine_threadsafe(self._receive(), self._loop)
         try:
             part = self._part_of(arrival.result(self._deadline - time.monotonic()))
