@@ -76,6 +76,12 @@ def test_with_no_signal_every_model_gives_chance_and_none_is_exported(tmp_path):
     assert not (tmp_path / "model" / "model.onnx").exists()
 
 
+def test_every_result_repeats_a_check_that_validation_failed(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("dementia_training.report.verdict.CLOSE", (5, 6))  # which no model meets
+    run = train(recipe(learners=["lasso"], validation={"folds": 2}), folder, tmp_path).run
+    assert [text for text in run.manifest.cautions if "failed a check in validation" in text]
+
+
 def test_sampled_controls_give_the_true_rate_at_the_next_visit(tables, folder, tmp_path):
     omop = {"target": "next_visit", "controls_per_case": 2}
     run = train(recipe(omop, learners=["lasso"]), folder, tmp_path).run

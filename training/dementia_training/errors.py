@@ -13,3 +13,9 @@ class CohortError(DementiaRiskError):
 
 class ExportRefusedError(DementiaRiskError):
     """The model was evaluated but is not fit to be served."""
+
+
+def some_of(names: list[str]) -> str:
+    """The first five names for a message, and a count of the rest."""
+    listed = ", ".join(names[:5])
+    return f"{listed} and {len(names) - 5:,} more" if len(names) > 5 else listed

@@ -25,6 +25,7 @@ class GraphBuilder:
         self._count = 0
 
     def op(self, operator: str, *operands: Any, **attributes: Any) -> str:
+        """Add an ONNX operator, and give the name of its output."""
         return self.op_with_outputs(1, operator, *operands, **attributes)[0]
 
     def op_with_outputs(self, count: int, operator: str, *operands: Any, **attributes: Any) -> list[str]:

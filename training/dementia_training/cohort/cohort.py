@@ -29,6 +29,9 @@ class FollowUp(NamedTuple):
     censored: NDArray[np.bool_]
     horizon_years: float
 
+    def subset(self, rows: Rows | NDArray[np.bool_]) -> "FollowUp":
+        return FollowUp(self.years[rows], self.censored[rows], self.horizon_years)
+
 
 class Weights(NamedTuple):
     # For learners: survey x censoring. Leaving prevalence to the calibrator keeps every case informative.
@@ -100,13 +103,12 @@ class Cohort:
 
     def subset(self, rows: Rows) -> Self:
         """The cohort of these rows alone."""
-        follow_up = self.follow_up
         return replace(
             self,
             values=self.values[rows],
             blocks=[block.subset(rows) for block in self.blocks],
             outcome=self.outcome[rows],
-            follow_up=follow_up and FollowUp(follow_up.years[rows], follow_up.censored[rows], follow_up[2]),
+            follow_up=self.follow_up and self.follow_up.subset(rows),
             survey_weight=self.survey_weight[rows] / self.survey_weight[rows].mean(),
             person=np.unique(self.person[rows], return_inverse=True)[1],
             table_rows=None if self.table_rows is None else self.table_rows[rows],
@@ -120,6 +122,7 @@ class Cohort:
         return replace(self, inputs=list(compress(self.inputs, is_kept)), values=self.values[:, is_kept])
 
     def without(self, modalities: Collection[str]) -> "Cohort":
+        """The cohort with the inputs and blocks of these modalities left out."""
         table = self.with_inputs(np.array([rule.modality not in modalities for rule in self.inputs], bool))
         return replace(table, blocks=[block for block in self.blocks if block.modality not in modalities])
 
@@ -130,6 +133,7 @@ class Cohort:
         )
 
     def read(self, rows: Rows, columns: Rows) -> Floats:
+        """Values as [rows, columns], from the table and the blocks alike."""
         if not self.blocks:
             return self.values[np.ix_(rows, columns)]
         values, own = np.empty((len(rows), len(columns))), columns < len(self.inputs)
@@ -143,6 +147,7 @@ class Cohort:
         return int(np.count_nonzero(np.bincount(self.person[rows])))
 
     def weights(self, rows: Rows) -> Weights:
+        """The weights of these rows, estimated from them alone."""
         survey = learning = self.survey_weight[rows]
         if self.follow_up:
             years, censored, horizon_years = self.follow_up

@@ -18,7 +18,10 @@ from dementia_training.recipe.inputs import Codes
 
 
 def as_codes(codes: Codes | None) -> tuple[str, ...]:
-    return tuple(map(str, codes if isinstance(codes, tuple) else () if codes is None else (codes,)))
+    """A recipe's one code, several or none, as text."""
+    if codes is None:
+        return ()
+    return tuple(map(str, codes)) if isinstance(codes, tuple) else (str(codes),)
 
 
 class Columns:
@@ -37,6 +40,7 @@ class Columns:
         return self.frame[self.headers[name]]
 
     def encoded(self, name: str, rule: Input) -> Floats:
+        """The column as a graph takes it. Raises `CohortError` at a cell that breaks `rule`."""
         values, invalid = encode_column(self.cells(name), rule)
         self.refuse_any(
             name,
@@ -55,13 +59,9 @@ class Columns:
         found = np.zeros(len(self.frame), dtype=bool)
         flag = Input(name=name, type="boolean", label=name)
         for code in codes:
-            found |= (
-                encode_column(self.cells(name), replace(flag, type="category", values=(code,))).values == 0
-            )
-            found |= (
-                encode_column(self.cells(name), flag).values
-                == encode_column(pl.Series([code]), flag).values[0]
-            )
+            cells = self.cells(name)
+            found |= encode_column(cells, replace(flag, type="category", values=(code,))).values == 0
+            found |= encode_column(cells, flag).values == encode_column(pl.Series([code]), flag).values[0]
         return found
 
     def labels(self, name: str) -> NDArray[np.str_]:

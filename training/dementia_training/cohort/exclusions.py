@@ -36,6 +36,7 @@ class Selected(NamedTuple):
 def select_rows(
     earlier: list[Step], outcome: Floats, survey_weight: Floats, inputs: Read, excludes: Sequence[Exclusion]
 ) -> Selected:
+    """The rows with an outcome and a weight that the model would score, with a count at each step."""
     selected = Selected(np.ones(len(outcome), bool), list(earlier), [], [])
     _leave_out(selected, np.isnan(outcome), "Outcome not recorded, or not one of those studied")
     _leave_out(selected, ~(survey_weight > 0), "No survey weight")
@@ -89,6 +90,7 @@ def _note_selection(selected: Selected, name: str, lacking: Mask, outcome: Float
 
 
 def describe_flow(flow: list[Step]) -> str:
-    return " ".join(
-        f"{reason.rstrip('.')}: {rows:,}{' left' * bool(step)}." for step, (reason, rows) in enumerate(flow)
-    )
+    """One sentence for each step from the table to the cohort."""
+    first, *later = flow
+    sentences = [f"{step.reason.rstrip('.')}: {step.rows_left:,} left." for step in later]
+    return " ".join([f"{first.reason}: {first.rows_left:,}.", *sentences])

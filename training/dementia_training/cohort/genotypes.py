@@ -79,6 +79,7 @@ class GenotypeBlock:
         return unpack(self.packed[columns], len(self.missing_share)).T[self.sample[rows]]
 
     def shortlist(self, cohort: Cohort, rows: Rows, weight: Floats, seed: int) -> Shortlist:
+        """The variants that pass the filters and go most with the outcome in these rows, and APOE's."""
         filters = self.filters
         is_usable = self.missing_share[self.sample[rows]] <= filters.person_missing + 1e-9
         if is_usable.mean() < 0.5:
@@ -94,7 +95,7 @@ class GenotypeBlock:
 
         components = filters.ancestry_components
         if components is None:
-            components = DEFAULT_COMPONENTS * (len(sites) >= FEWEST_FOR_ANCESTRY)
+            components = DEFAULT_COMPONENTS if len(sites) >= FEWEST_FOR_ANCESTRY else 0
         ancestry = ancestry_components(self.packed, sites, counts, people, components, seed)
         chi_square = association(self.packed, sites, counts, people, outcome, own_weight, ancestry)
         associated = int(np.count_nonzero(chi_square >= stats.chi2.isf(filters.p_value, 1)))
@@ -105,7 +106,7 @@ class GenotypeBlock:
         note = (
             f"{self.modality}, in the final fit: {left_out:,} people were left out of training for missing "
             f"calls. Of {flow}. With {ancestry.shape[1]} ancestry components, {associated:,} had p ≤ "
-            f"{filters.p_value:g}, and {len(columns):,} were kept{' with APOE' * bool(len(apoe))}. The "
+            f"{filters.p_value:g}, and {len(columns):,} were kept{' with APOE' if len(apoe) else ''}. The "
             f"genomic inflation factor was {np.median(chi_square) / stats.chi2.median(1):.2f}. Every fold "
             "repeated this on its own rows."
         )

@@ -32,6 +32,7 @@ Read = dict[str, tuple[Input, Floats]]
 
 
 def required_labels(columns: Columns, name: str, what: str) -> NDArray[np.str_]:
+    """A column's text. Raises `CohortError` at an empty cell, which should name `what`."""
     labels = columns.labels(name)
     columns.refuse_any(name, labels == "", f"must name {what} on every row", "Fill it in or remove the row.")
     return labels
@@ -93,6 +94,7 @@ def read_demographics(frame: pl.DataFrame, inputs: Read) -> Read:
 
 
 def is_apoe(name: str) -> bool:
+    """Whether an input of this name holds the APOE genotype."""
     return bool(_APOE.match(name))
 
 
@@ -110,13 +112,12 @@ def read_apoe(columns: Columns) -> list[tuple[Input, Floats]]:
 def read_subgroups(
     columns: Columns, recipe: Recipe, inputs: Read, demographics: Read
 ) -> dict[str, NDArray[np.str_]]:
+    """Each row's label by sex, age group, site and the recipe's `subgroups`."""
     subgroups = {}
     if "sex" in demographics:
         subgroups[demographics["sex"][0].name] = _input_labels(*demographics["sex"])
     if "age" in demographics and np.nanmedian(age := demographics["age"][1]) > 18:
-        names = np.array(list(AGE_GROUPS.values()))
-        labels = names[np.searchsorted(list(AGE_GROUPS)[1:], age, side="right")]
-        subgroups["age"] = np.where(np.isnan(age), NOT_RECORDED, labels)
+        subgroups["age"] = age_groups(age)
     sites = [recipe.validation.column] if recipe.validation.method == "by-site" else []
     for name in filter(None, [*recipe.subgroups, *sites]):
         if name not in subgroups:
@@ -127,12 +128,17 @@ def read_subgroups(
     return subgroups
 
 
+def age_groups(age: Floats) -> NDArray[np.str_]:
+    """The name of each age's group."""
+    names = np.array(list(AGE_GROUPS.values()))
+    return np.where(np.isnan(age), NOT_RECORDED, names[np.digitize(age, list(AGE_GROUPS)[1:])])
+
+
 def _input_labels(rule: Input, values: Floats) -> NDArray[np.str_]:
+    def label(level: float) -> str:
+        if np.isnan(level):
+            return NOT_RECORDED
+        return f"{level:g}" if rule.is_numeric else (rule.values or ("no", "yes"))[int(level)]
+
     levels, at = np.unique(values, return_inverse=True)
-    names = rule.values or ("no", "yes")
-    return np.array(
-        [
-            NOT_RECORDED if np.isnan(level) else f"{level:g}" if rule.is_numeric else names[int(level)]
-            for level in levels
-        ]
-    )[at]
+    return np.array([label(level) for level in levels])[at]

@@ -14,7 +14,7 @@ from dementia_training.cohort.exclusions import describe_flow, select_rows
 from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of_model, read_input
 from dementia_training.cohort.joining import read_joined
 from dementia_training.cohort.outcomes import read_outcome
-from dementia_training.errors import CohortError
+from dementia_training.errors import CohortError, some_of
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import FEWEST_LACKING, fitted_rule, signs_to_add
 from dementia_training.recipe.inputs import is_pattern
@@ -126,6 +126,7 @@ def _check_outcomes(cohort: Cohort, recipe: Recipe) -> None:
 
 
 def check_follow_up(cohort: Cohort, rows: Rows | None = None, who: str = "people") -> None:
+    """Raise `CohortError` where too few of these rows were followed to the horizon."""
     if follow_up := cohort.follow_up:
         rows = cohort.rows if rows is None else rows
         longest = follow_up.years[rows].max()
@@ -148,10 +149,10 @@ def _fit_rules(
         fitted = fitted_rule(rule, spec, values.get(rule.name, weight * np.nan), weight, cohort.person)
         (cohort.inputs if rule.role == "predictor" else cohort.eligibility_inputs).append(fitted)
         is_stated = recipe.spec_of(rule.name, rule.modality).optional is True
-        required += [rule.name] * (is_stated and not fitted.optional and rule.name in values)
+        if is_stated and not fitted.optional and rule.name in values:
+            required.append(rule.name)
     if required:
-        listed = ", ".join(required[:5]) + " and others" * (len(required) > 5)
         cohort.notes.append(
             f"Required although the recipe says `optional`, since fewer than {FEWEST_LACKING} people were "
-            f"validated without: {listed}."
+            f"validated without: {some_of(required)}."
         )

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import click
-import joblib
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -34,7 +33,6 @@ def compare(
     baseline: str | None,
     each_learner: bool,
     output: Path,
-    jobs: int,
 ) -> None:
     """Rank ENTRIES on the same people and folds. Each is a recipe file, a model folder or a bundled id.
 
@@ -42,19 +40,16 @@ def compare(
     """
     study = read_recipe(recipe) if recipe else None
     is_alone = len(entries) == 1 and not (study or baseline or each_learner) and Path(entries[0]).is_file()
-    with joblib.parallel_config(n_jobs=jobs):
-        if is_alone and has_grid(own := read_recipe(Path(entries[0]))):
-            grid, folder = compare_modalities(own, data, output)
-            tables, verdict = (
-                [*grid.tables(in_diagnosis=False), *grid.tables(in_diagnosis=True)],
-                grid.verdict,
-            )
-        else:
-            comparison, folder = comparing.compare(
-                entries, data, output, study=study, baseline=baseline, each_learner=each_learner
-            )
-            click.echo(describe_flow(list(comparison.flow)))
-            tables, verdict = [comparison.ranking], comparison.verdict
+    if is_alone and has_grid(own := read_recipe(Path(entries[0]))):
+        grid, folder = compare_modalities(own, data, output)
+        tables = [*grid.tables(in_diagnosis=False), *grid.tables(in_diagnosis=True)]
+        verdict = grid.verdict
+    else:
+        comparison, folder = comparing.compare(
+            entries, data, output, study=study, baseline=baseline, each_learner=each_learner
+        )
+        click.echo(describe_flow(list(comparison.flow)))
+        tables, verdict = [comparison.ranking], comparison.verdict
     # Wide enough that a log or pipe gets whole rows.
     console = Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200)
     for title, columns, rows, _ in tables:

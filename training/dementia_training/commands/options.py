@@ -32,5 +32,8 @@ jobs_option = click.option(
     type=click.IntRange(min=1),
     default=joblib.cpu_count,
     envvar="DEMENTIA_RISK_JOBS",
+    # The setting lasts until the command ends, so the command itself need not be told of it.
+    callback=lambda context, _, jobs: context.with_resource(joblib.parallel_config(n_jobs=jobs)),
+    expose_value=False,
     help="Folds to run at once.  [default: every core]",
 )

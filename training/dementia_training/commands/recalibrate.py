@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-import joblib
 
 from dementia_risk.model.catalog import open_model
 from dementia_training.commands.options import jobs_option, output_option, recipe_option, source_option
@@ -18,10 +17,9 @@ from dementia_training.runs import recalibrate as recalibrating
 @recipe_option
 @output_option
 @jobs_option
-def recalibrate(model: str, data: str, recipe: Path, output: Path, jobs: int) -> None:
+def recalibrate(model: str, data: str, recipe: Path, output: Path) -> None:
     """Fit the probabilities of MODEL, a bundled id or a model folder, to a cohort, as a new version."""
-    with joblib.parallel_config(n_jobs=jobs):
-        trained = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
+    trained = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
     echo_result(trained)
     if manifest := trained.run.manifest:
         click.echo(f"Model: {manifest.id} {manifest.version} in {trained.folder}")

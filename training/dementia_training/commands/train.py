@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-import joblib
 
 from dementia_training import training
 from dementia_training.commands.options import RECIPE_FILE, jobs_option, output_option, source_option
@@ -17,10 +16,9 @@ from dementia_training.recipe import read_recipe
 @output_option
 @click.option("--study", is_flag=True, help="Evaluate without the export gates, and write no graph.")
 @jobs_option
-def train(recipe: Path, data: str | None, output: Path, study: bool, jobs: int) -> None:
+def train(recipe: Path, data: str | None, output: Path, study: bool) -> None:
     """Validate RECIPE on the data, and write the model folder with its report."""
-    with joblib.parallel_config(n_jobs=jobs):
-        trained = training.train(read_recipe(recipe), data, output, study=study)
+    trained = training.train(read_recipe(recipe), data, output, study=study)
     echo_result(trained)
     if manifest := trained.run.manifest:
         click.echo(f"Model: {manifest.id} {manifest.version} ({manifest.method}) in {trained.folder}")

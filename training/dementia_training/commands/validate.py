@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-import joblib
 
 from dementia_risk.model.catalog import open_model
 from dementia_training.commands.options import jobs_option, output_option, recipe_option, source_option
@@ -18,8 +17,7 @@ from dementia_training.runs import validate as validating
 @recipe_option
 @output_option
 @jobs_option
-def validate(model: str, data: str, recipe: Path, output: Path, jobs: int) -> None:
+def validate(model: str, data: str, recipe: Path, output: Path) -> None:
     """Test MODEL, a bundled id or a model folder, on a new cohort, and write the report."""
-    with joblib.parallel_config(n_jobs=jobs):
-        trained = validating.validate(open_model(model), read_recipe(recipe), data, output)
+    trained = validating.validate(open_model(model), read_recipe(recipe), data, output)
     echo_result(trained)

@@ -65,6 +65,7 @@ class Resampler:
         return cases + controls
 
     def mean(self, values: NDArray, weight: Floats) -> Floats:
+        """The series of weighted means of `values`."""
         return ratio(self.totals(values * weight, 0, 1), self.totals(weight, 0, 1))[:, 0]
 
     def recentre(self, approximate: Floats, exact: ArrayLike) -> Floats:

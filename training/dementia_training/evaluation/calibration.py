@@ -22,18 +22,20 @@ KNOT_QUANTILES = {
 }
 
 
-def slope(tally: ScoreWeights) -> Floats:
-    if len(tally.score) < 2:
-        return np.full(len(np.atleast_2d(tally.cases)), np.nan)
-    return _fit_logistic(tally, _spline_basis(tally.score, np.array([])), 0.0)[:, 1]
+def slope(by_score: ScoreWeights) -> Floats:
+    """The slope of a logistic regression of the outcome on the predicted log-odds."""
+    if len(by_score.score) < 2:
+        return np.full(len(np.atleast_2d(by_score.cases)), np.nan)
+    return _fit_logistic(by_score, _spline_basis(by_score.score, np.array([])), 0.0)[:, 1]
 
 
-def intercept(tally: ScoreWeights) -> Floats:
+def intercept(by_score: ScoreWeights) -> Floats:
     """Calibration in the large: the shift in log-odds that fits the outcomes with the slope held at 1."""
-    return _fit_logistic(tally, np.ones((len(tally.score), 1)), tally.score)[:, 0]
+    return _fit_logistic(by_score, np.ones((len(by_score.score), 1)), by_score.score)[:, 0]
 
 
-def calibration_curve(resampler: Resampler, tally: ScoreWeights) -> CalibrationCurve:
+def calibration_curve(resampler: Resampler, by_score: ScoreWeights) -> CalibrationCurve:
+    """The observed rate at each predicted risk, smoothed, with a 95% band."""
     predictions = resampler.predictions
     known = predictions.weight > 0
     people = predictions.count_people(known)
@@ -41,8 +43,8 @@ def calibration_curve(resampler: Resampler, tally: ScoreWeights) -> CalibrationC
     lowest, highest = np.quantile(log_odds(predictions.predicted[:, known]), [tail, 1 - tail])
     grid = np.linspace(lowest, highest, CURVE_POINTS if highest - lowest > 0.01 else 1)
 
-    knots = _knots(tally, min(predictions.count_outcomes(known)))
-    coefficients = _fit_logistic(tally, _spline_basis(tally.score, knots), 0.0)
+    knots = _knots(by_score, min(predictions.count_outcomes(known)))
+    coefficients = _fit_logistic(by_score, _spline_basis(by_score.score, knots), 0.0)
     fitted = coefficients @ _spline_basis(grid, knots).T
     observed = np.nanmean(expit(fitted[: resampler.repeats]), axis=0)
     draws = fitted[resampler.repeats :]
@@ -65,13 +67,13 @@ def _stored(risks: Floats) -> tuple[float, ...]:
     return tuple(float(f"{risk:.6g}") for risk in risks)
 
 
-def _knots(tally: ScoreWeights, events: int) -> Floats:
+def _knots(by_score: ScoreWeights, events: int) -> Floats:
     """Placed by information, not by people: most people have low risks, which say little about the curve."""
     quantiles = next(quantiles for least, quantiles in KNOT_QUANTILES.items() if events >= least)
-    cases, others = tally.cases[0], tally.others[0]
+    cases, others = by_score.cases[0], by_score.others[0]
     rarer = min(cases, others, key=np.sum)
     reached = (rarer / rarer.sum() + (cases + others) / (cases + others).sum()).cumsum() / 2
-    knots = np.unique(tally.score[reached.searchsorted(quantiles)])
+    knots = np.unique(by_score.score[reached.searchsorted(quantiles)])
     return knots if len(knots) >= 3 else knots[:0]
 
 
@@ -84,9 +86,9 @@ def _spline_basis(score: Floats, knots: Floats) -> Floats:
     return np.column_stack(columns)
 
 
-def _fit_logistic(tally: ScoreWeights, basis: Floats, offset: Floats | float) -> Floats:
-    """Newton's method on every tally of a series at once; NaN for one that lacks cases or non-cases."""
-    cases, others = np.atleast_2d(tally.cases, tally.others)
+def _fit_logistic(by_score: ScoreWeights, basis: Floats, offset: Floats | float) -> Floats:
+    """Newton's method on every member of a series at once; NaN for one that lacks cases or non-cases."""
+    cases, others = np.atleast_2d(by_score.cases, by_score.others)
     coefficients = np.zeros((len(cases), basis.shape[1]))
     defined = cases.any(axis=1) & others.any(axis=1)
     total = (cases + others).sum(axis=1).max()

@@ -66,6 +66,7 @@ class Resampled:
         return self._series[figure][-DRAWS:] if figure in self._series else np.full(DRAWS, np.nan)
 
     def gain_over(self, other: "Resampled") -> Estimate | None:
+        """This model's main figure less the other's, paired in each draw."""
         figure = self.deciding[0]
         if figure not in self.figures or figure not in other.figures:
             return None

@@ -11,6 +11,7 @@ RANK_BINS = 48
 
 
 def continuous_figures(resampler: Resampler, rows: Mask) -> dict[str, Estimate]:
+    """Every figure of these rows with its interval, the conformal interval's coverage included."""
     predictions = resampler.predictions
     figures = resampler.estimates(continuous_series(resampler, rows))
     if predictions.interval is None:
@@ -24,6 +25,7 @@ def continuous_figures(resampler: Resampler, rows: Mask) -> dict[str, Estimate]:
 
 
 def continuous_series(resampler: Resampler, rows: Mask) -> dict[str, Floats]:
+    """By name, the series of each figure of agreement among these rows."""
     predictions = resampler.predictions
     weight = predictions.weight * rows
     # Centred, so that variances are not small differences of large numbers.
@@ -60,6 +62,7 @@ def ranks(values: Floats, weight: Floats) -> Floats:
 
 
 def correlation(first: Floats, second: Floats, weight: Floats) -> float:
+    """Pearson's correlation, weighted."""
     first, second = (values - np.average(values, weights=weight) for values in (first, second))
     return float(ratio(weight @ (first * second), np.sqrt((weight @ first**2) * (weight @ second**2))))
 

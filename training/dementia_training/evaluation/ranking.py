@@ -41,10 +41,12 @@ class ScoreWeights(NamedTuple):
 
 
 def log_odds(risk: Floats) -> Floats:
+    """The log-odds of each risk, kept finite."""
     return logit(np.clip(risk, LEAST_RISK, 1 - LEAST_RISK))
 
 
 def exact_weights(observed: Floats, score: Floats, weight: Floats) -> ScoreWeights:
+    """The weight of cases and of non-cases at each distinct score."""
     levels, level = np.unique(score, return_inverse=True)
     cases, others = (np.bincount(level, weight * part).astype(float) for part in (observed, 1 - observed))
     return ScoreWeights(levels, cases, others)
@@ -58,7 +60,7 @@ def auc(observed: Floats, score: Floats, weight: Floats | None = None) -> float:
 
 
 def binned_weights(resampler: Resampler, weight: Floats, bins: int) -> ScoreWeights:
-    """A series of tallies of the log-odds, in bins that are narrow among cases, overall and in the tails."""
+    """A series of weights by log-odds, in bins that are narrow among cases, overall and in the tails."""
     predictions = resampler.predictions
     score, observed = log_odds(predictions.predicted), predictions.observed
     known = score[:, weight > 0]

@@ -42,11 +42,12 @@ class BandFigures:
 
 
 def overall_series(resampler: Resampler, binned: ScoreWeights) -> dict[str, Floats]:
+    """By name, the series of each figure of ranking and calibration."""
     predictions = resampler.predictions
     weight = predictions.weight
-    exact = _exact_tallies(resampler, weight)
+    exact = _exact_by_repeat(resampler, weight)
     series = {
-        name: resampler.recentre(figure(binned), np.hstack([figure(tally) for tally in exact]))
+        name: resampler.recentre(figure(binned), np.hstack([figure(by_score) for by_score in exact]))
         for name, figure in {
             "auc": ScoreWeights.auc,
             "auprc": ScoreWeights.auprc,
@@ -60,6 +61,7 @@ def overall_series(resampler: Resampler, binned: ScoreWeights) -> dict[str, Floa
 
 
 def threshold_figures(resampler: Resampler, risk: float) -> ThresholdFigures:
+    """Sensitivity, specificity and the rest, for flagging everyone at or above `risk`."""
     predictions = resampler.predictions
     flagged, case = predictions.predicted >= risk, predictions.observed == 1
     cells = resampler.totals(predictions.weight, 2 * case + flagged, 4).T
@@ -84,6 +86,7 @@ def threshold_figures(resampler: Resampler, risk: float) -> ThresholdFigures:
 
 
 def band_figures(resampler: Resampler, from_risk: float, to_risk: float) -> BandFigures:
+    """The share of people in a band, with their predicted and observed rates."""
     predictions = resampler.predictions
     predicted = predictions.predicted
     inside = (predicted >= from_risk) & ((predicted < to_risk) | (to_risk == 1))
@@ -104,9 +107,10 @@ def band_figures(resampler: Resampler, from_risk: float, to_risk: float) -> Band
 
 
 def subgroup_figures(resampler: Resampler, rows: Mask, threshold: float | None) -> dict[str, Estimate]:
+    """The figures of these rows alone; with a `threshold`, sensitivity and specificity too."""
     predictions = resampler.predictions
     weight, case = predictions.weight * rows, predictions.observed == 1
-    exact = [tally.auc() for tally in _exact_tallies(resampler, weight)]
+    exact = [by_score.auc() for by_score in _exact_by_repeat(resampler, weight)]
     series = {
         "auc": resampler.recentre(binned_weights(resampler, weight, SUBGROUP_BINS).auc(), exact),
         "mean_predicted": resampler.mean(predictions.predicted, weight),
@@ -119,7 +123,7 @@ def subgroup_figures(resampler: Resampler, rows: Mask, threshold: float | None) 
     return resampler.estimates(series) | resampler.shares(shares)
 
 
-def _exact_tallies(resampler: Resampler, weight: Floats) -> list[ScoreWeights]:
+def _exact_by_repeat(resampler: Resampler, weight: Floats) -> list[ScoreWeights]:
     predictions, rows = resampler.predictions, weight > 0
     return [
         exact_weights(predictions.observed[rows], log_odds(predicted[rows]), weight[rows])

@@ -30,6 +30,7 @@ class SampleSize(NamedTuple):
 
 
 def sample_size(predictions: Predictions, evaluation: Evaluation, parameters: int) -> SampleSize:
+    """The people tested, beside the number that so many parameters call for."""
     known = predictions.weight > 0
     people, parameters = predictions.count_people(known), max(parameters, 1)
     if predictions.kind == "continuous":
@@ -44,6 +45,8 @@ def sample_size(predictions: Predictions, evaluation: Evaluation, parameters: in
 
 
 def minimum_for_risk(parameters: int, prevalence: float, cox_snell_r_squared: float) -> int:
+    """The people needed to meet all three of Riley's criteria for a yes-or-no outcome."""
+
     def for_shrinkage(shrinkage: float) -> float:
         return parameters / ((shrinkage - 1) * math.log(1 - cox_snell_r_squared / shrinkage))
 
@@ -53,6 +56,8 @@ def minimum_for_risk(parameters: int, prevalence: float, cox_snell_r_squared: fl
 
 
 def minimum_for_continuous(parameters: int, r_squared: float) -> int:
+    """The people needed to meet Riley's criteria for a continuous outcome."""
+
     def spare_shrinkage(people: float) -> float:
         apparent = (r_squared * (people - parameters - 1) + parameters) / (people - 1)
         return 1 + (parameters - 2) / (people * math.log(1 - apparent)) - SHRINKAGE

@@ -59,21 +59,22 @@ def evaluate(predictions: Predictions, *, thresholds: Sequence[float] = (), seed
     if predictions.kind == "continuous":
         metrics = continuous_figures(resampler, everyone)
         return Evaluation(people=people, rows=rows, metrics=metrics, subgroups=subgroups)
-    tally = binned_weights(resampler, predictions.weight, risks.BINS)
+    by_score = binned_weights(resampler, predictions.weight, risks.BINS)
     return Evaluation(
         people=people,
         rows=rows,
-        metrics=resampler.estimates(risks.overall_series(resampler, tally)),
+        metrics=resampler.estimates(risks.overall_series(resampler, by_score)),
         subgroups=subgroups,
         events=predictions.count_outcomes(everyone)[0],
         observed_rate=resampler.share(predictions.observed == 1, everyone),
-        calibration=calibration_curve(resampler, tally),
+        calibration=calibration_curve(resampler, by_score),
         thresholds=[risks.threshold_figures(resampler, risk) for risk in thresholds],
         bands=[risks.band_figures(resampler, *ends) for ends in pairwise([0, *thresholds, 1]) if thresholds],
     )
 
 
 def check_outcomes(predictions: Predictions) -> None:
+    """Raise `CohortError` where too few outcomes are known for any figure."""
     known = predictions.weight > 0
     if predictions.kind == "risk":
         for count, what in zip(predictions.count_outcomes(known), ("had", "stayed free of"), strict=True):

@@ -102,6 +102,7 @@ def build_terms(graph: GraphBuilder, values: str, terms: Sequence[Term], less: F
 def explain_terms(
     graph: GraphBuilder, values: str, terms: Sequence[Term], means: Floats, baseline: float
 ) -> Explained:
+    """Add a score of `baseline` plus each term less its mean, and those contributions."""
     contributions = build_terms(graph, values, terms, less=means)
     score = graph.op("Add", graph.op("ReduceSum", contributions, [1], keepdims=0), baseline)
     return Explained(score, contributions, baseline)

@@ -14,6 +14,7 @@ MOST_COLUMNS = 500
 
 
 def standardised_population(features: Features, background: Sample) -> Floats:
+    """The background as standardised columns. Raises `RecipeError` if they are too many."""
     if len(features.owner) > MOST_COLUMNS:
         raise RecipeError(
             f"learners: this learner can be explained with up to {MOST_COLUMNS} inputs, counting each value "

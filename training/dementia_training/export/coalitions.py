@@ -54,6 +54,7 @@ class _Mixes(NamedTuple):
 def explain_by_coalitions(
     graph: GraphBuilder, values: str, features: Features, model: ColumnModel, background: Sample
 ) -> Explained:
+    """Add the model's score of the tensor `values`, and its Shapley values against `background`."""
     random = np.random.default_rng(background.seed)
     columns, inputs = standardised_population(features, background), len(background.inputs)
     affordable = min(MOST_MIXES, MOST_NUMBERS // model.numbers_per_row)

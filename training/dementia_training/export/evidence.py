@@ -15,6 +15,7 @@ RISK_BINS = 10
 
 
 def default_bands(outcome: Outcome) -> Bands | None:
+    """Bands for a recipe that states none; None for a continuous outcome."""
     if outcome.kind != "risk":
         return None
     if outcome.horizon_years is None:
@@ -30,6 +31,7 @@ def default_bands(outcome: Outcome) -> Bands | None:
 
 
 def thresholds_of(bands: Bands | None) -> list[float]:
+    """The risks at which the raised and high bands start."""
     return [bands.raised.risk, bands.high.risk] if bands else []
 
 
@@ -60,4 +62,5 @@ def evidence(
 
 
 def with_bands(recipe: Recipe) -> Recipe:
+    """The recipe, with the default bands unless it has its own."""
     return replace(recipe, bands=recipe.bands or default_bands(recipe.outcome.for_manifest()))

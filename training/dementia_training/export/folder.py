@@ -56,6 +56,7 @@ def seal(manifest: Manifest, graph: bytes) -> Manifest:
 
 
 def write_model(folder: Path, manifest: Manifest, graph: bytes) -> None:
+    """Write the graph and its sealed manifest into `folder`."""
     (folder / GRAPH_FILE).write_bytes(graph)
     (folder / MANIFEST_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 

@@ -25,6 +25,7 @@ LARGEST_DEFAULT_RATIO = 4 / 3
 
 
 def build_published(recipe: Recipe, published: PublishedScore) -> tuple[Manifest, bytes]:
+    """The sealed manifest and the graph of a published score, which has passed parity."""
     inputs = [declared_rule(name, spec or InputSpec()) for name, spec in recipe.inputs.items()]
     predictors = [rule for rule in inputs if rule.role == "predictor"]
     names = [rule.name for rule in predictors]

@@ -33,6 +33,7 @@ def explain_leaves(
     intercept: float,
     background: Sample,
 ) -> Explained:
+    """Add the sum of the leaves that `values` reach, and its Shapley values against `background`."""
     baseline, leaves = intercept, []
     for tree in trees:
         # A tree's level changes no Shapley value, and would only use up the tables' precision.

@@ -26,7 +26,8 @@ def simulate_study(folder: Path, people: int, variants: int, seed: int = 1) -> p
         bed.write(b"\x6c\x1b\x01")
         for start in range(0, variants, step):
             shared = random.uniform(0.02, 0.5, (min(step, variants - start), 1))
-            shared[: len(EFFECTS) * (start == 0)] = 0.25
+            if start == 0:
+                shared[: len(EFFECTS)] = 0.25
             strength = 1 / DIVERGENCE - 1
             frequency = random.beta(shared * strength, (1 - shared) * strength, (len(shared), 2))
             limit = np.tile((256 * frequency).astype(np.uint8), people // 2 + 1)[:, :people]

@@ -54,9 +54,8 @@ class TreeAugmentedNaiveBayes(TableClassifier):
         # The shift keeps every length positive: a length of 0 would mean no link.
         tree = csgraph.minimum_spanning_tree(1 + information.max() - information)
         _, parent = csgraph.breadth_first_order(tree, 0, directed=False)
-        self.parents_ = {
-            column: [count.outcome, *[int(parent[column])] * (column > 0)] for column in range(count.outcome)
-        }
+        self.parents_ = {0: [count.outcome]}  # the root of the tree depends on the outcome alone
+        self.parents_ |= {column: [count.outcome, int(parent[column])] for column in range(1, count.outcome)}
         return _blanket_factors(count, self.parents_)
 
 
@@ -117,6 +116,7 @@ def _blanket_factors(count: Counter, children: Mapping[int, list[int]]) -> list[
 
 
 def check_paired(name: str, sample: Sample) -> None:
+    """Raise `RecipeError` where the inputs are too many to weigh in pairs."""
     if len(sample.inputs) > MOST_PAIRED_INPUTS:
         raise RecipeError(
             f"learners: {name} takes up to {MOST_PAIRED_INPUTS:,} inputs. Keep fewer with `select`."

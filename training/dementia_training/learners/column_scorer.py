@@ -20,6 +20,8 @@ _FARTHEST_SD = 100.0
 
 @dataclass(frozen=True)
 class OnColumns:
+    """A scorer of standardised columns, explained by coalitions."""
+
     features: Features
     model: ColumnModel
     embeds_training_rows: bool = False
@@ -33,11 +35,13 @@ class OnColumns:
 
 
 def in_parts(score: Callable[[Floats], Floats], columns: Floats, numbers_per_row: int) -> Floats:
+    """`score` of every row, a few rows at a time to bound the memory."""
     parts = np.array_split(columns, 1 + len(columns) * numbers_per_row // _NUMBERS_AT_ONCE)
     return np.concatenate([score(part) for part in parts])
 
 
 def squared_distances(columns: Floats, centres: Floats, plus: float = 0.0) -> Floats:
+    """As [rows, centres], each with `plus` added."""
     near = columns.clip(-_FARTHEST_SD, _FARTHEST_SD)
     return np.column_stack([near, (near * near).sum(axis=1), np.ones(len(near))]) @ _expanded(centres, plus)
 

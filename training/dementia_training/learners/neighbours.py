@@ -32,7 +32,7 @@ class NeighbourSettings(StrictStruct, frozen=True):
 @dataclass(frozen=True)
 class Neighbours:
     rows: Floats
-    tally: Floats  # [rows, 2]: each row's weight if it had the event, and its weight
+    counts: Floats  # [rows, 2]: each row's weight if it had the event, and its weight
     neighbours: int
     cohort_rate: float
 
@@ -43,7 +43,7 @@ class Neighbours:
     def score(self, columns: Floats) -> Floats:
         distance = squared_distances(columns, self.rows)
         last = np.partition(distance, self.neighbours - 1)[:, self.neighbours - 1, None]
-        events, everyone = ((last + TIE - distance).clip(0, TIE) @ self.tally).T
+        events, everyone = ((last + TIE - distance).clip(0, TIE) @ self.counts).T
         return group_log_odds(events / everyone, self.cohort_rate)
 
     def build(self, graph: GraphBuilder, columns: str) -> str:
@@ -51,8 +51,8 @@ class Neighbours:
         nearest, _ = graph.op_with_outputs(2, "TopK", distance, [self.neighbours], largest=0, sorted=0)
         reach = graph.op("Add", graph.op("ReduceMax", nearest, [1]), TIE)
         counted = graph.op("Clip", graph.op("Sub", reach, distance), 0.0, TIE)
-        # The rate's pull towards the cohort's is linear, so it moves into each row's own tally.
-        events, everyone = self.tally.T
+        # The rate's pull towards the cohort's is linear, so it moves into each row's own counts.
+        events, everyone = self.counts.T
         pulled = (1 - PULL_TO_COHORT) * events + PULL_TO_COHORT * self.cohort_rate * everyone
         logs = graph.op("Log", graph.op("MatMul", counted, np.column_stack([pulled, everyone - pulled])))
         return graph.op("MatMul", logs, [[1.0], [-1.0]])
@@ -61,8 +61,8 @@ class Neighbours:
 def _fit(sample: Sample, settings: Settings) -> Scorer:
     neighbours = min(read_settings(settings, NeighbourSettings).neighbours, len(sample.outcome))
     features = Features.fit(sample)
-    tally = np.column_stack([sample.weight * sample.outcome, sample.weight])
-    model = Neighbours(features.transform(sample.values), tally, neighbours, event_rate(sample))
+    counts = np.column_stack([sample.weight * sample.outcome, sample.weight])
+    model = Neighbours(features.transform(sample.values), counts, neighbours, event_rate(sample))
     return OnColumns(features, model, embeds_training_rows=True)
 
 

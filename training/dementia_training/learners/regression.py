@@ -146,6 +146,7 @@ def _maximise_likelihood(
 
 
 def log_loss(log_odds: Floats, outcome: Floats) -> Floats:
+    """Each row's negative log-likelihood."""
     return np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0) - outcome * log_odds
 
 

@@ -13,6 +13,7 @@ Known = TypeVar("Known", bound=StrictStruct)
 
 
 def read_settings(settings: Settings, known: type[Known]) -> Known:
+    """The settings as a `known` struct. Raises `RecipeError`, listing those allowed."""
     try:
         return msgspec.convert(dict(settings), known)
     except msgspec.ValidationError as error:

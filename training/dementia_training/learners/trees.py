@@ -13,7 +13,6 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
     RandomForestRegressor,
 )
-from threadpoolctl import ThreadpoolController
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
@@ -90,8 +89,7 @@ class TreeModel:
 
     def score(self, values: Floats) -> Floats:
         predict = getattr(self.estimator, "decision_function", self.estimator.predict)
-        with _one_thread():
-            return predict(self.columns.transform(values))
+        return predict(self.columns.transform(values))
 
     def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
         return explain_leaves(graph, values, self.columns.bins, self._leaves(), self.intercept, background)
@@ -113,22 +111,13 @@ class TreeModel:
         return [list(below(tree, 0, ())) for tree in self.trees]
 
 
-_thread_pools = functools.cache(ThreadpoolController)
-
-
-def _one_thread() -> Any:
-    """Folds already run side by side, and boosting would start a thread per core in each."""
-    return _thread_pools().limit(limits=1, user_api="openmp")
-
-
 def _fit(estimator: Any, sample: Sample) -> TreeColumns:
     bins = Bins.fit(sample)
     binned = replace(sample, values=bins.transform(sample.values))
     columns = TreeColumns(bins, Features.fit(binned))
     signs = monotone_signs(sample, columns.features)
     estimator.set_params(monotonic_cst=signs if signs.any() else None, random_state=sample.seed)
-    with _one_thread():
-        estimator.fit(columns.of_bins(binned.values), sample.outcome, sample_weight=sample.weight)
+    estimator.fit(columns.of_bins(binned.values), sample.outcome, sample_weight=sample.weight)
     return columns
 
 

@@ -8,14 +8,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 
+from dementia_training.cohort import Rows
 from dementia_training.errors import RecipeError
 from dementia_training.preprocessing.features import Features
 from dementia_training.preprocessing.sample import Sample, balanced_weight
-
-Rows = NDArray[np.intp]
 
 # Chawla, Bowyer, Hall and Kegelmeyer, SMOTE, 2002.
 SMOTE_NEIGHBOURS = 5

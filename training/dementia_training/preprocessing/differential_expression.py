@@ -119,11 +119,13 @@ def _fudge_factor(slope: Floats, error: Floats) -> float:
 
 
 def sam_wilcoxon(sample: Sample) -> Tested:
+    """SAM on each gene's ranks, with the fold changes of its values."""
     on_ranks = sam(sample, scipy.stats.rankdata(sample.values, axis=0, nan_policy="omit"))
     return on_ranks._replace(log_fold_change=_Regressions(sample.values, sample.weight).on(sample.outcome)[0])
 
 
 def top_variance(sample: Sample) -> Tested:
+    """Rank genes by their variance, without regard to the outcome."""
     regressions = _Regressions(sample.values, sample.weight)
     untested = np.full(len(sample.inputs), np.nan)
     return Tested(regressions.squares / regressions.total, untested, lambda: untested)

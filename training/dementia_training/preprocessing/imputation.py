@@ -31,15 +31,16 @@ class Imputation:
         mean = np.nansum(share * sample.values, axis=0)
         spread = np.sqrt(np.nansum(share * (sample.values - mean) ** 2, axis=0))
         spread = np.where(spread > 1e-10 * np.abs(mean), spread, 1)
-        rows = np.random.default_rng(sample.seed).permutation(len(weight))[: MOST_DONORS * by_neighbours]
+        donors = MOST_DONORS if by_neighbours else 0
+        rows = np.random.default_rng(sample.seed).permutation(len(weight))[:donors]
         return cls(chosen, mean, spread, np.where(chosen, (sample.values[rows] - mean) / spread, np.nan))
 
     def __call__(self, values: Floats) -> Floats:
-        gaps, filled = (
-            np.isnan(values) & self.chosen,
-            np.where(np.isnan(values) & self.chosen, self.mean, values),
-        )
-        rows = np.flatnonzero(gaps.any(axis=1) & bool(len(self.donors)))
+        gaps = np.isnan(values) & self.chosen
+        filled = np.where(gaps, self.mean, values)
+        if not len(self.donors):
+            return filled
+        rows = np.flatnonzero(gaps.any(axis=1))
         donors = np.nan_to_num(self.donors)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = rows[start : start + _ROWS_AT_ONCE]

@@ -41,6 +41,7 @@ class Preparation:
         return cohort.read(rows, self.columns)
 
     def prepared(self, given: Floats) -> Floats:
+        """The given values as the learner sees them: capped, logged, adjusted and filled."""
         values = given[:, : self.width]
         if np.isfinite(self.caps).any():
             values = values.clip(*self.caps)

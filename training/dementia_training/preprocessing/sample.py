@@ -33,6 +33,7 @@ class Sample:
 
 
 def event_rate(sample: Sample) -> float:
+    """The weighted share with the outcome, never quite 0 or 1."""
     return float(np.average(sample.outcome, weights=sample.weight).clip(1e-9, 1 - 1e-9))
 
 
@@ -44,4 +45,5 @@ def balanced_weight(outcome: Floats, weight: Floats) -> Floats:
 
 
 def group_log_odds(group_rate: Floats, cohort_rate: float) -> Floats:
+    """The log-odds of each group's rate, pulled a little towards the cohort's."""
     return special.logit((1 - PULL_TO_COHORT) * group_rate + PULL_TO_COHORT * cohort_rate)

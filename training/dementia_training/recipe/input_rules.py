@@ -63,7 +63,7 @@ def signs_to_add(rules: Sequence[Input], recipe: Recipe) -> list[Input]:
     """The optional inputs that exclusions and advice need, and that the recipe does not list."""
     # An outcome called `dementia` is what happened later, and must not make its own cases ineligible.
     is_outcome = "dementia" in map(header_key, recipe.outcome.columns)
-    wanted = [*["dementia"] * ("dementia" in recipe.excludes and not is_outcome), *_SIGNS]
+    wanted = ("dementia", *_SIGNS) if "dementia" in recipe.excludes and not is_outcome else _SIGNS
     names = {header_key(rule.name) for rule in rules}
     return [
         replace(vocabulary()[name], role="eligibility", optional=True)
@@ -99,6 +99,7 @@ def most_missing(values: Floats, person: np.ndarray) -> int:
 
 
 def distribution(rule: Input, values: Floats, weight: Floats) -> Histogram:
+    """An input's histogram, against which the service watches for drift."""
     return histogram(values, weight, None if rule.is_numeric else np.arange(1.0, len(rule.values) or 2))
 
 

@@ -100,8 +100,10 @@ class Modality(StrictStruct, frozen=True, kw_only=True):
 
 
 def is_pattern(name: str) -> bool:
+    """Whether a name, such as `gene_*`, stands for several columns."""
     return "*" in name
 
 
 def matches(header: str, pattern: str) -> bool:
+    """Whether a header fits a pattern, in any case of letters."""
     return fnmatch.fnmatchcase(header.lower(), pattern.lower())

@@ -12,11 +12,13 @@ from dementia_training.recipe.spec import Recipe
 
 
 def read_yaml(path: Path) -> Any:
+    """The file's content as plain dictionaries and lists."""
     # YAML 1.2, in which `No` is text and a repeated key is an error.
     return YAML(typ="safe", pure=True).load(path)
 
 
 def read_recipe(path: Path) -> Recipe:
+    """The checked recipe in a YAML file. Raises `RecipeError`, naming the key at fault."""
     try:
         content = read_yaml(path)
         # Checked one by one because msgspec's error would not say which input is at fault.

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
-from threadpoolctl import threadpool_limits
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
+from dementia_training.cohort import Rows
 from dementia_training.report.charts import Axis, Chart, Mark, bars, dots, round_numbers
 from dementia_training.report.page import Block, Charts, Table
 from dementia_training.report.run import Behaviour
@@ -28,8 +27,6 @@ INPUTS_DETAILED = 9
 MOST_CATEGORIES = 8
 MOST_PROFILES = 4
 
-Rows = NDArray[np.intp]
-
 
 class Probe:
     """Asks the final model about seeded samples of the cohort."""
@@ -45,11 +42,9 @@ class Probe:
     def reliance(self) -> Iterator[Block]:
         inputs, sizes = self._model.inputs, self._importance[self._ranked]
         measure = "size of its contribution" if self._model.contributions else "change when it is shuffled"
-        x = Axis.spanning(
-            f"Mean {measure}" + ", in percentage points of risk" * self._is_risk,
-            0,
-            (sizes := sizes * (100 if self._is_risk else 1)).max(),
-        )
+        if self._is_risk:
+            measure, sizes = f"{measure}, in percentage points of risk", 100 * sizes
+        x = Axis.spanning(f"Mean {measure}", 0, sizes.max())
         caption = (
             "This describes the model, not causes: changing an input need not change a patient's outcome."
         )
@@ -156,8 +151,7 @@ class Probe:
         best, best_fit = np.zeros(len(rows), dtype=np.intp), -1.0
         for count in range(2, min(MOST_PROFILES, len(np.unique(points, axis=0))) + 1):
             clusters = KMeans(count, n_init=10, random_state=self._seed)
-            with threadpool_limits(1):  # so that the same seed gives the same groups on any cores
-                labels = clusters.fit_predict(points, sample_weight=self._model.weight[rows])
+            labels = clusters.fit_predict(points, sample_weight=self._model.weight[rows])
             smallest = min(self._count(rows[labels == label]) for label in np.unique(labels))
             # The rows are already shuffled. A silhouette needs two groups among those that it is given.
             if smallest >= SMALLEST_GROUP and np.ptp(labels[:ROWS_FOR_SILHOUETTE]) > 0:

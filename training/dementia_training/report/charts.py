@@ -83,6 +83,7 @@ class Chart:
 
 
 def dots(x: ArrayLike, y: ArrayLike) -> Mark:
+    """A dot at each point."""
     return Mark("dot", np.column_stack([x, x]), np.column_stack([y, y]))
 
 

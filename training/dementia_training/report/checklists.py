@@ -65,6 +65,7 @@ PROBAST = {
 
 
 def checklists(evidence: Evidence) -> Iterator[Block]:
+    """TRIPOD+AI and PROBAST, filled in as far as the run can."""
     if not evidence.run.evaluation:
         yield "TRIPOD+AI and PROBAST are open: no cohort was analysed here. Judge them from the source."
         return

@@ -90,6 +90,7 @@ class Comparison:
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
+    """Write the report and its figures into `folder`."""
     page = Page(
         kind="Comparison report",
         title=comparison.outcome.description,
@@ -153,11 +154,12 @@ def _performance(comparison: Comparison) -> Iterator[Block]:
     rows = []
     for each in standings:
         figures = comparison.figures_of(each)
-        gain = [with_interval(main, each.gain) if each.gain else ""] * bool(gains)
+        gain = [with_interval(main, each.gain) if each.gain else ""] if gains else []
         rows.append(
             [each.name, *gain, *(with_interval(key, figures[key]) if key in figures else "" for key in shown)]
         )
-    columns = ["Model", *[f"Gain in {name}"] * bool(gains), *(term(key).name for key in shown)]
+    columns = ["Model", f"Gain in {name}"] if gains else ["Model"]
+    columns += [term(key).name for key in shown]
     note = (
         "Gains are paired in each resample, and their intervals are not corrected for the number of models."
     )

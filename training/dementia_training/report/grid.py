@@ -62,9 +62,9 @@ class Cell:
 
     @property
     def interval_text(self) -> str:
-        return (
-            "{:.3f} to {:.3f}".format(*self.interval) if self.interval and None not in self.interval else ""
-        )
+        if self.interval is None or None in self.interval:
+            return ""
+        return "{:.3f} to {:.3f}".format(*self.interval)
 
 
 class Grid(NamedTuple):
@@ -84,11 +84,8 @@ class Grid(NamedTuple):
     def tables(self, *, in_diagnosis: bool) -> Iterator[Table]:
         for title, cells in self.groups(in_diagnosis=in_diagnosis).items():
             first = cells[0]
-            columns = [
-                "Modalities",
-                *map(_HEADINGS.__getitem__, first.figures),
-                f"95% interval of {_HEADINGS[first.main]}",
-            ]
+            columns = ["Modalities", *(_HEADINGS[key] for key in first.figures)]
+            columns.append(f"95% interval of {_HEADINGS[first.main]}")
             rows = [
                 [
                     cell.name,
@@ -102,7 +99,7 @@ class Grid(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        findings = [SIMULATED] * self.data.simulated
+        findings = [SIMULATED] if self.data.simulated else []
         for title, cells in self.groups(in_diagnosis=False).items():
             best = max(cells, key=lambda cell: cell.figures.get(cell.main, -1))
             figure = f"{_HEADINGS[best.main]} {best.figures.get(best.main, 0):.3f} ({best.interval_text})"
@@ -120,20 +117,16 @@ class Grid(NamedTuple):
 
 
 def write_grid(grid: Grid, folder: Path) -> None:
+    """Write the report and its figures into `folder`."""
     flows = [flow_table(flow)._replace(title=contrast) for contrast, flow in grid.flows.items()]
+    key = [_KEY] if any("auc" in cell.figures for cell in grid.cells) else []
     page = Page(
         kind="Comparison report",
         title=grid.title,
         subtitle="Within a table, every combination was tested on the same people and folds.",
         verdict=grid.verdict,
         sections=[
-            Section(
-                "Modalities",
-                [
-                    *[_KEY] * any("auc" in cell.figures for cell in grid.cells),
-                    *grid.tables(in_diagnosis=False),
-                ],
-            ),
+            Section("Modalities", [*key, *grid.tables(in_diagnosis=False)]),
             Section(_APART, list(grid.tables(in_diagnosis=True))),
             Section("People", [Facts({"Data": grid.data.source, "Terms": grid.data.terms}), *flows]),
             Section("Limits", [Bullets(grid.limits)] if grid.limits else []),

@@ -17,6 +17,7 @@ INPUTS_LISTED = 60
 
 
 def model_and_people(evidence: Evidence) -> Iterator[Block]:
+    """The section on the outcome, the cohort and the inputs."""
     run, manifest = evidence.run, evidence.run.manifest
     yield Facts(
         {
@@ -48,18 +49,16 @@ def model_and_people(evidence: Evidence) -> Iterator[Block]:
 
 
 def flow_table(flow: Sequence[Step]) -> Table:
-    rows = [
-        [
-            step.reason,
-            f"{lost:,}" if (lost := before.rows_left - step.rows_left) else "",
-            f"{step.rows_left:,}",
-        ]
-        for before, step in pairwise([flow[0], *flow])
-    ]
+    """The rows left out, and left, at each step."""
+    rows = []
+    for before, step in pairwise([flow[0], *flow]):
+        lost = before.rows_left - step.rows_left
+        rows.append([step.reason, f"{lost:,}" if lost else "", f"{step.rows_left:,}"])
     return Table("From the table to the cohort", ["Step", "Rows left out", "Rows left"], rows)
 
 
 def development(evidence: Evidence) -> Iterator[Block]:
+    """The section on how the model was fitted and chosen."""
     fitting = evidence.run.development
     if not fitting:
         return
@@ -82,21 +81,12 @@ def development(evidence: Evidence) -> Iterator[Block]:
             f"From {number(evidence.main_figure, values[0])} to {number(evidence.main_figure, values[-1])}. "
             "A line that is still rising at the right says that more people would help."
         )
-        yield Charts(
-            [
-                Chart(
-                    "Learning curve",
-                    x,
-                    y,
-                    [Mark("model", people, values), dots(people, values)],
-                    caption,
-                    plot_height=180,
-                )
-            ]
-        )
+        marks = [Mark("model", people, values), dots(people, values)]
+        yield Charts([Chart("Learning curve", x, y, marks, caption, plot_height=180)])
 
 
 def limits(evidence: Evidence) -> Iterator[Block]:
+    """The section that repeats the manifest's limits."""
     if (manifest := evidence.run.manifest) and manifest.limits:
         yield Bullets(manifest.limits)
 
@@ -125,5 +115,8 @@ def _accepted(rule: Input) -> str:
 
 def _use(rule: Input, missing_share: float) -> str:
     use = "Predictor" if rule.role == "predictor" else "Eligibility and advice"
-    use += ", optional" * rule.optional + f", by default {rule.default}" * (rule.default is not None)
-    return use + f"; missing in {percent(missing_share)} of rows" * bool(missing_share)
+    if rule.optional:
+        use += ", optional"
+    if rule.default is not None:
+        use += f", by default {rule.default}"
+    return f"{use}; missing in {percent(missing_share)} of rows" if missing_share else use

@@ -22,6 +22,7 @@ SUBGROUP_FIGURES = {
 
 
 def overall(evidence: Evidence) -> Iterator[Block]:
+    """The section with every figure, beside those of the baselines."""
     if not evidence.metrics:
         return
     columns = {"This model": evidence.metrics} | {
@@ -45,6 +46,7 @@ def overall(evidence: Evidence) -> Iterator[Block]:
 
 
 def calibration(evidence: Evidence) -> Iterator[Block]:
+    """The section that sets predictions against what was observed."""
     run, curve = evidence.run, evidence.calibration
     if run.predictions and not evidence.is_risk:
         if means := grouped_means(run.predictions, run.seed):
@@ -64,19 +66,20 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
         yield Table("Published rates", ["Predicted risk", "Observed rate"], rows, curve.method)
     if run.evaluation and (bands := run.evaluation.bands):
         names = BAND_NAMES if len(bands) == len(BAND_NAMES) else range(1, len(bands) + 1)
-        rows = [
-            [str(name), f"{percent(band.from_risk)} to {percent(band.to_risk)}"]
-            + (
-                [percent(band.share), percent(band.mean_predicted), with_interval("observed", band.observed)]
-                if band.mean_predicted is not None
-                else [f"Fewer than {SMALLEST_GROUP} people with a known outcome"]
-            )
-            for name, band in zip(names, bands, strict=True)
-        ]
+        rows = []
+        for name, band in zip(names, bands, strict=True):
+            row = [str(name), f"{percent(band.from_risk)} to {percent(band.to_risk)}"]
+            if band.mean_predicted is None:
+                row.append(f"Fewer than {SMALLEST_GROUP} people with a known outcome")
+            else:
+                row += [percent(band.share), percent(band.mean_predicted)]
+                row.append(with_interval("observed", band.observed))
+            rows.append(row)
         yield Table("By band", ["Band", "Risk", "Share of people", "Mean predicted", "Observed rate"], rows)
 
 
 def discrimination(evidence: Evidence) -> Iterator[Block]:
+    """The section with the ROC and precision-recall curves."""
     if not evidence.curves:
         return
     rate = evidence.curves.prevalence
@@ -98,6 +101,7 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
 
 
 def decisions(evidence: Evidence) -> Iterator[Block]:
+    """The section on net benefit and on each threshold."""
     evaluation, curves, manifest = evidence.run.evaluation, evidence.curves, evidence.run.manifest
     if curves:
         widest = min(0.99, max(2.5 * curves.prevalence, 1.5 * max(evidence.thresholds, default=0)))
@@ -138,6 +142,7 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
 
 
 def subgroups(evidence: Evidence) -> Iterator[Block]:
+    """The section with the figures of each group."""
     evaluation = evidence.run.evaluation
     if not evaluation or not evaluation.subgroups:
         return
@@ -146,15 +151,11 @@ def subgroups(evidence: Evidence) -> Iterator[Block]:
         for name in SUBGROUP_FIGURES[evidence.run.outcome.kind]
         if any(name in subgroup.figures for subgroup in evaluation.subgroups)
     ]
-    rows = [
-        [f"{each.grouping}: {each.label}", f"{each.people:,}" if each.people else ""]
-        + (
-            [with_interval(name, each.figures.get(name)) for name in names]
-            if each.figures
-            else ["Suppressed"]
-        )
-        for each in evaluation.subgroups
-    ]
+    rows = []
+    for each in evaluation.subgroups:
+        cells = [with_interval(name, each.figures.get(name)) for name in names]
+        group = [f"{each.grouping}: {each.label}", f"{each.people:,}" if each.people else ""]
+        rows.append([*group, *cells] if each.figures else [*group, "Suppressed"])
     note = f"A group is suppressed with fewer than {SMALLEST_GROUP} people"
     note += " who had the outcome, or who did not." if evidence.is_risk else "."
     note += " So is the next smallest, where the total would give a suppressed group away."
@@ -176,11 +177,9 @@ def _lines(evidence: Evidence, points: Callable[[Curves], tuple[Floats, Floats]]
 
 
 def _threshold_marks(thresholds: list[float], y: Axis) -> list[Mark]:
-    return (
-        [Mark("threshold", np.array(thresholds)[:, None], [y.low, y.high], "Thresholds")]
-        if thresholds
-        else []
-    )
+    if not thresholds:
+        return []
+    return [Mark("threshold", np.array(thresholds)[:, None], [y.low, y.high], "Thresholds")]
 
 
 def _band_at(curve: CalibrationCurve, at: int) -> tuple[float, ...]:

@@ -28,6 +28,7 @@ SIMULATED = Finding("caution", "Data", "The data are simulated: not for the care
 
 
 def verdict(evidence: Evidence) -> Verdict:
+    """The result of every check, under one headline."""
     run = evidence.run
     findings = [Finding("failed", "Export refused", reason) for reason in run.refusals]
     if run.data.simulated:
@@ -51,6 +52,7 @@ def failed_checks(run: Run) -> list[str]:
 
 
 def looks_leaked(figure: Estimate | None) -> bool:
+    """Whether an AUC or a correlation is too good to be honest."""
     return figure is not None and figure.value > LIKELY_LEAK
 
 
@@ -58,22 +60,23 @@ def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
     run = evidence.run
     failed = ", ".join(dict.fromkeys(each.topic.lower() for each in findings if each.state == "failed"))
     cautions = sum(each.state == "caution" for each in findings)
-    tally = f"Failed: {failed}." if failed else "No check failed."
-    tally += f" Note {counted(cautions, 'caution')} below." if cautions and not failed else ""
+    checks = f"Failed: {failed}." if failed else "No check failed."
+    if cautions and not failed:
+        checks += f" Note {counted(cautions, 'caution')} below."
     if run.refusals:
         return "failed", "Not fit to serve. The export was refused, and no model was written."
     if not run.evaluation:
         return "caution", "A published score, not tested here. Validate it on your own patients before use."
     if not run.manifest:
-        return "failed" if failed else "open", f"A study: no model was written. {tally}"
+        return "failed" if failed else "open", f"A study: no model was written. {checks}"
     if failed:
-        return "failed", f"Not fit for use in this population as it stands. {tally}"
+        return "failed", f"Not fit for use in this population as it stands. {checks}"
     if run.data.simulated:
-        return "caution", f"For demonstration only: the data are simulated. {tally}"
+        return "caution", f"For demonstration only: the data are simulated. {checks}"
     state: State = "caution" if cautions else "met"
     if run.development:
-        return state, f"Validated on its own cohort only; test it on a second before clinical use. {tally}"
-    return state, f"{'Recalibrated and tested' if run.recalibrated else 'Tested'} on this cohort. {tally}"
+        return state, f"Validated on its own cohort only; test it on a second before clinical use. {checks}"
+    return state, f"{'Recalibrated and tested' if run.recalibrated else 'Tested'} on this cohort. {checks}"
 
 
 def _discrimination(evidence: Evidence) -> Iterator[Finding]:
@@ -115,8 +118,9 @@ def _calibration(evidence: Evidence) -> Iterator[Finding]:
     for name, estimate in figures.items():
         low, high = _bounds(estimate)
         if high < CLOSE[0] or low > CLOSE[1]:
-            remedy = " Run `recalibrate` on this cohort." * (evidence.is_risk and not _fitted_here(evidence))
-            yield Finding("failed", "Calibration", f"{faults[name][low > 1]}. {text}{remedy}")
+            if evidence.is_risk and not _fitted_here(evidence):
+                text += " Run `recalibrate` on this cohort."
+            yield Finding("failed", "Calibration", f"{faults[name][low > 1]}. {text}")
             return
     for name, estimate in figures.items():
         if not CLOSE[0] <= estimate.value <= CLOSE[1]:
@@ -134,13 +138,9 @@ def _bias(figures: dict[str, Estimate]) -> str | None:
         return None
     low, high = _bounds(figures["mean_error"])
     tolerated = BIAS_SHARE * figures["mean_absolute_error"].value
-    return (
-        "Estimates are too high"
-        if low > tolerated
-        else "Estimates are too low"
-        if high < -tolerated
-        else None
-    )
+    if low > tolerated:
+        return "Estimates are too high"
+    return "Estimates are too low" if high < -tolerated else None
 
 
 def _coverage(evidence: Evidence) -> Iterator[Finding]:
@@ -196,6 +196,7 @@ def _subgroups(evidence: Evidence) -> Iterator[Finding]:
 
 
 def enough_people(evidence: Evidence) -> Iterator[Finding]:
+    """The check of the sample size."""
     predictions = evidence.run.predictions
     if size := evidence.sample_size:
         text = (

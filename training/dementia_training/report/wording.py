@@ -50,10 +50,12 @@ def term(figure: str) -> Term:
 
 
 def in_order(figures: dict[str, Estimate]) -> list[str]:
+    """The figures' names, in the order in which reports show them."""
     return [name for name in TERMS if name in figures] + [name for name in figures if name not in TERMS]
 
 
 def number(figure: str, value: float) -> str:
+    """A value, rounded as suits the figure."""
     rounding = term(figure).rounding
     if rounding == ".3f" and value == round(value, 2):
         rounding = ".2f"  # A published 0.77 is not known to be 0.770.
@@ -61,6 +63,7 @@ def number(figure: str, value: float) -> str:
 
 
 def interval(figure: str, estimate: Estimate) -> str:
+    """Such as "0.774 to 0.850"."""
     if estimate.low is None or estimate.high is None:
         return "no interval published"
     return f"{number(figure, estimate.low)} to {number(figure, estimate.high)}"
@@ -75,12 +78,15 @@ def with_interval(figure: str, estimate: Estimate | None) -> str:
 
 
 def named(figure: str, figures: dict[str, Estimate]) -> str:
+    """Such as "AUC 0.812 (0.774 to 0.850)"."""
     return f"{term(figure).name} {with_interval(figure, figures.get(figure))}"
 
 
 def percent(share: float) -> str:
+    """Such as "7.5%", with another digit below 1%."""
     return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
 
 
 def counted(count: int, singular: str) -> str:
-    return f"{count:,} {singular}" + "s" * (count != 1)
+    """Such as "1 group" or "3 groups"."""
+    return f"1 {singular}" if count == 1 else f"{count:,} {singular}s"

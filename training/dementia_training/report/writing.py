@@ -37,6 +37,7 @@ def write_report(run: Run, folder: Path) -> Verdict:
 
 
 def write_files(folder: Path, page: Page, name: str, figures: dict[str, Any]) -> None:
+    """Write the page as report.html, and the figures as JSON under `name`."""
     html = page.render()
     json = msgspec.json.encode(_rounded(msgspec.to_builtins({"format": FORMAT, **figures})))
     folder.mkdir(parents=True, exist_ok=True)

@@ -25,7 +25,7 @@ from dementia_training.report.comparison import Comparison, write_comparison
 from dementia_training.runs.validate import (
     answers_the_question,
     baseline_if_possible,
-    predictions_of,
+    predictions_from,
     reading_notes,
 )
 
@@ -68,7 +68,7 @@ def compare(
     for name, (recipe, model) in entries.items():
         cohort = cohorts[name]
         if model:
-            predictions[name] = predictions_of(model, cohort, design.tested)
+            predictions[name] = predictions_from(model.graph.run(cohort.values), cohort, design.tested)
             cautions += [f"{name}: {note}" for note in reading_notes(model.manifest, cohort, recipe)]
         else:
             predictions[name] = cross_validate(cohort, recipe, design).predictions

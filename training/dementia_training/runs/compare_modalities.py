@@ -30,10 +30,12 @@ MOST_MODALITIES = 5
 
 
 def has_grid(recipe: Recipe) -> bool:
+    """Whether the recipe has modalities or stages enough to be compared with itself."""
     return len(recipe.modalities) > 1 or bool(recipe.outcome.stages)
 
 
 def compare_modalities(recipe: Recipe, data: Path, output: Path) -> tuple[Grid, Path]:
+    """Validate each combination on the table `data`. Give the figures and the report's folder."""
     combinations = _combinations(recipe)
     cells, flows = [], {}
     for contrast, own in _contrasts(recipe):

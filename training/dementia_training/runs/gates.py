@@ -36,6 +36,7 @@ EMBEDS_ROWS = Gate(
 
 
 def failed_gates(cohort: Cohort, evaluation: Evaluation) -> list[Gate]:
+    """The gates that this cohort and its held-out figures do not pass."""
     metric, name, chance = (
         ("auc", "an AUC", 0.5) if cohort.kind == "risk" else ("pearson", "a correlation", 0.0)
     )

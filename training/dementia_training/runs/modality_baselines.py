@@ -30,6 +30,7 @@ Column = tuple[Input, Floats]
 def with_modalities(
     run: Run, cohort: Cohort, recipe: Recipe, design: Design, final: Pipeline[Preparation]
 ) -> Run:
+    """The run with its steps by modality, and the baselines that its modalities call for."""
     assert run.development
     development = replace(
         run.development,
@@ -48,6 +49,7 @@ def with_modalities(
 
 
 def has_predictors(cohort: Cohort, recipe: Recipe) -> bool:
+    """Whether any input is left that is more than a covariate."""
     roles = [recipe.spec_of(rule.name, rule.modality).role for rule in cohort.inputs]
     return bool(cohort.blocks) or "predictor" in roles
 

@@ -43,6 +43,7 @@ INHERITED = "Before recalibration: "
 
 
 def recalibrate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
+    """Refit the model's probabilities to `data`, and write the new version and its report to `output`."""
     _check_request(model, recipe, output)
     model, reworded = _for_recipes_outcome(model, recipe)
     cohort, outputs, recipe = apply_model(model, recipe, data)

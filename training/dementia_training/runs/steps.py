@@ -29,6 +29,7 @@ class Trained(NamedTuple):
 
 
 def table_path(data: str | Path) -> Path:
+    """`data` as a path. Raises `DataError` if nothing is there."""
     if not Path(data).exists():
         # A URL may hold a password, and so is not repeated.
         named = "The URL" if "://" in str(data) else data
@@ -39,6 +40,7 @@ def table_path(data: str | Path) -> Path:
 
 
 def check_size(cohort: Cohort) -> None:
+    """Raise `CohortError` where too few people have each outcome to train on."""
     known = cohort.weights(cohort.rows).learning > 0
     groups = {"with a known outcome": known}
     if cohort.kind == "risk":

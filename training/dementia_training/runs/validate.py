@@ -11,7 +11,7 @@ from dementia_risk.model.manifest import Manifest, Outcome
 from dementia_risk.model.model import Model
 from dementia_risk.model.sequence.model import SequenceModel
 from dementia_training.cohort import Cohort, Rows, read_cohort
-from dementia_training.errors import CohortError, RecipeError
+from dementia_training.errors import CohortError, RecipeError, some_of
 from dementia_training.evaluation import Predictions, evaluate
 from dementia_training.export.evidence import thresholds_of
 from dementia_training.fitting.cross_validation import demographic_baseline
@@ -26,6 +26,7 @@ from dementia_training.sequence.served import run_served
 
 
 def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
+    """Test the model on `data`, whose columns the recipe names, and write the report to `output`."""
     check_same_outcome(model.manifest, recipe)
     cohort, outputs, recipe = apply_model(model, recipe, data)
     folds = design_for(cohort, ValidationSpec(seed=recipe.validation.seed))
@@ -52,6 +53,7 @@ def answers_the_question(outcome: Outcome, recipe: Recipe) -> bool:
 
 
 def check_same_outcome(manifest: Manifest, recipe: Recipe) -> None:
+    """Raise `RecipeError` unless the recipe's outcome is what the model predicts."""
     if recipe.published:
         raise RecipeError(
             f"{recipe.id} holds published weights. --recipe must describe the cohort's columns."
@@ -77,11 +79,8 @@ def apply_model(model: Model, recipe: Recipe, data: str | Path) -> tuple[Cohort,
     return cohort, model.graph.run(cohort.values), recipe
 
 
-def predictions_of(model: Model, cohort: Cohort, rows: Rows) -> Predictions:
-    return predictions_from(model.graph.run(cohort.values), cohort, rows)
-
-
 def predictions_from(outputs: Outputs, cohort: Cohort, rows: Rows) -> Predictions:
+    """A finished model's outputs for these rows, paired with what happened."""
     interval = None if outputs.interval is None else outputs.interval[None, rows]
     return cohort.predictions(rows, outputs.value[None, rows], interval)
 
@@ -106,6 +105,7 @@ def run_of(
     baselines: dict[str, Predictions],
     notes: list[str],
 ) -> Run:
+    """What the report is told of a finished model's predictions for this cohort."""
     manifest = replace(model.manifest, bands=recipe.bands or model.manifest.bands)
     seed = recipe.validation.seed
     return Run(
@@ -127,6 +127,7 @@ def run_of(
 
 
 def behaviour_of(model: Model, cohort: Cohort) -> Behaviour | None:
+    """What the report needs to probe the model; None for a sequence model."""
     if model.manifest.sequence:
         return None
     return Behaviour(
@@ -149,19 +150,14 @@ def reading_notes(manifest: Manifest, cohort: Cohort, recipe: Recipe) -> Iterato
         )
     absent = np.flatnonzero(np.isnan(cohort.values).all(axis=0))
     if names := [cohort.inputs[at].name for at in absent]:
-        yield f"Everyone was scored without {_some_of(names)}, which the table does not give."
+        yield f"Everyone was scored without {some_of(names)}, which the table does not give."
     known = {rule.name for rule in manifest.inputs}
     if names := [name for name in recipe.inputs if name not in known and not is_pattern(name)]:
-        yield f"The recipe lists {_some_of(names)}, which {manifest.id} does not take."
-
-
-def _some_of(names: list[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+        yield f"The recipe lists {some_of(names)}, which {manifest.id} does not take."
 
 
 def _in_words(outcome: Outcome) -> str:
     if outcome.kind == "continuous":
-        return "a continuous value" + (
-            f" at {outcome.horizon_years:g} years" if outcome.horizon_years else ""
-        )
+        when = f" at {outcome.horizon_years:g} years" if outcome.horizon_years else ""
+        return f"a continuous value{when}"
     return f"a risk within {outcome.horizon_years:g} years" if outcome.horizon_years else "a yes-or-no state"

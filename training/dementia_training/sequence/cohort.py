@@ -25,7 +25,7 @@ from dementia_risk.model.sequence.visits import (
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.cohort.cohort import FollowUp, Step
 from dementia_training.cohort.exclusions import describe_flow
-from dementia_training.cohort.groups import AGE_GROUPS
+from dementia_training.cohort.groups import age_groups
 from dementia_training.errors import CohortError
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.omop import OmopSpec
@@ -119,9 +119,6 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
 
     inputs = [shared_inputs()[name] for name in ("age", "sex")]
     values = np.column_stack([age, database.people.sex[chances.person]])[kept]
-    ages = np.array(list(AGE_GROUPS.values()))[
-        np.searchsorted(list(AGE_GROUPS)[1:], values[:, 0], side="right")
-    ]
     person, as_of = chances.person[kept], chances.index_day[kept] - 1
     survey_weight = np.ones(len(person)) if is_paper else weight[kept] / weight[kept].mean()
     windows = visits.windows(person, as_of)
@@ -136,11 +133,11 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         inputs=inputs,
         values=values,
         outcome=outcome[kept].astype(float),
-        follow_up=follow_up and FollowUp(follow_up.years[kept], follow_up.censored[kept], follow_up[2]),
+        follow_up=follow_up and follow_up.subset(kept),
         survey_weight=survey_weight,
         prevalence=PAPER_PREVALENCE if is_paper else None,
         person=np.unique(person, return_inverse=True)[1],
-        subgroups={"sex": np.array(inputs[1].values)[values[:, 1].astype(int)], "age": ages},
+        subgroups={"sex": np.array(inputs[1].values)[values[:, 1].astype(int)], "age": age_groups(age[kept])},
         flow=flow,
         notes=list(database.notes),
         demographics=list(zip(inputs, values.T, strict=True)),

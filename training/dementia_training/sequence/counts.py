@@ -91,12 +91,14 @@ class Boosted(HistoryScorer):
 
 
 def fit_age_and_sex(train: Labelled) -> Linear:
+    """A logistic regression on age and sex alone."""
     line = LogisticRegression().fit(train.histories.age_and_sex, train.outcome, train.weight)
     no_counts = Counts(np.zeros(0, np.int64), train.histories.bags.shape[1])
     return Linear(no_counts, line.coef_[0], line.intercept_.item())
 
 
 def fit_lasso(train: Labelled, tuning: Labelled, seed: int) -> Linear:
+    """The lasso on counts whose penalty does best on the tuning rows."""
     histories = train.histories
     table = sparse.hstack([histories.age_and_sex, _all_counts(histories).log1p()], "csr")
     table = sparse.csr_array(
@@ -123,6 +125,7 @@ def fit_lasso(train: Labelled, tuning: Labelled, seed: int) -> Linear:
 
 
 def fit_boosting(train: Labelled, tuning: Labelled, seed: int) -> Boosted:
+    """Boosted trees on the most telling counts, stopped by the tuning rows."""
     logged = _all_counts(train.histories).log1p()
     residual = train.weight * (train.outcome - np.average(train.outcome, weights=train.weight))
     spread = train.weight @ logged.power(2) - np.square(train.weight @ logged) / train.weight.sum()

@@ -71,6 +71,7 @@ def _earliest(people: int, person: Ints, day: Ints) -> Ints:
 
 
 def read_database(source: OmopSource, spec: OmopSpec) -> Database:
+    """The people, periods and coded records of an OMOP source that `spec` needs."""
     if not source.has("observation_period"):
         raise CohortError(
             "The OMOP data has no observation_period table, without which a healthy person cannot be told "

@@ -31,6 +31,7 @@ torch.set_num_threads(1)
 
 
 def training_device() -> torch.device:
+    """A CUDA GPU where there is one, and else the CPU."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -149,6 +150,7 @@ class Lstm(HistoryScorer):
 
 
 def averaged(base: Linear, members: Sequence[Member], tuning: Labelled) -> Lstm:
+    """The ensemble of the members, with the gain that does best on the tuning rows."""
     ensemble = Lstm(base, members)
     start, added = base.score(tuning.histories), ensemble.added(tuning.histories)
     gains = np.linspace(1, len(members), 7).tolist()

@@ -141,7 +141,8 @@ def _vocabulary() -> dict[str, dict]:
         lineage += [
             (PRODUCTS + number, INGREDIENTS + number + part) for part in range(1 + (number % 10 == 0))
         ]
-        lineage += [(INGREDIENTS + number, DRUG_CLASS)] * (number < CODES_PER_KIND // 2)
+        if number < CODES_PER_KIND // 2:
+            lineage.append((INGREDIENTS + number, DRUG_CLASS))
 
     def columns(names: str, rows: list) -> dict:
         return dict(zip(names.split(), zip(*rows, strict=True), strict=True))
@@ -155,6 +156,7 @@ def _vocabulary() -> dict[str, dict]:
 
 
 def write_tables(tables: dict[str, pl.DataFrame], folder: Path) -> Path:
+    """Write each table as a file in `folder`."""
     folder.mkdir(parents=True)
     for table, rows in tables.items():
         rows.write_csv(folder / f"{table}.csv")

@@ -1,6 +1,7 @@
 """The paper's tables for a run: by domain, by minimum visits, by training size and by selection."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 from msgspec.structs import asdict
@@ -50,6 +51,7 @@ def _sizes(predictions: Predictions) -> str:
 
 
 def by_model(validated: Validated, seed: int) -> Table:
+    """Every model's figures on the same folds."""
     note = "All on the same folds. With no skill, the AUPRC equals the prevalence and the AUC is 0.5."
     return Table("By model and domain", _COLUMNS, _rows(_every_model(validated), seed), note)
 
@@ -57,6 +59,7 @@ def by_model(validated: Validated, seed: int) -> Table:
 def by_minimum_visits(
     cohort: SequenceCohort, design: Design, validated: Validated, seed: int
 ) -> Iterator[Table]:
+    """The figures among those with more and more visits; no table if they are too few."""
     tested, fewest, rows = design.tested, cohort.rules.fewest_visits, []
     any_model = validated.predictions
     above = np.ones(len(tested), bool)
@@ -77,14 +80,14 @@ def by_minimum_visits(
 
 
 def _among(predictions: Predictions, rows: np.ndarray) -> Predictions:
-    return Predictions(
-        kind="risk",
+    return replace(
+        predictions,
         predicted=predictions.predicted[:, rows],
         observed=predictions.observed[rows],
         weight=predictions.weight[rows],
         population_weight=predictions.population_weight[rows],
         person=np.unique(predictions.person[rows], return_inverse=True)[1],
-        case_control=predictions.case_control,
+        subgroups={},
     )
 
 
@@ -103,6 +106,7 @@ def by_training_size(cohort: SequenceCohort, recipe: Recipe, design: Design, val
 
 
 def by_variant(database: Database, recipe: Recipe) -> Table:
+    """Every model's figures on each cohort of the recipe's `variants`."""
     assert recipe.omop
     rows, notes = [], []
     for variant, spec in zip(recipe.omop.variants, recipe.omop.varied(), strict=True):
