@@ -23,11 +23,11 @@ from tests.web.server import wait_for
 ROWS = 600_000
 # A server that only runs the graph, for the same row each time, and sends 2 KB.
 SERVER = """
-import sys, dementia_risk, uvicorn
-graph, row, body = dementia_risk.load(sys.argv[1]).graph, [0.5] * 12, bytes(2000)
+import sys, dementia_risk, numpy, uvicorn
+graph, row, body = dementia_risk.load(sys.argv[1]).graph, numpy.full((1, 12), 0.5), bytes(2000)
 async def app(scope, receive, send):
     await receive()
-    graph.run_one(row)
+    graph.run(row)
     await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"2000")]})
     await send({"type": "http.response.body", "body": body})
 uvicorn.run(app, port=int(sys.argv[2]), lifespan="off", log_level="warning", proxy_headers=False)
@@ -54,7 +54,7 @@ def one_record(model):
 
 
 def batch(model):
-    results = dementia_risk.load(model).score_for_json([record["inputs"] for record in RECORDS], None)
+    results = dementia_risk.load(model).score_many([record["inputs"] for record in RECORDS])
     return best_cpu_seconds(lambda: (msgspec.json.decode(BATCH), msgspec.json.encode(results)), 5) / len(
         RECORDS
     )
