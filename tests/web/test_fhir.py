@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from dementia_risk.api import LoadedModel
 from dementia_risk.outputs import card as cards
 from tests.web.fhir_server import fhir_server
 from tests.web.patients import ASSESS, HOOK, THIN, bundle, chart, hook_call, observation
@@ -30,7 +31,7 @@ def assert_number_or_reason(results):
 def test_flat_inputs_get_one_result_from_each_model(client, models):
     results = by_model(client.post("/v1/assess", json={"inputs": THIN | {"mmse": 28}}))
     assert list(results) == list(models)
-    assert results["thin"] == models["thin"].score(THIN | {"mmse": 28})
+    assert results["thin"] == LoadedModel(models["thin"]).score(THIN | {"mmse": 28})
     assert results["paquid-5y"]["status"] == "insufficient_data"
     assert list(by_model(client.post("/v1/assess?model=paquid-5y,caide", json={"inputs": THIN}))) == [
         "paquid-5y",

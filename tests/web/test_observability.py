@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dementia_risk.api import LoadedModel
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.model import Model
 from dementia_risk.web import population
@@ -40,7 +41,7 @@ def test_a_fault_is_logged_by_place_and_never_by_message(client, capfd, monkeypa
     def fail(self, *_):
         raise ValueError(NAME)
 
-    monkeypatch.setattr(Model, "score_for_json", fail)
+    monkeypatch.setattr(Model, "predict", fail)
     answer = client.post(SCORE, json={"inputs": THIN})
     logged = capfd.readouterr()
     assert answer.status_code == 500
@@ -134,7 +135,9 @@ def test_the_bins_hold_what_numpy_counts(fresh_client, form):
         {"age": 70, "mmse": m, "dsst_90s": d}
         for m, d in random.integers([10, 5], [31, 60], (300, 2)).tolist()
     ]
-    scored = [(row, result) for row in rows if "score" in (result := MODELS["paquid-5y"].score(row))]
+    scored = [
+        (row, result) for row in rows if "score" in (result := LoadedModel(MODELS["paquid-5y"]).score(row))
+    ]
     values = {
         "mmse": [row["mmse"] for row, _ in scored],
         population.RISK: [result["probability"] for _, result in scored],

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from dementia_risk.api import LoadedModel
 from dementia_risk.web import bodies, limits
 from dementia_risk.web.problems import Problem
 from tests.web.fuzz import JSON_VALUES
@@ -22,7 +23,7 @@ def with_member(text):
 def test_a_score_is_the_cores_own_result_with_the_callers_id(client, models):
     answer = client.post(SCORE, json={"id": "007", "inputs": THIN})
     assert answer.status_code == 200
-    assert answer.json == {"id": "007", **models["thin"].score(THIN)}
+    assert answer.json == {"id": "007", **LoadedModel(models["thin"]).score(THIN)}
     assert answer.headers["Cache-Control"] == "no-store"
 
 
@@ -126,7 +127,7 @@ def test_a_batch_answers_every_record_in_order_across_chunks(client, models):
     assert [result["status"] for result in results[1200:1202]] == ["invalid", "invalid"]
     assert results[1201]["id"] == "x"
     del records[1200:1202], results[1200:1202]
-    expected = models["thin"].score_many([record["inputs"] for record in records])
+    expected = LoadedModel(models["thin"]).score_many([record["inputs"] for record in records])
     assert [result["id"] for result in results] == list(range(2500))
     assert [result["status"] for result in results] == [result["status"] for result in expected]
     assert [result.get("probability") for result in results] == pytest.approx(
