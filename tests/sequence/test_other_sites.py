@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import dementia_risk
 from dementia_risk.cli import main
+from dementia_risk.model.catalog import open_model
 from dementia_training.errors import RecipeError
 from dementia_training.runs.recalibrate import recalibrate
 from dementia_training.runs.validate import validate
@@ -32,7 +33,7 @@ def site(tmp_path_factory):
 
 
 def test_validation_finds_the_ranking_kept_and_the_risks_too_high(model, site, tmp_path):
-    run = validate(model, recipe(), site, tmp_path).run
+    run = validate(open_model(model.folder), recipe(), site, tmp_path).run
     assert run.evaluation.metrics["auc"].low > 0.7
     assert run.evaluation.metrics["observed_expected"].value == pytest.approx(0.5, abs=0.1)
     assert 70 < run.flow[-2].rows_left - run.flow[-1].rows_left <= 100
@@ -60,8 +61,8 @@ def test_recalibration_halves_the_risks_and_keeps_the_explanation(model, site, t
 def test_a_recipe_of_another_kind_or_target_is_refused(model, site, tmp_path):
     table = recipe(omop=None, outcome={"description": "", "column": "ill", "event": 1})
     with pytest.raises(RecipeError, match="needs `omop`"):
-        validate(model, msgspec.structs.replace(table, omop=None), site, tmp_path)
+        validate(open_model(model.folder), msgspec.structs.replace(table, omop=None), site, tmp_path)
     with pytest.raises(RecipeError, match="target: horizon"):
-        validate(model, recipe({"target": "next_visit"}), site, tmp_path)
+        validate(open_model(model.folder), recipe({"target": "next_visit"}), site, tmp_path)
     with pytest.raises(RecipeError, match="must not have `omop`"):
-        recalibrate(dementia_risk.load("thin"), recipe({"target": "next_visit"}), site, tmp_path)
+        recalibrate(open_model("thin"), recipe({"target": "next_visit"}), site, tmp_path)

@@ -37,7 +37,7 @@ def test_a_gate_stops_the_export_until_the_recipe_gives_a_reason(tmp_path, findi
     }
 
     run_training(tmp_path, table, recipe(**keys, allow={allowance: "It is a drill."}))
-    assert "It is a drill." in " ".join(dementia_risk.load(tmp_path / "model").cautions)
+    assert "It is a drill." in " ".join(dementia_risk.load(tmp_path / "model").manifest.cautions)
 
 
 def test_a_study_passes_no_gate_and_writes_no_graph(tmp_path):
