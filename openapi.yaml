@@ -3461,6 +3461,8 @@ components:
           type: array
           items:
             type: string
+        chart:
+          $ref: '#/components/schemas/Citation'
         results:
           type: array
           items:
@@ -3471,6 +3473,22 @@ components:
       - advice
       - results
       - summary
+    Citation:
+      title: Citation
+      description: What a result says of the chart that it was read from.
+      type: object
+      properties:
+        as_of:
+          type: string
+        assumed_absent:
+          type: array
+          items:
+            type: string
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+      required: []
     Result:
       title: Result
       description: A refusal has `errors` and no number. A continuous outcome has `estimate` and `interval`.
@@ -3649,6 +3667,10 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/InputError'
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
         model:
           $ref: '#/components/schemas/ModelReference'
         status:

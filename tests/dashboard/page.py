@@ -30,6 +30,7 @@ class Dashboard:
         self.url = url
         self.form = page.locator("#inputs")
         self.results = page.locator("#results")
+        self.summary = page.locator(".summary")
         self.risk = page.locator(".risk")
         self.rows = page.locator(".worklist tbody tr")
 
@@ -97,4 +98,6 @@ class Dashboard:
         options = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"]}
         violations = Axe().run(self.page, options=options).response["violations"]
         faults = [(rule["id"], node["html"][:120]) for rule in violations for node in rule["nodes"]]
-        return faults + ["scrolls sideways"] * self.page.evaluate("document.body.scrollWidth > innerWidth")
+        if self.page.evaluate("document.body.scrollWidth > innerWidth"):
+            faults.append("scrolls sideways")
+        return faults

@@ -29,7 +29,7 @@ def assert_matches_the_api(dashboard, service, body, query=""):
     assert len(risks) > 1
     expect(dashboard.page.locator("[data-model]")).to_have_count(len(risks))
     for model, risk in risks.items():
-        shown = dashboard.page.locator(f"[data-model={model}] > b").inner_text()
+        shown = dashboard.page.locator(f"[data-model={model}] > b").text_content()
         assert float(shown.split()[0]) == pytest.approx(risk * 100, abs=0.5)
 
 

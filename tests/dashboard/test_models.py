@@ -51,8 +51,10 @@ def test_a_continuous_model_and_markup_in_a_manifest(visit, own_models, continuo
     page, expected = dashboard.page, dementia_risk.load(continuous_model).score({"age": 70})
     dashboard.enter({"Age": 70})
     low, high = (f"{bound:.4g}" for bound in expected["interval"].values())
-    expect(dashboard.risk).to_contain_text(f"{expected['estimate']:.4g}")
-    expect(dashboard.risk).to_contain_text(f"interval {low} to {high}")
+    expect(dashboard.risk).to_have_count(0)  # a continuous outcome never leads
+    page.locator(".folded > summary").click()
+    expect(page.locator("[data-model=recall]")).to_contain_text(f"{expected['estimate']:.4g}")
+    expect(page.locator(".observed")).to_contain_text(f"interval {low} to {high}")
     expect(dashboard.results).to_contain_text("Trained on simulated data")
     expect(dashboard.results).to_contain_text("By kind of data: clinical +")
     expect(page.locator(".icon-array")).to_have_count(0)
@@ -70,7 +72,7 @@ def test_a_continuous_model_and_markup_in_a_manifest(visit, own_models, continuo
 def test_an_answer_that_training_never_met_is_named_as_the_form_names_it(visit, own_models):
     dashboard = visit(own_models.url).open()
     dashboard.enter({"Age": 70, MARKUP: 25, "Memory complaint or MCI": "Yes"})
-    expect(dashboard.results).to_contain_text("training data had “yes” for “Memory complaint or MCI”.")
+    expect(dashboard.results).to_contain_text("training data had memory complaint or MCI as")
 
 
 def test_a_sequence_models_codes_are_named_and_a_large_remainder_keeps_its_own_bar(dashboard):

@@ -22,12 +22,11 @@ def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
     page, seen = dashboard.page, expected["calibration"]
 
     expect(dashboard.risk).to_have_text(f"{in_100(expected['probability'])} within 5 years")
-    marked = page.locator(".icon-array .affected").get_attribute("d").count("M")
-    assert marked == round(expected["probability"] * 100)
+    marked = page.locator(".icon-array .affected").first.get_attribute("d").count("M")
+    assert marked == int(expected["probability"] * 100)
     assert page.locator(".icon-array .unaffected").get_attribute("d").count("M") == 100 - marked
-    expect(page.locator(".context dd")).to_contain_text(
-        [in_100(expected["population_risk"]), in_100(expected["age_group"]["observed"])]
-    )
+    expect(page.locator(".context b")).to_have_text(in_100(expected["population_risk"]))
+    expect(dashboard.summary).to_contain_text(f"the rate seen was {expected['age_group']['observed']:.1%}")
     expect(page.locator(".observed")).to_contain_text(
         f"{in_100(seen['observed'])} (95% interval {seen['low'] * 100:.0f} to {seen['high'] * 100:.0f})"
     )
@@ -35,7 +34,7 @@ def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
         [
             f"{expected['baseline']['probability'] * 100:.1f}",
             *(f"{part['probability'] * 100:+.1f}" for part in expected["contributions"]),
-            f"{expected['probability'] * 100:.1f}",
+            in_100(expected["probability"]),
         ]
     )
     expect(page.locator(".about")).to_contain_text(expected["model"]["version"])
@@ -49,14 +48,14 @@ def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
 
     page.locator(".others [data-model=paquid-mmse-10y]").click()
     later = score("paquid-mmse-10y", age=72, mmse=25)["probability"]
-    expect(page.locator(".evidence")).to_contain_text(f"{later:.1%} within 10 years")
+    expect(page.locator(".evidence")).to_contain_text(f"{in_100(later)} within 10 years")
     expect(dashboard.risk).to_contain_text("within 5 years")
 
 
 def test_unanswered_is_not_no_and_the_missing_input_is_named(dashboard):
     dashboard.enter({label: answer for label, answer in THIN_ANSWERS.items() if label != "Takes aspirin"})
     expect(dashboard.risk).to_have_count(0)
-    row = dashboard.page.locator(".unanswered li", has_text="THIN")
+    row = dashboard.page.locator(".unscored li", has_text="THIN")
     expect(row.get_by_role("button")).to_have_text(["Takes aspirin"])
 
     row.get_by_role("button").click()
@@ -72,7 +71,7 @@ def test_disagreeing_models_are_all_shown_with_the_higher_first(dashboard):
     assert score("thin", **THIN)["band"] == "low"
     higher = score("paquid-mmse-5y", age=72, mmse=24)
     dashboard.enter({**THIN_ANSWERS, "MMSE": 24})
-    headline = dashboard.page.locator(".headline")
+    headline = dashboard.summary
     expect(dashboard.risk).to_contain_text(in_100(higher["probability"]))
     expect(headline).to_contain_text("The models disagree")
     expect(headline.locator(".model-row .band")).to_have_text([higher["band"].capitalize(), "Low"])
@@ -82,14 +81,15 @@ def test_disagreeing_models_are_all_shown_with_the_higher_first(dashboard):
 def test_advice_leads_whatever_the_status(dashboard):
     first = dashboard.results.locator("> *").first
     for answers, then in [
-        ({"Age": 81, "MMSE": 22}, "within 5 years"),
+        ({"Age": 81, "MMSE": 22}, "Estimates that do not change the above"),
         ({"MMSE": 12}, "This model supports MMSE from 18 to 30 only."),
         ({"Age": 810}, "No result until this is corrected"),
-        ({"Age": "", "MMSE": 22}, "More is needed"),
+        ({"Age": "", "MMSE": 22}, "The MMSE is under 24"),
     ]:
         dashboard.enter(answers)
-        expect(first).to_contain_text("Consider diagnostic assessment")
+        expect(first).to_contain_text("consider diagnostic assessment", ignore_case=True)
         expect(dashboard.results).to_contain_text(then)
+        expect(dashboard.risk).to_have_count(0)
 
 
 def test_a_withheld_band_an_unchecked_risk_and_stepped_evidence_say_so(dashboard):
@@ -97,12 +97,13 @@ def test_a_withheld_band_an_unchecked_risk_and_stepped_evidence_say_so(dashboard
     expect(dashboard.page.locator(".outcome .band")).to_have_text("No band")
     expect(dashboard.results).to_contain_text("this model understates risk at that age")
     dashboard.enter({"MMSE": 21, DIGIT_SYMBOL: 0})
+    dashboard.page.locator(".folded > summary").click()
+    dashboard.page.locator("[data-model=paquid-5y]").click()
     expect(dashboard.page.locator(".observed")).to_contain_text("the nearest risk that was checked")
     expect(dashboard.page.locator(".patient-point")).to_have_count(0)
 
     dashboard.press("New patient")
     dashboard.enter(CAIDE_ANSWERS)
-    expect(dashboard.page.locator(".unanswered")).to_contain_text("No estimate for this patient")
     expect(dashboard.risk).to_contain_text("within 20 years")
     # Twelve points, the authors' top band: 16.4%, with no interval.
     expect(dashboard.page.locator(".observed")).to_contain_text("16 in 100.")
@@ -133,9 +134,11 @@ def test_a_stale_result_is_never_readable(dashboard):
 
     for route in reversed(held):  # the earlier answer comes last
         route.continue_()
-    expect(dashboard.risk).to_contain_text(in_100(score("paquid-mmse-5y", age=72, mmse=26)["probability"]))
+    # Just under the 5% at which the next band starts, so it is not rounded up to that.
+    risk = score("paquid-mmse-5y", age=72, mmse=26)["probability"]
+    expect(dashboard.risk).to_have_text(f"{risk * 100:.1f} in 100 within 5 years")
     page.wait_for_timeout(100)
-    expect(page.locator(".advice")).to_have_count(0)
+    expect(dashboard.summary).to_have_attribute("data-state", "risk")
 
     page.route("**/v1/assess*", lambda route: route.abort())
     dashboard.enter({"MMSE": 27})
@@ -167,7 +170,7 @@ def test_a_what_if_leaves_the_patient_as_they_are(dashboard):
         dashboard.enter({label: answer}, card)
     changed = score("thin", **THIN | {"stroke_or_tia": True, "age": 78})["probability"]
     expect(card.locator(".sides b")).to_have_text(
-        [f"{score('thin', **THIN)['probability']:.1%}", f"{changed:.1%}"]
+        [in_100(score("thin", **THIN)["probability"]), in_100(changed)]
     )
     expect(card).to_contain_text("An association, not a treatment effect")
     assert dashboard.risk.inner_text() == risk
@@ -191,6 +194,6 @@ def test_the_keyboard_alone_reaches_a_result(dashboard):
     keyboard.type("25")
     keyboard.press("Enter")
     expect(dashboard.page.locator("#announcement")).to_contain_text(
-        re.compile(r"5 years: \d+ in 100\. Raised")
+        re.compile(r"\d+ in 100 within 5 years\. Raised")
     )
     expect(dashboard.field("MMSE")).to_be_focused()

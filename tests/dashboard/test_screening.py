@@ -3,6 +3,7 @@ import io
 import polars as pl
 
 import dementia_risk
+from dementia_risk.assessment.results import figure_of
 from tests.dashboard.page import expect
 from tests.dashboard.patients import MARKUP, simulated_list
 
@@ -14,9 +15,10 @@ def column(dashboard, position):
 def test_ten_thousand_rows_are_counted_sorted_paged_and_downloaded(dashboard):
     content = simulated_list(10_000)
     table = pl.read_csv(content.encode(), infer_schema=False)
-    expected = dementia_risk.load("paquid-5y").score_table(table)
+    model = dementia_risk.load("paquid-5y")
+    expected = model.score_table(table)
     scored = expected.filter(status="scored").sort("probability", descending=True)
-    risks = [f"{risk:.1%}" for risk in scored["probability"]]
+    risks = [figure_of(model, risk) for risk in scored["probability"]]
     page = dashboard.open_list(content, "paquid-5y").page
 
     bands = [scored["band"].eq_missing(band).sum() for band in ("high", "raised", None, "low")]
@@ -65,7 +67,8 @@ def test_an_opened_row_keeps_its_advice_and_its_errors(dashboard):
     dashboard.press(MARKUP)
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Patient {MARKUP}")
     expect(dashboard.results).to_contain_text("A memory complaint or mild cognitive impairment is recorded")
-    expect(page.locator(".evidence")).to_contain_text(f"{risk} within 5 years")
+    expect(dashboard.risk).to_have_count(0)
+    expect(page.locator(".folded .evidence")).to_contain_text(f"{risk} within 5 years")
     expect(page.locator("main img")).to_have_count(0)
     assert page.url.endswith("/#patient")
 

@@ -12,7 +12,7 @@ from dementia_risk.assessment.verdict import advice_from, having, standing
 from dementia_risk.clinical.findings import Effect, Finding
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.model.model import Model
-from dementia_risk.model.result import Result
+from dementia_risk.model.result import Citation, Result
 
 # A source of patients: it reads them for the given checks, and adds what it doubts.
 Source = Callable[[InputChecks], Checked]
@@ -63,6 +63,11 @@ class Assessments:
             Assessment(summary, advice_from(findings), results, findings, patient)
             for (summary, _), findings, patient, *results in rows
         ]
+
+    @property
+    def citations(self) -> Sequence[Citation]:
+        """What each patient's chart gave for the inputs that the summary reads. Empty without charts."""
+        return self._checked[-1].citations
 
     def refused_everywhere(self, given: Iterable[str]) -> list[Finding]:
         """For a batch of one, the error for each given input whose value nothing that reads it could use."""

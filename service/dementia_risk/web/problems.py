@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any, NotRequired, TypedDict
 
+from dementia_risk.clinical.findings import ShownFinding
 from dementia_risk.model.result import InputError, ModelReference
 
 # Each code's HTTP status and FHIR issue type.
@@ -37,6 +38,8 @@ class ProblemDetails(TypedDict):
     advice: list[str]
     model: NotRequired[ModelReference]
     warnings: NotRequired[list[str]]
+    # From /v1/assess: the refused values, in clinicians' words.
+    findings: NotRequired[list[ShownFinding]]
 
 
 class Problem(Exception):
@@ -49,6 +52,7 @@ class Problem(Exception):
         advice: Sequence[str] = (),
         model: ModelReference | None = None,
         warnings: Sequence[str] = (),
+        findings: Sequence[ShownFinding] = (),
         headers: Sequence[tuple[str, str]] = (),
     ) -> None:
         self.status, self._issue_type = CODES[code]
@@ -66,6 +70,8 @@ class Problem(Exception):
             self.details["model"] = model
         if warnings:
             self.details["warnings"] = list(warnings)
+        if findings:
+            self.details["findings"] = list(findings)
 
     @property
     def operation_outcome(self) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The routes that assess one patient with every model: /v1/assess, and FHIR's $assess."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import msgspec
 from flask import Blueprint, Response, g, request
@@ -13,7 +13,7 @@ from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError
 from dementia_risk.model.model import Model
 from dementia_risk.model.record_schema import unknown_name_errors
-from dementia_risk.model.result import Result
+from dementia_risk.model.result import Citation, Result
 from dementia_risk.model.sequence.events import AS_OF
 from dementia_risk.outputs.risk_assessment import result_bundle
 from dementia_risk.records.assessment import assess_one
@@ -37,6 +37,8 @@ class Assessed(TypedDict):
     summary: Summary
     results: list[Result]
     advice: list[str]
+    # What a chart gave for the `patient_inputs` of /v1/models.
+    chart: NotRequired[Citation]
 
 
 class _Outline(msgspec.Struct, rename="camel"):
@@ -76,15 +78,15 @@ def assess_patient() -> Response:
     assessments = _assessments(models, timeline, as_of, wanted)
     assessment = _counted(assessments, timeline)
     # A value that nothing could use is the caller's mistake, and not a finding about the patient.
-    errors += [
-        {"input": str(found.input), "message": found.message}
-        for found in assessments.refused_everywhere(wanted)
-    ]
+    refused = assessments.refused_everywhere(wanted)
+    errors += [{"input": str(found.input), "message": found.message} for found in refused]
     if errors:
-        raise refusal("invalid", errors, advice=assessment.advice)
-    return json_response(
-        Assessed(summary=assessment.summary, results=assessment.results, advice=assessment.advice)
-    )
+        findings = [found.shown() for found in refused]
+        raise refusal("invalid", errors, advice=assessment.advice, findings=findings)
+    answer = Assessed(summary=assessment.summary, results=assessment.results, advice=assessment.advice)
+    if assessments.citations:
+        answer["chart"] = assessments.citations[0]
+    return json_response(answer)
 
 
 @blueprint.post("/fhir/RiskAssessment/$assess")

@@ -1,5 +1,6 @@
 // Every call to the service. Addresses are relative, so the dashboard works under a proxy's path prefix.
 
+import { inOrder } from "./catalogue.js";
 import { askForKey } from "./key.js";
 import { count } from "./words.js";
 
@@ -7,9 +8,9 @@ const PATIENT_TIMEOUT_MS = 30_000;
 
 /** A refusal or a failure, with a message for the clinician. */
 export class Refusal extends Error {
-  constructor(message, { errors = [], advice = [] } = {}) {
+  constructor(message, { findings = [], advice = [] } = {}) {
     super(message);
-    Object.assign(this, { errors, advice });
+    Object.assign(this, { findings, advice });
   }
 }
 
@@ -23,10 +24,10 @@ export async function start() {
   return (settings = await json("dashboard/settings.json"));
 }
 
-export async function loadModels() {
-  const { models } = await json("v1/models");
+export async function loadCatalogue() {
+  const { models, patient_inputs: patientInputs } = await json("v1/models");
   for (const model of models) versions.set(model.id, model.version);
-  return models;
+  return { models: inOrder(models), patientInputs };
 }
 
 /** The chart travels with every call: each model reads it by its own definitions. */

@@ -1,15 +1,9 @@
 // The order in which models, their questions and their inputs are shown.
 
-import { isRisk } from "./words.js";
+import { isRisk, lower } from "./words.js";
 
-const LEADING_HORIZON_YEARS = 5;
-
-// Five years first, then the other horizons, then what is present now, then continuous outcomes.
-function place(model) {
-  const years = model.outcome.horizon_years;
-  if (!isRisk(model)) return 2000;
-  return years === LEADING_HORIZON_YEARS ? 0 : (years ?? 1000);
-}
+// The shortest horizon first, then what is present now, then continuous outcomes.
+const place = (model) => (isRisk(model) ? (model.outcome.horizon_years ?? 1000) : 2000);
 
 export const inOrder = (models) =>
   models.toSorted((a, b) => place(a) - place(b) || a.inputs.length - b.inputs.length);
@@ -24,16 +18,28 @@ export function groupBy(items, keyOf) {
   return groups;
 }
 
-/** The form's sections: what every model takes, then what each question adds. An input appears once. */
-export function inputGroups(models) {
+/** The form's sections: what every assessment takes, then what each question adds. An input appears once. */
+export function formSections(models, patientInputs) {
   const uses = models.flatMap((model) => model.inputs.map((rule) => ({ model, rule })));
-  const inputs = [...groupBy(uses, ({ rule }) => rule.name).values()].map((own) => ({
-    rule: merged(own),
-    question: own.length === models.length ? null : own[0].model.question,
-  }));
-  return [...groupBy(inputs, ({ question }) => question)]
-    .map(([question, members]) => ({ question, rules: members.map(({ rule }) => rule) }))
-    .sort((a, b) => (b.question === null) - (a.question === null));
+  const byName = groupBy(uses, ({ rule }) => rule.name);
+  const [common, tests, byQuestion] = [[], [], new Map(models.map(({ question }) => [question, []]))];
+  for (const own of byName.values()) {
+    const section = own.length === models.length ? common : byQuestion.get(own[0].model.question);
+    section.push(merged(own));
+  }
+  for (const rule of patientInputs.filter(({ name }) => !byName.has(name))) {
+    const section = rule.chart?.unit === "{score}" ? tests : common;
+    section.push(rule);
+  }
+  return [
+    { title: "About the patient", rules: common, isOpen: true },
+    { title: "More cognitive tests", rules: tests, opensWhenAnswered: true },
+    ...[...byQuestion].map(([question, rules], at) => ({
+      title: `For ${lower(question)}`,
+      rules,
+      isOpen: at === 0,
+    })),
+  ].filter(({ rules }) => rules.length > 0);
 }
 
 /** One field serves every model, so it offers all that any accepts, and each distinct definition. */

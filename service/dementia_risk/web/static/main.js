@@ -1,7 +1,6 @@
 // Starts the page and switches between its three views.
 
-import { loadModels, start } from "./api.js";
-import { inOrder } from "./catalogue.js";
+import { loadCatalogue, start } from "./api.js";
 import { byId, fill, h, problem } from "./dom.js";
 import { showModels } from "./models.js";
 import { PatientView } from "./patient/view.js";
@@ -24,8 +23,8 @@ async function main() {
   const settings = await start();
   // The EHR comes before the key, which would not outlive the redirect.
   const session = query && (await launch(query, settings.smart));
-  const models = inOrder(await loadModels());
-  const patient = new PatientView(models);
+  const { models, patientInputs } = await loadCatalogue();
+  const patient = new PatientView(models, patientInputs);
   new ScreeningView(models, (row) => {
     location.hash = "patient";
     showView();

@@ -18,7 +18,10 @@ const METRICS = {
 };
 
 const ROWS = {
-  "Who it is for": (model) => model.population.description,
+  "Who it is for": (model) => [
+    words.provisos(model).map((text) => h("p.flag", text)),
+    h("p", model.population.description),
+  ],
   Predicts: ({ outcome, population_risk: average }) =>
     `${outcome.description}.${average == null ? "" : ` The average is ${words.inHundred(average)}.`}`,
   Inputs: (model) => [
@@ -26,13 +29,9 @@ const ROWS = {
     inputs(model),
   ],
   Performance: performance,
-  Evidence: ({ validation, data }) => [
-    h(
-      "p",
-      validation.summary,
-      validation.events != null && ` ${words.count(validation.events)} had the outcome.`,
-    ),
-    data.simulated && h("p.flag", "Trained on simulated data"),
+  Evidence: ({ validation }) => [
+    validation.summary,
+    validation.events != null && ` ${words.count(validation.events)} had the outcome.`,
   ],
   Calibration: (model) =>
     model.calibration

@@ -1,4 +1,4 @@
-// How numbers, values and the service's messages are put to a clinician.
+// How numbers and values are put to a clinician.
 
 export const count = (number) => number.toLocaleString("en");
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -10,8 +10,8 @@ export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 /** For the middle of a sentence; "MMSE" and "MoCA" keep their capitals. */
 export const lower = (text) => text.replace(/^\p{Lu}(?=\p{Ll}+(\s|$))/u, (letter) => letter.toLowerCase());
 
-/** People out of 100. It never rounds to none or all. */
-export function people(risk) {
+/** People out of 100, for a rate that has no band. It never rounds to none or all. */
+function people(risk) {
   if (risk < 0.0005) return "under 0.1";
   return risk >= 0.995 ? "over 99" : (risk * 100).toFixed(risk < 0.0095 ? 1 : 0);
 }
@@ -28,12 +28,15 @@ export const isRisk = (model) => model.outcome.kind === "risk";
 /** A result's number, or undefined for a refusal. */
 export const numberOf = (result) => result.probability ?? result.estimate;
 
-export const amount = (model, number) =>
-  isRisk(model) ? inHundred(number) : withUnit(figure(number), model.outcome.unit);
+const amount = (model, number) => withUnit(figure(number), model.outcome.unit);
 
-/** A result's number to a finer step than `amount`, for comparing one with another. */
-export const precisely = (model, result) =>
-  isRisk(model) ? percent(result.probability) : amount(model, result.estimate);
+/** A scored result's number in words. A risk is worded by the service, so that it agrees with its band. */
+export const figureOf = (model, result) => result.figure ?? amount(model, result.estimate);
+
+/** The findings that say why a result has no number. They come before its warnings. */
+export const reasonsOf = ({ findings, errors }) => findings.slice(0, errors.length);
+
+export const textsOf = (findings) => findings.map(({ text }) => text);
 
 export function interval(model, { interval: { low, high } }) {
   const coverage = model.outcome.interval_coverage;
@@ -66,18 +69,12 @@ export function dateText(date) {
   return [day && Number(day), MONTHS[month - 1], year].filter(Boolean).join(" ");
 }
 
-export const labelOf = (model, name) => model.inputs.find((rule) => rule.name === name)?.label ?? name;
-
-/** The service names inputs as integrators send them. */
-export function withLabels(model, message) {
-  return message
-    .replace(/^\S+?(?=:? )/, (name) => labelOf(model, name))
-    .replace(/(?<=supports )\S+/, (name) => lower(labelOf(model, name)))
-    .replace(/(?<=training data had )(\S+) as (.+)\.$/, (_, name, value) => {
-      const answer = { true: "yes", false: "no" }[value] ?? value.replace(/^"|"$/g, "");
-      return `“${answer}” for “${labelOf(model, name)}”.`;
-    })
-    .replace("true or false", "yes or no");
+/** What must be said wherever a model is named. */
+export function provisos(model) {
+  const said = [];
+  if (!model.clinical_use) said.push("Not meant for clinical use.");
+  if (model.data.simulated) said.push("Trained on simulated data.");
+  return said;
 }
 
 export const VALIDATION = {

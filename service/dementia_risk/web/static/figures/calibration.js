@@ -20,7 +20,7 @@ export function calibrationPlot(curve, result = null) {
       return risks.map((risk) => `${x(risk).toFixed(1)},${y(rate).toFixed(1)}`);
     });
   const description = result
-    ? `Calibration curve. Predicted ${inHundred(result.probability)}, observed ${inHundred(result.calibration.observed)}${bounds(result.calibration)}.`
+    ? `Calibration curve. Predicted ${result.figure}, observed ${inHundred(result.calibration.observed)}${bounds(result.calibration)}.`
     : "Calibration curve: the rate observed at each predicted risk.";
   const key = (kind, text) => h(`span.key.${kind}`, text);
   return h(

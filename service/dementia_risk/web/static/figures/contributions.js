@@ -31,12 +31,9 @@ export function contributionBars(model, result, origins) {
       ),
       h("td.points", words.signedPoints(model, size, digits)),
     );
-  const total = (label, of) =>
-    h(
-      "tr.total",
-      h("th", { scope: "row", colspan: 2 }, label),
-      h("td.points", words.points(model, words.numberOf(of), digits)),
-    );
+  const total = (label, text) =>
+    h("tr.total", h("th", { scope: "row" }, label), h("td.points", { colspan: 2 }, text));
+  const start = total("Baseline", words.points(model, words.numberOf(result.baseline), digits));
   const inline = (title, own) =>
     own.length > 0 &&
     own.length <= 2 * MOST_BARS &&
@@ -58,7 +55,7 @@ export function contributionBars(model, result, origins) {
     h(
       "table.contributions",
       h("caption", `${unit}. These are associations, not causes.`),
-      h("tbody", total("Baseline", result.baseline), moving.map(bar), total("This patient", result)),
+      h("tbody", start, moving.map(bar), total("This patient", words.figureOf(model, result))),
     ),
     h("p.note", `Baseline: ${words.lower(model.baseline.description).replace(/^A /, "a ")}`),
     result.modalities &&

@@ -1,27 +1,24 @@
 // A hundred people, with the expected number solid and the rest in outline.
 
 import { h, svg } from "../dom.js";
-import { inHundred, people } from "../words.js";
 
 const [WIDTH, HEIGHT] = [17, 18];
 const PERSON =
   "m0 4a3 3 0 1 1 6 0a3 3 0 1 1-6 0m-2.5 11v-1.5a4.5 4.5 0 0 1 4.5-4.5h2a4.5 4.5 0 0 1 4.5 4.5v1.5z";
 
-export function iconArray(risk, band) {
+export function iconArray({ probability, figure }, band) {
   const places = Array.from(
     { length: 100 },
     (_, at) => `M${(at % 10) * WIDTH + 5.5} ${Math.floor(at / 10) * HEIGHT + 1}${PERSON}`,
   );
-  // As many as the text says; a risk under one in 100 fills part of the first.
-  const shown = Number(people(risk)) || risk * 100;
-  const whole = Math.floor(shown);
-  const part =
-    shown < 1 &&
-    svg(
-      "svg",
-      { x: 3, width: 11 * shown, overflow: "hidden" },
-      svg("path.affected", { d: places[0], transform: "translate(-3)" }),
-    );
+  // The last person is filled in part: rounding could carry the picture into another band.
+  const whole = Math.floor(probability * 100);
+  const x = (whole % 10) * WIDTH + 3;
+  const part = svg(
+    "svg",
+    { x, width: 11 * (probability * 100 - whole), overflow: "hidden" },
+    svg("path.affected", { d: places[whole], transform: `translate(${-x})` }),
+  );
   return h(
     `figure.icon-array.${band}`,
     svg(
@@ -29,7 +26,7 @@ export function iconArray(risk, band) {
       {
         viewBox: `0 0 ${10 * WIDTH} ${10 * HEIGHT}`,
         role: "img",
-        "aria-label": `${inHundred(risk)} people are marked`,
+        "aria-label": `${figure} people are marked`,
       },
       svg("path.unaffected", { d: places.slice(whole).join("") }),
       svg("path.affected", { d: places.slice(0, whole).join("") }),

@@ -54,10 +54,10 @@ export function readingsOf(result) {
   ]);
 }
 
-/** The same for all models together. Where their definitions lead to different values, none is shown. */
-export function sharedReadings(results) {
+/** The same for a whole assessment. Where definitions lead to different values, none is shown. */
+export function sharedReadings({ results, chart }) {
   const shared = new Map();
-  for (const [name, reading] of results.flatMap((result) => [...readingsOf(result)])) {
+  for (const [name, reading] of [...results, chart].flatMap((result) => [...readingsOf(result)])) {
     if (!shared.has(name)) shared.set(name, reading);
     else if (shared.get(name).value !== reading.value)
       shared.set(name, { note: "the models read the chart differently" });

@@ -6,26 +6,27 @@ import { calibrationPlot, isBeyondCurve } from "../figures/calibration.js";
 import { contributionBars } from "../figures/contributions.js";
 import { reportLink } from "../report.js";
 import * as words from "../words.js";
-import { cautionsOf, context } from "./headline.js";
+import { context, findingList } from "./estimates.js";
 import { originsOf } from "./record.js";
 import { whatIf } from "./what-if.js";
 
 export function evidenceCards(patient, { model, result }, isLeading) {
   const isRisk = words.isRisk(model);
+  const provisos = h("b", words.provisos(model).join(" "));
   return [
     h(
       "div.card",
       h(
         "div.card-head",
-        h("div", h("h2", "Behind the number"), h("p.muted", model.title)),
+        h("div", h("h2", "Behind the number"), h("p.muted", model.title, " ", provisos)),
         h(
           "p",
-          h("b", words.precisely(model, result)),
+          h("b", words.figureOf(model, result)),
           isRisk && ` ${words.horizon(result)} `,
           bandBadge(model, result),
         ),
       ),
-      !isLeading && h("div.own-context", context(result), bullets("cautions", cautionsOf(model, result))),
+      !isLeading && h("div.own-context", context(result), findingList(result.findings, { model, result })),
       h(
         "div.pair",
         h("div", h("h3", "What moves it"), contributionBars(model, result, originsOf(patient, result))),

@@ -1,40 +1,38 @@
-// The form: every input of every model, in sections by the question that first needs it.
+// The form: every input that an assessment takes, in sections.
 
-import { EVENTS, inputGroups } from "../catalogue.js";
+import { EVENTS, formSections } from "../catalogue.js";
 import { fill, h } from "../dom.js";
-import { lower, withLabels } from "../words.js";
 import { Field } from "./field.js";
-
-const OPEN_SECTIONS = 2;
 
 export class Form {
   fields = new Map();
 
-  constructor(container, models, onChange) {
-    const sections = inputGroups(models).map(({ question, rules }, at) => {
-      const fields = rules.map((rule) => new Field(rule, (value) => onChange(rule.name, value)));
+  constructor(container, models, patientInputs, onChange) {
+    this.sections = formSections(models, patientInputs).map((section) => {
+      const fields = section.rules.map((rule) => new Field(rule, (value) => onChange(rule.name, value)));
       for (const field of fields) this.fields.set(field.rule.name, field);
-      const title = question === null ? "About the patient" : `For ${lower(question)}`;
+      const title = h("summary", h("h2", section.title));
       const elements = fields.map((field) => field.element);
-      return h("details", { open: at < OPEN_SECTIONS }, h("summary", h("h2", title)), elements);
+      return { ...section, element: h("details", { open: section.isOpen }, title, elements) };
     });
-    fill(container, sections);
+    const elements = this.sections.map(({ element }) => element);
+    fill(container, elements);
   }
 
   set(entered, readings) {
     for (const [name, field] of this.fields) field.set(entered.get(name), readings?.get(name));
-  }
-
-  showErrors(errors) {
-    for (const [name, field] of this.fields) {
-      const error = errors.find(({ input }) => input === name);
-      field.showError(error && this.worded(error));
-      if (error) field.element.closest("details").open = true;
+    for (const { opensWhenAnswered, element, rules } of this.sections) {
+      if (opensWhenAnswered)
+        element.open = rules.some(({ name }) => entered.has(name) || readings?.has(name));
     }
   }
 
-  worded({ input, message }) {
-    return withLabels({ inputs: [this.fields.get(input).rule] }, message);
+  showErrors(findings) {
+    for (const [name, field] of this.fields) {
+      const error = findings.find(({ input }) => input === name);
+      field.showError(error?.text);
+      if (error) field.element.closest("details").open = true;
+    }
   }
 
   /** A button that leads to the field. */

@@ -1,50 +1,54 @@
-// Lays out an assessment: advice, the leading risk, the other questions, the evidence, and what is left.
+// Lays out an assessment: the summary, the other estimates, the evidence, and the models that gave none.
 
-import { BANDS, bandOf, higherFirst } from "../bands.js";
 import { EVENTS, groupBy, readsVisits } from "../catalogue.js";
 import { bullets, fill, h } from "../dom.js";
-import { amount, numberOf } from "../words.js";
+import { modelRows, otherEstimates } from "./estimates.js";
 import { evidenceCards } from "./evidence.js";
-import { headline, otherQuestions } from "./headline.js";
 import { printedRecord } from "./record.js";
-import { needs, unanswered, unscoredCards } from "./unscored.js";
+import { summaryCard } from "./summary.js";
+import { needs, refusals, unlockable } from "./unscored.js";
 
-/** Each question with its `{model, result}` pairs; among the scored, the highest band comes first. */
-function byQuestion(models, results) {
-  const pairs = models.flatMap((model) =>
+export function resultCards(patient, { summary, results }) {
+  const pairs = patient.models.flatMap((model) =>
     results.filter((result) => result.model.id === model.id).map((result) => ({ model, result })),
   );
-  return [...groupBy(pairs, ({ model }) => model.question)].map(([question, own]) => ({
-    question,
-    scored: own
-      .filter(({ result }) => result.status === "scored")
-      .sort((a, b) => higherFirst(a.result, b.result)),
-    unscored: own.filter(({ result }) => result.status !== "scored"),
-  }));
-}
-
-export function resultCards(patient, { results, advice }) {
-  const questions = byQuestion(patient.models, results);
-  const [lead, ...others] = questions.filter(({ scored }) => scored.length > 0);
-  const scored = questions.flatMap((question) => question.scored);
-  const isAnswered = lead === questions[0];
-  const unscored = questions.slice(isAnswered ? 0 : 1).flatMap((question) => question.unscored);
+  const withStatus = (...statuses) => pairs.filter(({ result }) => statuses.includes(result.status));
+  const scored = withStatus("scored");
+  const lead = scored.find(({ model }) => model.id === summary.lead);
   const evidence = h("div.evidence.stack");
-  const cards = h(
-    "div.assessment",
-    h(
-      "div.lead.stack",
-      !isAnswered && unanswered(questions[0], patient.form),
-      lead && headline(lead, scored.length > 1 ? choose : null),
-    ),
-    h("div.rail.stack", otherQuestions(others, choose)),
-    lead && evidence,
-    h("div.rail.stack", unscoredCards(unscored, patient.form)),
-  );
+  const lacking = withStatus("insufficient_data");
+  const refused = refusals(withStatus("invalid", "ineligible"));
+  const cards = lead ? withRisk() : withoutRisk();
+
+  function withRisk() {
+    const peers = scored.filter((pair) => pair !== lead && pair.model.question === lead.model.question);
+    const others = scored.filter(({ model }) => model.question !== lead.model.question);
+    const disagree = summary.findings.some(({ code }) => code === "models_disagree");
+    const nearestFirst = lacking.toSorted((a, b) => a.result.errors.length - b.result.errors.length);
+    const rows = scored.length > 1 && modelRows([lead, ...peers], choose, disagree);
+    return h(
+      "div.assessment",
+      h("div.lead.stack", summaryCard(summary, lead, rows)),
+      h("div.rail.stack", otherEstimates(others, choose)),
+      evidence,
+      h("div.rail.stack", unlockable(nearestFirst, patient.form), refused),
+    );
+  }
+
+  function withoutRisk() {
+    const figures = h(
+      "details.card.folded",
+      h("summary", "Estimates that do not change the above"),
+      h("div.stack", h("div.rail", otherEstimates(scored, choose)), evidence),
+    );
+    // More answers are asked for only where they could change the summary.
+    const requests = summary.reason === "inputs_missing" && unlockable(lacking, patient.form);
+    return h("div.lead.stack", summaryCard(summary), requests, scored.length > 0 && figures, refused);
+  }
 
   function showEvidence() {
-    const pair = scored.find(({ model }) => model.id === patient.chosen) ?? scored[0];
-    fill(evidence, evidenceCards(patient, pair, pair === scored[0]));
+    const pair = scored.find(({ model }) => model.id === patient.chosen) ?? lead ?? scored[0];
+    fill(evidence, evidenceCards(patient, pair, pair === lead));
     for (const row of cards.querySelectorAll("[data-model]"))
       row.ariaPressed = row.dataset.model === pair.model.id;
   }
@@ -55,19 +59,16 @@ export function resultCards(patient, { results, advice }) {
     evidence.firstChild.scrollIntoView({ block: "nearest" });
   }
 
-  if (lead) showEvidence();
-  return [adviceNotice(advice), cards, printedRecord(patient, results)];
+  if (scored.length > 0) showEvidence();
+  return [cards, printedRecord(patient, results)];
 }
 
-export function adviceNotice(advice) {
-  return (
-    advice.length > 0 &&
-    h("div.notice.advice", h("h2", "Signs of cognitive impairment"), bullets("plain", advice))
-  );
-}
+/** Advice outlives a refusal, which has no summary. */
+export const adviceNotice = (advice) =>
+  advice.length > 0 && h("div.notice.advice", h("h2", "Advice"), bullets("plain", advice));
 
 export function toCorrect({ form }, errors) {
-  const row = (error) => h("li", h("p.chips", form.link(error.input)), h("p", form.worded(error)));
+  const row = (error) => h("li", h("p.chips", form.link(error.input)), h("p", error.text));
   return h("div.card", h("h2.verdict", "No result until this is corrected"), h("ul.rows", errors.map(row)));
 }
 
@@ -91,12 +92,4 @@ export function welcome({ models, form }) {
     ),
     h("p.drop", "Or drop a patient’s FHIR bundle here."),
   );
-}
-
-/** What a screen reader says after an edit. */
-export function announcement(models, { results, advice }) {
-  const [top] = byQuestion(models, results).flatMap(({ scored }) => scored);
-  if (!top) return [...advice, "No result yet."].join(" ");
-  const band = top.model.bands ? ` ${BANDS[bandOf(top.result)].label}.` : "";
-  return [...advice, `${top.result.outcome}: ${amount(top.model, numberOf(top.result))}.${band}`].join(" ");
 }

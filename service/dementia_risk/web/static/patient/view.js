@@ -1,22 +1,26 @@
 // The patient view's state: what was entered, the chart, and the one assessment that matches them.
 
 import { assess } from "../api.js";
+import { BANDS } from "../bands.js";
 import { byId, fill, h, problem, progress, takeFiles } from "../dom.js";
 import { Latest } from "../latest.js";
+import { reasonsOf, textsOf } from "../words.js";
 import { identity, readChartFile, sharedReadings } from "./chart.js";
 import { Form } from "./form.js";
 import { fitOnPrint } from "./paper.js";
-import { adviceNotice, announcement, resultCards, toCorrect, welcome } from "./results.js";
+import { adviceNotice, resultCards, toCorrect, welcome } from "./results.js";
 
 const UNREADABLE = "unreadable";
+
+const invalidIn = (result) => (result.status === "invalid" ? reasonsOf(result) : []);
 
 export class PatientView {
   #latest = new Latest();
   #results = byId("results");
 
-  constructor(models) {
+  constructor(models, patientInputs) {
     this.models = models;
-    this.form = new Form(byId("fields"), models, (name, value) => {
+    this.form = new Form(byId("fields"), models, patientInputs, (name, value) => {
       if (value === undefined) this.entered.delete(name);
       else this.entered.set(name, value);
       this.#update();
@@ -54,7 +58,7 @@ export class PatientView {
 
   openRow({ result, model, fileName }) {
     const entered = new Map(Object.entries(result.inputs).filter(([, value]) => value !== null));
-    const errors = result.status === "invalid" ? result.errors : [];
+    const errors = invalidIn(result);
     // A cell that could not be read is not an unanswered one: it stays an error until it is corrected.
     for (const { input } of errors) if (this.form.fields.has(input)) entered.set(input, UNREADABLE);
     this.#begin(
@@ -64,7 +68,7 @@ export class PatientView {
     );
     this.chosen = model.id;
     if (entered.size === 0 && errors.length > 0)
-      this.#show(problem("This row could not be read", errors[0].message));
+      this.#show(problem("This row could not be read", errors[0].text));
     else this.#update();
     this.#results.focus({ preventScroll: true });
   }
@@ -126,9 +130,9 @@ export class PatientView {
     if (this.chart && !this.readings) {
       // The chart alone, so that the form can show what an entry overrides.
       const plain = await assess({}, this.chart, { signal });
-      this.readings = sharedReadings(plain.results);
+      this.readings = sharedReadings(plain);
       this.form.set(this.entered, this.readings);
-      this.day = plain.results[0].as_of;
+      this.day = plain.chart.as_of;
       this.#showDay();
       if (this.entered.size === 0) return plain;
     }
@@ -136,22 +140,22 @@ export class PatientView {
   }
 
   #showAssessment(assessment) {
-    this.form.showErrors(
-      assessment.results.flatMap(({ status, errors }) => (status === "invalid" ? errors : [])),
-    );
+    const { headline, band } = assessment.summary;
+    this.form.showErrors(assessment.results.flatMap(invalidIn));
     this.#show(resultCards(this, assessment));
-    byId("announcement").textContent = announcement(this.models, assessment);
+    byId("announcement").textContent = band ? `${headline}. ${BANDS[band]}.` : `${headline}.`;
   }
 
-  #showFailure({ message, errors = [], advice = [] }) {
-    const inFields = errors.filter(({ input }) => this.form.fields.has(input));
+  #showFailure({ message, findings = [], advice = [] }) {
+    const inFields = findings.filter(({ input }) => this.form.fields.has(input));
     const again = h("button.link", { onclick: () => this.#update() }, "Try again");
     this.form.showErrors(inFields);
     this.#show(
       adviceNotice(advice),
       inFields.length ? toCorrect(this, inFields) : problem("No result", message, " ", again),
     );
-    byId("announcement").textContent = [...advice, "No result.", message].join(" ");
+    const reasons = inFields.length ? textsOf(inFields) : [message];
+    byId("announcement").textContent = [...advice, "No result.", ...reasons].join(" ");
   }
 
   #show(...cards) {

@@ -43,9 +43,11 @@ export function whatIf(patient, model, actual) {
     latest.run(
       (signal) => patient.assess(changes, { signal, model: model.id }),
       ({ results: [result] }) =>
-        fill(outcome, result.errors ? refusal(model, result) : comparison(model, actual, result)),
-      (error) =>
-        fill(outcome, refusal(model, error.errors?.length ? error : { errors: [error], advice: [] })),
+        result.errors
+          ? fill(outcome, refusal(words.reasonsOf(result), result.advice))
+          : fill(outcome, comparison(model, actual, result)),
+      ({ message, findings = [], advice = [] }) =>
+        fill(outcome, refusal(findings.length ? findings : [{ text: message }], advice)),
     );
   }
 
@@ -63,21 +65,21 @@ function comparison(model, actual, changed) {
     h(
       "div",
       h("span.muted", name),
-      h("p", h("b", words.precisely(model, result)), " ", bandBadge(model, result)),
+      h("p", h("b", words.figureOf(model, result)), " ", bandBadge(model, result)),
     );
   const difference = words.signedPoints(model, words.numberOf(changed) - words.numberOf(actual));
   const unit = words.isRisk(model) ? "percentage points" : model.outcome.unit;
+  const known = words.textsOf(actual.findings);
+  const warnings = words.textsOf(changed.findings).filter((text) => !known.includes(text));
   return [
+    changed.advice.map((text) => h("p.flag", text)),
     h("div.sides", side("This patient", actual), side("With these changes", changed)),
     h("p.muted", `Difference: ${words.withUnit(difference, unit)}.`),
-    bullets("cautions", [
-      ...changed.advice,
-      ...changed.warnings.filter((text) => !actual.warnings.includes(text)),
-    ]),
+    bullets("cautions", warnings),
   ];
 }
 
-function refusal(model, { errors, advice }) {
-  const reasons = errors.map(({ message }) => words.withLabels(model, message));
-  return [h("p", h("b", "No estimate with these changes.")), bullets("cautions", [...reasons, ...advice])];
+function refusal(findings, advice) {
+  const reasons = [...advice, ...words.textsOf(findings)];
+  return [h("p", h("b", "No estimate with these changes.")), bullets("cautions", reasons)];
 }

@@ -4,7 +4,7 @@ import { badge, bandOf, BANDS } from "../bands.js";
 import { groupBy } from "../catalogue.js";
 import { bullets, h } from "../dom.js";
 import { distribution } from "../figures/distribution.js";
-import { count, numberOf, percent, plural, withLabels } from "../words.js";
+import { count, numberOf, percent, plural, provisos, reasonsOf } from "../words.js";
 
 const MOST_REASONS = 5;
 const MOST_COLUMNS = 12;
@@ -18,15 +18,15 @@ export function overview(model, worklist, ignoredColumns) {
   const bands = model.bands ? Object.keys(BANDS).filter((band) => band !== "none" || inBand.has(band)) : [];
   const more = ignoredColumns.length - MOST_COLUMNS;
   const ignored = `Ignored columns: ${ignoredColumns.slice(0, MOST_COLUMNS).join(", ")}${more > 0 ? ` and ${more} more` : ""}.`;
-  const cautions = [...commonWarnings(model, scored), ...(ignoredColumns.length ? [ignored] : [])];
+  const cautions = [...commonWarnings(scored), ...(ignoredColumns.length ? [ignored] : [])];
   return [
     advised.length > 0 &&
       h(
         "div.notice.advice",
-        h("h2", `${plural(advised.length, "patient")} with signs of cognitive impairment`),
+        h("h2", `${plural(advised.length, "patient")} with advice`),
         h(
           "p",
-          "Each has advice, whatever the risk and even if not scored. ",
+          "It stands whatever the risk, and even if the row was not scored. ",
           h("button.link", { onclick: () => worklist.open("advised") }, "Show them"),
         ),
       ),
@@ -35,6 +35,7 @@ export function overview(model, worklist, ignoredColumns) {
       h(
         "div.card",
         h("h2", model.outcome.description),
+        provisos(model).map((text) => h("p.flag", text)),
         h(
           "table.tally",
           bands.length
@@ -45,22 +46,16 @@ export function overview(model, worklist, ignoredColumns) {
       ),
       scored.length > 0 &&
         h("div.card.wide", h("h2", "Distribution"), distribution(model, scored.map(numberOf))),
-      unscored.length > 0 && h("div.card", h("h2", "Why rows were not scored"), reasons(model, unscored)),
+      unscored.length > 0 && h("div.card", h("h2", "Why rows were not scored"), reasons(unscored)),
     ),
     cautions.length > 0 &&
       h("div.card.list-cautions", h("h2", "Read with care"), bullets("cautions", cautions)),
   ];
 }
 
-function reasons(model, unscored) {
-  const all = [
-    ...groupBy(
-      unscored.flatMap((row) => row.errors),
-      (error) => error.message,
-    ),
-  ];
-  const row = ([message, own]) =>
-    h("tr", h("th", { scope: "row" }, withLabels(model, message)), h("td", h("b", count(own.length))));
+function reasons(unscored) {
+  const all = [...groupBy(unscored.flatMap(reasonsOf), ({ text }) => text)];
+  const row = ([text, own]) => h("tr", h("th", { scope: "row" }, text), h("td", h("b", count(own.length))));
   return [
     h(
       "table.tally.reasons",
@@ -75,14 +70,9 @@ function reasons(model, unscored) {
 }
 
 /** The service's warnings, each once, with the number of rows where it does not concern them all. */
-function commonWarnings(model, scored) {
-  return [
-    ...groupBy(
-      scored.flatMap((row) => row.warnings),
-      (text) => text,
-    ),
-  ].map(
-    ([text, { length }]) =>
-      withLabels(model, text) + (length < scored.length ? ` (${plural(length, "row")})` : ""),
+function commonWarnings(scored) {
+  const findings = scored.flatMap((row) => row.findings);
+  return [...groupBy(findings, ({ text }) => text)].map(([text, { length }]) =>
+    length < scored.length ? `${text} (${plural(length, "row")})` : text,
   );
 }

@@ -1,6 +1,6 @@
 // The sortable worklist. One page of rows is in the document at a time, however long the list.
 
-import { bandBadge, bandOf, BANDS } from "../bands.js";
+import { bandBadge } from "../bands.js";
 import { fill, h } from "../dom.js";
 import { isBeyondCurve } from "../figures/calibration.js";
 import * as words from "../words.js";
@@ -129,14 +129,9 @@ function columnsOf(model, openRow) {
     title: words.isRisk(model) ? "Risk" : "Estimate",
     descending: true,
     compare: by((row) => words.numberOf(row) ?? -Infinity),
-    cell: (row) => (row.errors ? STATUSES[row.status] : h("b", words.precisely(model, row))),
+    cell: (row) => (row.errors ? STATUSES[row.status] : h("b", words.figureOf(model, row))),
   };
-  const band = {
-    title: "Band",
-    descending: true,
-    compare: by((row) => BANDS[bandOf(row)].rank),
-    cell: (row) => bandBadge(model, row),
-  };
+  const band = { title: "Band", cell: (row) => bandBadge(model, row) };
   const observed = {
     title: "Observed at this risk",
     cell: ({ calibration: seen, probability }) =>
@@ -157,14 +152,11 @@ function columnsOf(model, openRow) {
     title: "Advice",
     descending: true,
     compare: by((row) => row.advice.length),
-    cell: (row) => row.advice.length > 0 && h("span.flag", "Signs of impairment"),
+    cell: (row) => row.advice.length > 0 && h("span.flag", "Has advice"),
   };
   const advice = { title: "Advice", cell: (row) => row.advice.join(" ") };
   const status = { title: "Status", compare: by((row) => row.status), cell: (row) => STATUSES[row.status] };
-  const reason = {
-    title: "Reason",
-    cell: (row) => row.errors.map(({ message }) => words.withLabels(model, message)).join(" "),
-  };
+  const reason = { title: "Reason", cell: (row) => words.textsOf(words.reasonsOf(row)).join(" ") };
   return {
     scored: [id, number, model.bands && band, model.calibration && observed, contributors, flag].filter(
       Boolean,
