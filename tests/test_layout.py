@@ -1,5 +1,6 @@
 """Imports run as docs/architecture.md says, and every link in the manual leads somewhere."""
 
+import graphlib
 import ast
 import re
 
@@ -7,34 +8,63 @@ import pytest
 
 from tests.documentation import ROOT
 
-LAYERS = ["commands", "web", "batch", "records", "model"]
+# From the ground up. A part imports only itself and those before it.
+FLOORS = [
+    "errors",
+    "strict_struct",
+    "clinical",
+    "model",
+    "assessment",
+    "records",
+    "outputs",
+    "batch",
+    "api",
+    "web",
+    "commands",
+    "cli",
+]
+SERVICE = ROOT / "service"
+
+
+def imported_by(path):
+    """Every dotted name that a module imports, inside functions too."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def imported(folder):
-    """Every dotted name that the folder's modules import, inside functions too."""
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    return [name for path in (ROOT / folder).rglob("*.py") for name in imported_by(path)]
 
 
-def parts_used(folder):
-    return {name.split(".")[1] for name in imported(folder) if name.startswith("dementia_risk.")}
+def parts_in(names):
+    return {name.split(".")[1] for name in names if name.startswith("dementia_risk.")}
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_a_layer_uses_only_those_below_it(layer):
-    assert (
-        {"model"}
-        <= parts_used(f"service/dementia_risk/{layer}")
-        <= {"errors", *LAYERS[LAYERS.index(layer) :]}
-    )
+def test_every_part_of_the_service_stands_on_a_floor_and_uses_only_those_below():
+    for path in (SERVICE / "dementia_risk").rglob("*.py"):
+        floor = path.relative_to(SERVICE / "dementia_risk").parts[0].removesuffix(".py")
+        if floor not in ("__init__", "__main__"):
+            assert parts_in(imported_by(path)) <= set(FLOORS[: FLOORS.index(floor) + 1]), path
 
 
-def test_training_uses_only_the_readers_and_the_model():
-    assert parts_used("training") == {"errors", "records", "model"}
+def test_no_modules_of_the_service_import_each_other_in_a_circle():
+    paths = {
+        ".".join(path.relative_to(SERVICE).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in SERVICE.rglob("*.py")
+    }
+    uses = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imported_by(path)}
+        for module, path in paths.items()
+    }
+    assert set(paths) <= set(graphlib.TopologicalSorter(uses).static_order())
+
+
+def test_training_uses_nothing_above_the_readers():
+    assert "model" in parts_in(imported("training"))
+    assert parts_in(imported("training")) <= set(FLOORS[: FLOORS.index("records") + 1])
 
 
 def test_nothing_in_the_service_imports_training():

@@ -1,5 +1,6 @@
 """The command on charts gives what each patient's own assessment gives."""
 
+from tests.charts.fhir import results_in
 import json
 
 import pytest
@@ -21,7 +22,7 @@ def test_charts(source, shared, tmp_path):
         (patient, result)
         for batch in population.batches()
         for patient, *results in zip(
-            batch.ids, *(batch.results(dementia_risk.load(n)) for n in names), strict=True
+            batch.ids, *(results_in(batch, dementia_risk.load(n)) for n in names), strict=True
         )
         for result in results
     ]

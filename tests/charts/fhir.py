@@ -3,6 +3,11 @@
 from datetime import date
 from functools import cache
 
+import polars as pl
+
+from dementia_risk import load
+from dementia_risk.assessment.answers import Answers
+from dementia_risk.assessment.results import results_of
 from dementia_risk.model.catalog import open_models
 from dementia_risk.records.assessment import assess
 from dementia_risk.records.fhir.chart import read_chart
@@ -14,7 +19,10 @@ RXNORM = "http://www.nlm.nih.gov/research/umls/rxnorm"
 ICD10 = "http://hl7.org/fhir/sid/icd-10-cm"
 ICD9 = "http://hl7.org/fhir/sid/icd-9-cm"
 
-models = cache(open_models)
+
+@cache
+def models():
+    return {name: load(name) for name in open_models()}
 
 
 def coded(system, code, display=None):
@@ -90,3 +98,18 @@ def values(answer):
 
 def value(name, *resources, **options):
     return values(result(*resources, **options)).get(name)
+
+
+def results_in(batch, model):
+    """One model's full results for a batch of charts."""
+    return results_of(Answers(model, batch.checked(model.checks)))
+
+
+def inputs_in(batch, model):
+    """What was read for each of a model's inputs, as a frame with the id first."""
+    rules, encoded = model.checks.rules, batch.checked(model.checks).encoded
+    columns = {
+        rule.name: pl.Series(list(map(rule.decode, column.tolist())), strict=False)
+        for rule, column in zip(rules, encoded.T, strict=True)
+    }
+    return pl.DataFrame({"id": batch.ids} | columns)

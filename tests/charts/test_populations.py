@@ -17,7 +17,19 @@ from dementia_risk.records.omop.files import OmopFiles
 from dementia_risk.records.omop.timelines import omop_batch
 from dementia_risk.records.populations import open_population
 from tests.charts import simulated
-from tests.charts.fhir import AS_OF, bmi, bundle, condition, mmse, models, order, patient, values
+from tests.charts.fhir import (
+    AS_OF,
+    bmi,
+    bundle,
+    condition,
+    inputs_in,
+    mmse,
+    models,
+    order,
+    patient,
+    results_in,
+    values,
+)
 
 PEOPLE = simulated.people(60)
 TRUTH = {key: each.truth for key, each in PEOPLE.items()}
@@ -33,7 +45,7 @@ def small_pieces(monkeypatch):
 
 
 def inputs_of(batches):
-    frame = pl.concat(batch.inputs(models()["thin"]) for batch in batches)
+    frame = pl.concat(inputs_in(batch, models()["thin"]) for batch in batches)
     names = list(next(iter(TRUTH.values())))
     return dict(zip(frame["id"], frame.select(names).to_dicts(), strict=True))
 
@@ -44,7 +56,9 @@ def read(source):
 
 def results(source, model="thin"):
     batches = open_population(source, AS_OF).batches()
-    return {key: each for b in batches for key, each in zip(b.ids, b.results(models()[model]), strict=True)}
+    return {
+        key: each for b in batches for key, each in zip(b.ids, results_in(b, models()[model]), strict=True)
+    }
 
 
 @pytest.mark.parametrize("write", [simulated.write_bundles, simulated.write_export, simulated.write_omop])
@@ -303,7 +317,7 @@ def test_a_patient_in_two_files_is_scored_from_neither(rest, tmp_path):
     assert statuses(tmp_path) == {"p": "scored"}
     write_lines(tmp_path / "b.json", bundle(*rest))
     [batch] = open_population(tmp_path, AS_OF).batches()
-    assert [each["status"] for each in batch.results(models()["thin"])] == ["invalid"] * 2
+    assert [each["status"] for each in results_in(batch, models()["thin"])] == ["invalid"] * 2
     assert "b.json" in batch.timelines[0].error
 
 

@@ -14,7 +14,7 @@ from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
 from dementia_risk.records.populations import open_population
 from tests.charts import simulated
-from tests.charts.fhir import AS_OF, models
+from tests.charts.fhir import AS_OF, models, results_in
 
 psycopg = pytest.importorskip("psycopg", reason="needs the postgres extra")
 
@@ -60,7 +60,7 @@ def url(server, schema, password=PASSWORD):
 
 def everything(source):
     [batch] = open_population(source, AS_OF).batches()
-    return dict(zip(batch.ids, batch.results(models()["thin"]), strict=True))
+    return dict(zip(batch.ids, results_in(batch, models()["thin"]), strict=True))
 
 
 def test_a_database_gives_the_same_results_as_its_files(server, tmp_path):

@@ -9,13 +9,15 @@ from datetime import date
 import polars as pl
 import pytest
 
+from dementia_risk.assessment.answers import Answers
 from dementia_risk.errors import DataError
+from dementia_risk.outputs.scored_table import scored_table
 from dementia_risk.records.assessment import assess
 from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.records.omop.timelines import omop_batch
 from dementia_risk.records.populations import open_population
-from tests.charts.fhir import AS_OF, models, patient, values
+from tests.charts.fhir import AS_OF, models, patient, results_in, values
 
 
 def lines(file):
@@ -94,11 +96,10 @@ def test_the_sandbox_prefetches(shared):
 )
 def test_everyone_gets_a_number_or_a_reason_alike_in_tables_and_results(shared, folder, count):
     batch = only_batch(shared / "data" / folder, "last")
-    assert batch.ids.n_unique() == count
+    assert len(set(batch.ids)) == count
     for model in (models()["thin"], models()["paquid-mmse-5y"]):
-        inputs = batch.inputs(model)
-        table = batch.overrule(model.score_table(inputs.select(*model.positions)), inputs)
-        for row, answer in zip(table.iter_rows(named=True), batch.results(model), strict=True):
+        table = scored_table(Answers(model, batch.checked(model.checks)))
+        for row, answer in zip(table.iter_rows(named=True), results_in(batch, model), strict=True):
             assert (row["status"], row["probability"]) == (answer["status"], answer.get("probability"))
             assert (row["advice"] or "") == " ".join(answer["advice"])
             assert bool(row["reason"]) == bool(answer.get("errors")) == (row["probability"] is None)
@@ -176,7 +177,7 @@ def test_mimic_gets_the_same_inputs_from_fhir_and_omop(shared, tmp_path):
         day = date.fromisoformat(timeline.last)
         pair = ChartBatch([timeline, from_omop[person_of[timeline.id]]], day)
         for model in ("thin", "ukbdrs"):
-            ours, theirs = map(values, pair.results(models()[model]))
+            ours, theirs = map(values, results_in(pair, models()[model]))
             # OMOP has only the year of birth.
             assert abs(ours.pop("age") - theirs.pop("age")) <= 1
             assert ours == theirs

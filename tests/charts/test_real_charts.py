@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import json
-from datetime import date
 
 import pytest
 from hypothesis import given, settings
@@ -190,7 +189,7 @@ def test_medication_references():
         [ordered("#m", contained=[{"resourceType": "Practitioner", "id": "x"}, drug])],
         [order(None, medicationReference={"reference": "Medication/m", "display": "Aricept"})],
     ):
-        assert result(bmi(), *chart)["errors"][0]["input"] == "dementia"
+        assert result(bmi(), *chart)["errors"][0]["input"] == "dementia_medicine"
     assert result(mmse(28), ordered("Medication/m"), model=PAQUID)["status"] == "insufficient_data"
 
 
@@ -235,7 +234,7 @@ def test_a_sign_of_impairment_gets_advice_whatever_else_is_known(sign, complete)
 def test_a_score_that_cannot_be_used_hides_nothing():
     refused = mmse(None, valueQuantity=None, valueString="patient refused")
     assert result(bmi(), mmse(15, "2020-12-01"), refused)["advice"]
-    assert result(bmi(), mmse(29, "2020-12-01"), refused)["status"] == "scored"
+    assert "cannot be read" in result(bmi(), mmse(29, "2020-12-01"), refused)["advice"][0]
     assert result(mmse(29, "2020-12-01"), refused, model=PAQUID)["status"] == "insufficient_data"
     assert result(bmi(), observation("72106-8", 18, "Punkte"))["status"] == "insufficient_data"
     assert not result(bmi(), resource("Observation", code=coded(SNOMED, "386807006"), valueBoolean=False))[
@@ -265,7 +264,7 @@ def test_a_merged_patient_keeps_the_records_of_the_former_id():
 def test_the_dead_are_ineligible_and_get_no_advice(death, is_dead):
     answer = assessed(patient(**death), mmse(22))
     assert ({each["status"] for each in answer.results} == {"ineligible"}) is is_dead
-    assert answer.deceased is is_dead is not bool(answer.advice)
+    assert (answer.summary["reason"] == "deceased") is is_dead is not bool(answer.advice)
 
 
 def test_absence_means_no_only_where_the_type_is_complete():
@@ -368,7 +367,8 @@ def test_the_callers_inputs_win_and_fill_gaps():
 )
 def test_a_memory_referral_within_the_year(fields, expected):
     usual = {"code": {"text": "Referral to memory clinic"}, "authoredOn": "2020-04-01", "status": "active"}
-    assert assessed(resource("ServiceRequest", **usual | fields)).memory_referral is expected
+    findings = assessed(resource("ServiceRequest", **usual | fields)).findings
+    assert any(found.code == "memory_referral" for found in findings) is expected
 
 
 def test_last_is_the_latest_record_of_any_kind():
@@ -377,7 +377,7 @@ def test_last_is_the_latest_record_of_any_kind():
         observation("x", 1, "1", "2023-05-06"),
         encounter("AMB", "2030-01-01", None, status="planned"),
     ]
-    assert assessed(*chart, as_of="last").as_of == date(2023, 5, 6)
+    assert assessed(*chart, as_of="last").results[0]["as_of"] == "2023-05-06"
 
 
 @pytest.mark.parametrize("text", ["2021", "2021-02-30", "01/04/2021", "20210401", "2021-04-01T00:00"])

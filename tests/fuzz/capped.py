@@ -5,9 +5,8 @@ import resource
 import sys
 from pathlib import Path
 
-from dementia_risk.batch.upload import Upload
-
 import dementia_risk
+from dementia_risk.batch.upload import Upload
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.opening import open_genotypes
 from dementia_risk.records.populations import open_population

@@ -1,16 +1,17 @@
 """A damaged file is read, or refused with one of our own errors."""
 
+from tests.tables.clinic import results_of_upload
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from dementia_risk.batch.upload import Upload, csv_bytes
 from hypothesis import strategies as st
 
 import dementia_risk
 from dementia_risk.batch.column_map import column_map
+from dementia_risk.batch.upload import Upload
 from dementia_risk.model.catalog import bundled_dir
 from dementia_risk.records.genotypes.apoe import read_apoe
 from dementia_risk.records.genotypes.opening import open_genotypes
@@ -21,7 +22,7 @@ from dementia_risk.records.populations import open_population
 from dementia_risk.records.tables import read_table
 from dementia_training.recipe import read_recipe
 from dementia_training.recipe.reading import read_yaml
-from tests.charts.fhir import AS_OF, bundle, models
+from tests.charts.fhir import AS_OF, bundle, inputs_in, models, results_in
 from tests.fuzz import samples
 from tests.fuzz.damage import (
     damaged_bytes,
@@ -36,9 +37,10 @@ from tests.fuzz.damage import (
     saved,
     zipped,
 )
-from tests.fuzz.scoring import score_file
+from tests.fuzz.scoring import csv_bytes, score_file
 from tests.omics.test_measures import PLATFORM, SERIES
 from tests.tables import clinic
+from tests.tables.clinic import scored_upload
 from tests.web.patients import THIN
 
 RECIPES = Path(__file__).parents[2] / "training/recipes"
@@ -48,9 +50,9 @@ DAYS = st.sampled_from([AS_OF, "last"])
 def score_upload(content):
     with refusals():
         upload = Upload(content, models()["thin"], most_rows=100)
-        scored = upload.scored()
+        scored = scored_upload(upload)
         csv_bytes(scored)
-        results = [result for chunk in upload.result_chunks() for result in chunk]
+        results = results_of_upload(upload)
         assert [result["status"] for result in results] == scored["status"].to_list()
         assert scored.filter(status="scored")["probability"].is_between(0, 1).all(ignore_nulls=False)
     with refusals():
@@ -83,7 +85,7 @@ def score_population(source, as_of):
         population = open_population(source, as_of)
         for batch in population.batches(keep_codes=as_of == "last") if population else ():
             for model in (models()["thin"], models()["caide"]):
-                assert len(batch.inputs(model)) == len(batch.results(model))
+                assert len(inputs_in(batch, model)) == len(results_in(batch, model))
 
 
 @fuzz(40, damaged_json(bundle(*samples.CHART)), DAYS)
@@ -189,7 +191,8 @@ def test_the_samples_are_sound_until_damaged(tmp_path):
         assert read_table(content)["id"].to_list() == clinic.IDS
     for charts in (folder("omop", samples.OMOP), folder("bulk", {"a.ndjson": json_lines(samples.CHART)})):
         assert (
-            next(open_population(charts, AS_OF).batches()).results(models()["thin"])[0]["status"] == "scored"
+            results_in(next(open_population(charts, AS_OF).batches()), models()["thin"])[0]["status"]
+            == "scored"
         )
     genes = folder(
         "genes", samples.PLINK | {"vcf": samples.VCF, "raw": samples.RAW_DATA, "pgs": samples.WEIGHTS}

@@ -5,9 +5,9 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 import pytest
-from dementia_risk.batch.upload import Upload
 
 from dementia_risk.batch.column_map import column_map
+from dementia_risk.batch.upload import Upload
 from dementia_risk.errors import DataError, DementiaRiskError
 from dementia_risk.model.cells import encode_column
 from dementia_risk.records.dates import day_of
@@ -23,6 +23,7 @@ from tests.fuzz.damage import json_lines, saved, zipped
 from tests.fuzz.samples import CLINICA, IMAGING, VCF, WEIGHTS
 from tests.fuzz.scoring import score_file
 from tests.omics.test_measures import SERIES
+from tests.tables.clinic import scored_upload
 from tests.web.patients import THIN
 
 FILES = IMAGING | {"series": SERIES, "weights": WEIGHTS}
@@ -79,7 +80,7 @@ def test_a_footnote_mark_is_no_digit():
 def test_ditto_marks_swallow_no_patient(row, more, end):
     lines = ["id,age,mmse,note", "a,70,28,x", f"b,{row}", f"c,{row}", "d,70,28,x"]
     content = ("\n".join(line + ",1" * more for line in lines) + end).encode()
-    scored = Upload(content, models()["paquid-mmse-5y"], most_rows=9).scored()
+    scored = scored_upload(Upload(content, models()["paquid-mmse-5y"], most_rows=9))
     assert scored["id"].to_list() == list("abcd")
     assert scored["status"].to_list() == ["scored", "invalid", "invalid", "scored"]
     assert "quotation mark" in scored["reason"][1]
@@ -115,7 +116,7 @@ def test_omop_does_not_choose_between_two_columns_of_one_name(tmp_path):
 
 def test_an_exported_id_may_be_a_number_of_any_size(tmp_path):
     saved(tmp_path, {"Patient.ndjson": json_lines([patient(id=10**30)]).encode()})
-    assert next(open_population(tmp_path, AS_OF).batches()).ids.to_list() == [str(10**30)]
+    assert next(open_population(tmp_path, AS_OF).batches()).ids == [str(10**30)]
 
 
 @pytest.mark.parametrize("odd", [b"\xff", [1], {"a": 1}, timedelta(1)], ids=str)

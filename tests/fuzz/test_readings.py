@@ -5,15 +5,16 @@ import re
 from datetime import date
 
 import polars as pl
-from dementia_risk.batch.upload import Upload
 from hypothesis import strategies as st
 
+from dementia_risk.batch.upload import Upload
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.cells import encode_column
 from dementia_risk.records.dates import day_of, first_day, instant, last_day
 from tests.charts import fhir
 from tests.fuzz.damage import damaged_text, fuzz, refusals
 from tests.tables import clinic
+from tests.tables.clinic import scored_upload
 
 
 def damaged_words(*texts):
@@ -42,7 +43,7 @@ def test_a_number_keeps_its_digits_and_its_sign(cell):
 
 
 def risks(content):
-    scored = Upload(content, fhir.models()["thin"], most_rows=100).scored()
+    scored = scored_upload(Upload(content, fhir.models()["thin"], most_rows=100))
     return scored.select("id", "status", "probability").rows()
 
 

@@ -1,5 +1,6 @@
 """JSON, FHIR, CDS Hooks and OMOP files give one patient the same answer."""
 
+from dementia_risk.api import LoadedModel
 import json
 import pickle
 import shutil
@@ -209,7 +210,7 @@ def test_the_model_travels_to_spark_executors(model):
     shipped = spark._Shipped(
         model.folder, model.manifest, (model.folder / "model.onnx").read_bytes(), spark.Site()
     )
-    assert pickle.loads(pickle.dumps(shipped)).open().score(INPUTS) == model.score(INPUTS)
+    assert LoadedModel(pickle.loads(pickle.dumps(shipped)).open()).score(INPUTS) == model.score(INPUTS)
 
 
 def test_the_real_server_scores_a_long_record_without_pytorch(model, tmp_path):

@@ -1,9 +1,13 @@
 """A small simulated clinic list, and ways to save it."""
 
+from dementia_risk.assessment.results import results_of
 import csv
 import io
 
+import polars as pl
 import xlsxwriter
+
+from dementia_risk.outputs.scored_table import scored_table
 
 FLAGS = ["diabetes", "depression", "stroke_or_tia", "atrial_fibrillation", "alcohol_problem", "aspirin"]
 HEADER = ["id", "name", "age", "sex", "bmi", *FLAGS, "antihypertensives", "smoking", "mmse"]
@@ -35,3 +39,12 @@ def as_workbook(**sheets):
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
     return content.getvalue()
+
+
+def scored_upload(upload):
+    """An upload's scored file, as a frame."""
+    return pl.concat(scored_table(answers).insert_column(0, ids) for ids, answers in upload.answers())
+
+
+def results_of_upload(upload):
+    return [result for _, answers in upload.answers() for result in results_of(answers)]

@@ -1,5 +1,6 @@
 """Every way of saving one table must give the answers of the same patients sent as records."""
 
+from tests.tables.clinic import results_of_upload, scored_upload
 import csv
 import gzip
 import io
@@ -9,9 +10,9 @@ import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
-from dementia_risk.batch.upload import Upload
 
 import dementia_risk
+from dementia_risk.batch.upload import Upload
 from dementia_risk.cli import main
 from dementia_risk.clinical.headers import match_headers
 from dementia_risk.errors import DataError
@@ -113,8 +114,8 @@ def test_upload(content):
             Upload(content, THIN, most_rows=4)
         return
     upload = Upload(content, THIN, most_rows=4)
-    assert upload.ids == IDS
-    assert next(upload.result_chunks()) == EXPECTED
+    assert scored_upload(upload)["id"].cast(pl.String).to_list() == IDS
+    assert results_of_upload(upload) == EXPECTED
     assert [name.lower() for name in upload.ignored_columns] == ([] if b"inputs" in content else ["name"])
 
 

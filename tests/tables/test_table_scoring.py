@@ -1,18 +1,19 @@
 """Column-wise checks and the record schema must give the same statuses, reasons, advice and numbers."""
 
+from tests.tables.clinic import results_of_upload
 import pandas as pd
 import polars as pl
 import pytest
-from dementia_risk.batch.upload import Upload
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dementia_risk
 from dementia_risk import load
+from dementia_risk.batch.upload import Upload
 from dementia_risk.clinical.inputs import ANY_NUMBER
 from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
-from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text
+from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text, scored_upload
 
 MODELS = {name: load(name) for name in open_models()}
 THIN = MODELS["thin"]
@@ -156,9 +157,9 @@ def test_tenths_are_not_taken_for_fifths():
 def test_decimals_or_thousands_are_not_guessed():
     row = [*ROWS[3][:4], "27,125", *ROWS[3][5:]]
     upload = Upload(as_text([HEADER, row]).encode(), THIN, most_rows=9)
-    assert "decimals or thousands" in upload.scored()["reason"][0]
-    assert next(upload.result_chunks())[0]["errors"] == [
-        {"input": "bmi", "message": upload.scored()["reason"][0]}
+    assert "decimals or thousands" in scored_upload(upload)["reason"][0]
+    assert results_of_upload(upload)[0]["errors"] == [
+        {"input": "bmi", "message": scored_upload(upload)["reason"][0]}
     ]
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from dementia_risk import load
 from dementia_risk.model.catalog import open_models
 from dementia_risk.web.app import create_app
 from dementia_risk.web.settings import Settings
@@ -8,7 +9,7 @@ from tests.web.server import serve
 
 @pytest.fixture(scope="session")
 def models():
-    return open_models()
+    return {name: load(name) for name in open_models()}
 
 
 @pytest.fixture

@@ -58,7 +58,8 @@ def test_a_raised_risk_gets_one_card_with_the_number_its_reasons_and_options(cli
         "Age (78 years) adds",
         "Stroke or TIA (yes",
         "Evidence: Published",
-        "Limits:",
+        "**Bear in mind**",
+        "recorded in UK primary care",
         "**Options**",
     ):
         assert words in card["detail"]
@@ -67,9 +68,9 @@ def test_a_raised_risk_gets_one_card_with_the_number_its_reasons_and_options(cli
 
 def test_models_that_disagree_are_both_shown_and_the_higher_leads(client):
     (card,) = cards_of(client, hook_call(chart(observation("72106-8", 30, "{score}"), age=74)))
-    risks = re.findall(r"years: about ([\d.]+) in 100", card["detail"])
+    risks = re.findall(r"([\d.]+) in 100 \((?:low|raised|high)\)", card["detail"])
     assert len(risks) == 2
-    assert f"about {max(risks, key=float)} in 100" in card["summary"]
+    assert f": {max(risks, key=float)} in 100" in card["summary"]
     assert "disagree" in card["detail"]
     assert "95% interval" in card["detail"]
 
@@ -293,14 +294,15 @@ def test_an_incomplete_chart_is_refused_unless_it_gives_advice(client, fault):
     assert refusals() == before + 1
 
 
-@pytest.mark.parametrize(("name", "shown"), [("paracetamol", 1), ("donepezil", 0)])
+@pytest.mark.parametrize(("name", "shown"), [("paracetamol", "dementia risk"), ("donepezil", "indication")])
 def test_a_medication_that_was_left_out_is_fetched(client_with, name, shown):
     with fhir_server([{"resourceType": "Medication", "id": "m1", "code": {"text": name}}]) as ehr:
         client, call = (
             client_with(fhir_servers=(ehr.url,)),
             hook_call(chart(BY_REFERENCE), fhirServer=ehr.url),
         )
-        assert len(cards_of(client, call)) == shown
+        (card,) = cards_of(client, call)
+    assert shown in card["summary"]
         assert [path for path, _ in ehr.calls] == ["/fhir/Medication/m1"]
         ehr.resources = []
         assert client.post(HOOK, json=call).status_code == 412
@@ -352,3 +354,17 @@ def test_no_damage_to_a_page_breaks_the_fetching(client_with, ehr, page):
     call["prefetch"]["conditions"] = page
     answer = client_with(fhir_servers=(ehr.url,)).post(HOOK, data=json.dumps(call))
     assert answer.status_code in (200, 400, 412, 422)
+
+
+@pytest.mark.parametrize("cut_short", ["medications", "conditions", "patient"])
+def test_advice_is_given_however_incomplete_the_chart(client, cut_short):
+    call = hook_call(chart(LOW_MMSE))
+    del call["prefetch"][cut_short]
+    (card,) = cards_of(client, call)
+    assert "consider diagnostic assessment" in card["summary"]
+    assert "The chart is incomplete" in card["detail"]
+
+
+def test_a_borderline_moca_and_palliative_care_give_no_card(client):
+    assert cards_of(client, hook_call(chart(observation("72172-0", 24, "{score}")))) == []
+    assert cards_of(client, hook_call(chart(condition("103735009")))) == []

@@ -49,6 +49,11 @@ class Answer(NamedTuple):
     band: Band | None = None
     risk_warnings: Sequence[Finding] = ()
 
+    @property
+    def figure(self) -> str:
+        assert self.risk is not None
+        return figure_of(self.model, self.risk)
+
 
 class _Outcome(NamedTuple):
     state: State
@@ -137,12 +142,10 @@ def _precedence(answer: Answer) -> tuple:
 
 
 def _headline(lead: Answer) -> str:
-    assert lead.risk is not None
     outcome = lead.model.manifest.outcome
-    figure = figure_of(lead.model, lead.risk)
     if outcome.horizon_years is None:
-        return f"{outcome.description}: {figure}"
-    return f"{figure} within {outcome.horizon_years:g} year{'' if outcome.horizon_years == 1 else 's'}"
+        return f"{outcome.description}: {lead.figure}"
+    return f"{lead.figure} within {outcome.horizon_years:g} year{'' if outcome.horizon_years == 1 else 's'}"
 
 
 def _ruled_out(candidates: Sequence[Answer]) -> list[Finding]:
@@ -160,9 +163,13 @@ def _naming(answer: Answer, found: Finding) -> Finding:
 
 
 def _disagreement(lead: Answer, candidates: Sequence[Answer]) -> list[Finding]:
-    question = lead.model.manifest.question
-    bands = {answer.band for answer in candidates if answer.model.manifest.question == question}
-    return [finding("models_disagree")] if len(bands - {None}) > 1 else []
+    """The other answers to the lead's question that fall in another band. They are never averaged."""
+    return [
+        finding("models_disagree", model=other.model.manifest.title, figure=other.figure, band=other.band)
+        for other in candidates
+        if other.model.manifest.question == lead.model.manifest.question
+        and other.band not in (None, lead.band)
+    ]
 
 
 def _higher_bands(lead: Answer | None, answers: Sequence[Answer]) -> list[Finding]:
@@ -172,9 +179,8 @@ def _higher_bands(lead: Answer | None, answers: Sequence[Answer]) -> list[Findin
     higher.sort(key=lambda answer: (BAND_RANK[answer.band], answer.risk))
     found = []
     for answer in {answer.model.manifest.question: answer for answer in higher}.values():
-        assert answer.risk is not None
         manifest = answer.model.manifest
         title = manifest.title if manifest.clinical_use else f"{manifest.title}, not meant for clinical use"
-        figure, outcome = figure_of(answer.model, answer.risk), manifest.outcome.description
+        figure, outcome = answer.figure, manifest.outcome.description
         found.append(finding("higher_band", outcome=outcome, band=answer.band, figure=figure, model=title))
     return found

@@ -151,7 +151,10 @@ _KINDS: dict[str, tuple[Effect, str]] = {
     "dementia_unanswered": (Effect.NOTE, "It is not known whether dementia has been diagnosed."),
     "memory_unanswered": (Effect.NOTE, "It is not known whether there is a memory complaint."),
     "cognition_untested": (Effect.NOTE, "There is no recent cognitive test, so impairment is not ruled out."),
-    "models_disagree": (Effect.NOTE, "The models disagree on the band. The higher leads."),
+    "models_disagree": (
+        Effect.NOTE,
+        "The models disagree on the band, and the higher leads. {model} gives {figure} ({band}).",
+    ),
     "higher_band": (Effect.NOTE, "{outcome} is in the {band} band: {figure} ({model})."),
     "no_model_may_lead": (
         Effect.NOTE,

@@ -105,11 +105,11 @@ def _score_file(model: Model, body: bytes) -> Response:
     from dementia_risk.web.routes import uploads
 
     query = schemas.load_query(_BATCH_QUERY, request.args)
-    upload = uploads.Upload(body, model)
+    upload = uploads.read(body, model)
     if request.accept_mimetypes.best_match([CSV, JSON]) == JSON:
-        results = upload.results(with_inputs=query.get("echo") == "inputs")
+        results = uploads.as_results(upload, with_inputs=query.get("echo") == "inputs")
         return _streamed(results, ignored_columns=upload.ignored_columns)
-    response = Response(upload.csv(), mimetype=CSV)
+    response = Response(uploads.as_csv(upload), mimetype=CSV)
     ignored = ",".join(quote(name, safe=" ") for name in upload.ignored_columns)[:LONGEST_HEADER].strip()
     if ignored:
         response.headers["X-Ignored-Columns"] = ignored
