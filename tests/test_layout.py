@@ -1,7 +1,7 @@
 """Imports run as docs/architecture.md says, and every link in the manual leads somewhere."""
 
-import graphlib
 import ast
+import graphlib
 import re
 
 import pytest

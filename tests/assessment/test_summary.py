@@ -17,7 +17,9 @@ WELL |= {"depression": False, "alcohol_problem": False, "dementia": False, "memo
 MIDLIFE = {"age": 55, "sex": "male", "education_years": 6, "systolic_bp": 160, "bmi": 33}
 MIDLIFE |= {"total_cholesterol_mmol_l": 7, "physically_inactive": True}
 UKBDRS = {"age": 72, "sex": "male", "education_years": 8, "parent_with_dementia": True, "diabetes": True}
-UKBDRS |= dict.fromkeys(["depression", "stroke_or_tia", "hypertension", "high_cholesterol", "lives_alone"], True)
+UKBDRS |= dict.fromkeys(
+    ["depression", "stroke_or_tia", "hypertension", "high_cholesterol", "lives_alone"], True
+)
 # The last normal score and the first that suggests impairment, from the tests' own manuals.
 CUTOFFS = {"mmse": (24, 23), "moca": (26, 25), "mini_cog": (3, 2), "ad8": (1, 2), "slums": (27, 26)}
 CUTOFFS |= {"ace_iii": (89, 88), "six_cit": (7, 8), "rudas": (25, 24), "gpcog": (9, 8)}
@@ -112,7 +114,10 @@ def test_next_steps_name_this_patients_own_risk_factors_and_missing_inputs():
     treatable = {code for code in codes(assessed(MIDLIFE).summary["next_steps"]) if "review_" in code}
     assert treatable == {"review_blood_pressure", "review_weight", "review_activity"}
     steps = assessed(WELL | {"bmi": None}, "thin").summary["next_steps"]
-    assert steps[0] == {"code": "supply_missing", "text": "For an estimate, consider supplying body mass index."}
+    assert steps[0] == {
+        "code": "supply_missing",
+        "text": "For an estimate, consider supplying body mass index.",
+    }
 
 
 def test_a_value_that_rules_a_model_out_is_named():

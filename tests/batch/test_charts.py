@@ -1,6 +1,5 @@
 """The command on charts gives what each patient's own assessment gives."""
 
-from tests.charts.fhir import results_in
 import json
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 import dementia_risk
 from dementia_risk.records.populations import open_population
 from tests.batch.support import read_scored, score
+from tests.charts.fhir import results_in
 
 
 @pytest.mark.parametrize(

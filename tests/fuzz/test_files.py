@@ -1,6 +1,5 @@
 """A damaged file is read, or refused with one of our own errors."""
 
-from tests.tables.clinic import results_of_upload
 import json
 import shutil
 from pathlib import Path
@@ -40,7 +39,7 @@ from tests.fuzz.damage import (
 from tests.fuzz.scoring import csv_bytes, score_file
 from tests.omics.test_measures import PLATFORM, SERIES
 from tests.tables import clinic
-from tests.tables.clinic import scored_upload
+from tests.tables.clinic import results_of_upload, scored_upload
 from tests.web.patients import THIN
 
 RECIPES = Path(__file__).parents[2] / "training/recipes"

@@ -106,7 +106,7 @@ def test_as_of_is_inclusive_and_has_the_usual_defaults(model, monkeypatch):
         (
             with_events(event(simulated.DONEPEZIL_TABLET, "2017-12-31", "drug")),
             "ineligible",
-            "dementia",
+            "dementia_medicine",
             "known dementia",
         ),
         (patient(events=None), "insufficient_data", "events", "events is required"),

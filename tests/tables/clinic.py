@@ -1,12 +1,12 @@
 """A small simulated clinic list, and ways to save it."""
 
-from dementia_risk.assessment.results import results_of
 import csv
 import io
 
 import polars as pl
 import xlsxwriter
 
+from dementia_risk.assessment.results import results_of
 from dementia_risk.outputs.scored_table import scored_table
 
 FLAGS = ["diabetes", "depression", "stroke_or_tia", "atrial_fibrillation", "alcohol_problem", "aspirin"]

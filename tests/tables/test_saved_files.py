@@ -1,6 +1,5 @@
 """Every way of saving one table must give the answers of the same patients sent as records."""
 
-from tests.tables.clinic import results_of_upload, scored_upload
 import csv
 import gzip
 import io
@@ -18,7 +17,16 @@ from dementia_risk.clinical.headers import match_headers
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import encode_column
 from dementia_risk.records.tables import read_table
-from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text, as_workbook
+from tests.tables.clinic import (
+    HEADER,
+    IDS,
+    RECORDS,
+    ROWS,
+    as_text,
+    as_workbook,
+    results_of_upload,
+    scored_upload,
+)
 
 THIN = dementia_risk.load("thin")
 EXPECTED = THIN.score_many(RECORDS)

@@ -1,6 +1,5 @@
 """Column-wise checks and the record schema must give the same statuses, reasons, advice and numbers."""
 
-from tests.tables.clinic import results_of_upload
 import pandas as pd
 import polars as pl
 import pytest
@@ -13,7 +12,7 @@ from dementia_risk.batch.upload import Upload
 from dementia_risk.clinical.inputs import ANY_NUMBER
 from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import open_models
-from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text, scored_upload
+from tests.tables.clinic import HEADER, IDS, RECORDS, ROWS, as_text, results_of_upload, scored_upload
 
 MODELS = {name: load(name) for name in open_models()}
 THIN = MODELS["thin"]

@@ -66,3 +66,9 @@ def test_every_limit_setting_error_and_metric_is_documented(client):
         assert f"| {status} | `{code}` |" in page("api")
     for name in re.findall(r"^# TYPE dementia_risk_(\w+)", client.get("/metrics").text, re.MULTILINE):
         assert name.endswith("_created") or f"| `{name}` |" in page("operations")
+
+
+def test_the_assessment_example(answers):
+    (answer,) = answers("assessment")
+    shown = json.loads(code_blocks("docs/assessment.md", "json")[0])["summary"]
+    assert shown.items() <= json.loads(answer)["summary"].items()

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from dementia_risk.api import LoadedModel
-from dementia_risk.outputs import card as cards
+from dementia_risk.web.routes import cds_hooks
 from tests.web.fhir_server import fhir_server
 from tests.web.patients import ASSESS, HOOK, THIN, bundle, chart, hook_call, observation
 from tests.web.strict import assert_fhir
@@ -137,7 +137,9 @@ def hook_risk(client_with, resources, monkeypatch):
     seen = []
     with fhir_server(resources) as ehr, monkeypatch.context() as patch:
         ehr.page_size = 10
-        patch.setattr(cards, "card_for", lambda assessment, *_: seen.extend(assessment.results))
+        patch.setattr(
+            cds_hooks, "calls_for_card", lambda assessment, *_, **__: seen.extend(assessment.results)
+        )
         client = client_with(fhir_servers=(ehr.url,), fetch_seconds=60)
         assert (
             client.post(HOOK, json=hook_call(resources, prefetch={}, fhirServer=ehr.url)).status_code == 200

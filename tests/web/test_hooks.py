@@ -72,6 +72,11 @@ def test_models_that_disagree_are_both_shown_and_the_higher_leads(client):
     assert len(risks) == 2
     assert f": {max(risks, key=float)} in 100" in card["summary"]
     assert "disagree" in card["detail"]
+
+
+def test_a_card_gives_the_evidence_for_its_risk(client_with):
+    call = hook_call(chart(observation("72106-8", 25, "{score}"), age=74))
+    (card,) = cards_of(client_with(card_models=("paquid-mmse-5y",)), call)
     assert "95% interval" in card["detail"]
 
 
@@ -302,7 +307,7 @@ def test_a_medication_that_was_left_out_is_fetched(client_with, name, shown):
             hook_call(chart(BY_REFERENCE), fhirServer=ehr.url),
         )
         (card,) = cards_of(client, call)
-    assert shown in card["summary"]
+        assert shown in card["summary"]
         assert [path for path, _ in ehr.calls] == ["/fhir/Medication/m1"]
         ehr.resources = []
         assert client.post(HOOK, json=call).status_code == 412

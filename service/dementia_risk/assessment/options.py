@@ -30,11 +30,12 @@ def options_for(band: Band | None, findings: Sequence[Finding], labels: Mapping[
     is_worrying = band in ("raised", "high") or "higher_band" in codes
     if is_worrying or "memory_unanswered" in codes:
         steps.append(next_step("ask_about_memory"))
-    steps.append(
-        next_step("test_cognition" if is_worrying and "cognition_untested" in codes else "test_if_concerned")
-    )
+    if is_worrying:
+        steps.append(next_step("test_cognition" if "cognition_untested" in codes else "repeat_test"))
+    else:
+        steps.append(next_step("test_if_concerned"))
     steps += _treatable(findings)
-    if band in ("low", "raised"):
+    if band == "low" and not is_worrying:
         steps.append(next_step("review_later"))
     return steps
 

@@ -101,7 +101,9 @@ def _fullest(lacking: list[Finding]) -> list[Finding]:
     """One reason for each input. The source's comes first, and says why the chart could not answer."""
     first: dict[tuple[str, str | None], Finding] = {}
     for found in lacking:
-        first.setdefault((found.code, found.input), found)
+        # Each takes the place of its last mention, so that every source lists inputs in the model's order.
+        key = (found.code, found.input)
+        first[key] = first.pop(key, found)
     if any(code == "missing_input" for code, _ in first):
         first.pop(("too_many_missing", "inputs"), None)
     return list(first.values())

@@ -40,6 +40,7 @@ _STEPS = {
     "supply_missing": "For an estimate, consider supplying {inputs}.",
     "ask_about_memory": "Consider asking about memory and daily function.",
     "test_cognition": "Consider offering a short cognitive test.",
+    "repeat_test": "Consider repeating the cognitive test later, or sooner if there is a concern.",
     "test_if_concerned": "Consider a cognitive test if the patient or family has a concern.",
     "review_later": "Consider taking no action now, and reviewing at a later visit.",
 }
