@@ -37,7 +37,7 @@ def test_evidence_lies_on_the_curve(points, stepped):
         load("thin").manifest, calibration=CalibrationCurve(method="", stepped=stepped, **listed)
     )
     risks = np.array([0, 1, *around(predicted), *random.random(200)])
-    evidence = interpret(manifest, risks, None, np.ones(len(risks), bool)).evidence
+    evidence = interpret(manifest, risks, None, None).evidence
     for own, column in zip(rates.values(), evidence, strict=True):
         expected = [on_the_curve(risk, predicted, own, stepped) for risk in risks]
         assert column == pytest.approx(expected, abs=1e-14)
@@ -53,7 +53,7 @@ def test_bands_and_warnings_change_exactly_at_their_edges(withheld_from, may_rea
     ages = around([70, 77.5, *(rate.from_age for rate in manifest.age_rates[1:])])
     for risk in [0, 1, *around([bands.raised.risk, bands.high.risk, lowest, highest])]:
         levels, _, groups, warnings = interpret(
-            manifest, np.full(len(ages), risk), np.array(ages), np.full(len(ages), may_reassure)
+            manifest, np.full(len(ages), risk), np.array(ages), np.full(len(ages), not may_reassure)
         )
         for age, level, group, found in zip(ages, levels, groups, warnings.by_row(), strict=True):
             band = "high" if risk >= bands.high.risk else "raised" if risk >= bands.raised.risk else "low"

@@ -3,10 +3,10 @@
 import gzip
 import json
 from collections import Counter, defaultdict
+from unittest.mock import ANY
 
 import pytest
 
-from dementia_risk.api import LoadedModel
 from dementia_risk.web.routes import cds_hooks
 from tests.web.fhir_server import fhir_server
 from tests.web.patients import ASSESS, HOOK, THIN, bundle, chart, hook_call, observation
@@ -31,7 +31,8 @@ def assert_number_or_reason(results):
 def test_flat_inputs_get_one_result_from_each_model(client, models):
     results = by_model(client.post("/v1/assess", json={"inputs": THIN | {"mmse": 28}}))
     assert list(results) == list(models)
-    assert results["thin"] == LoadedModel(models["thin"]).score(THIN | {"mmse": 28})
+    for_display = {"figure": "2 in 100", "findings": ANY}
+    assert results["thin"] == models["thin"].score(THIN | {"mmse": 28}) | for_display
     assert results["paquid-5y"]["status"] == "insufficient_data"
     assert list(by_model(client.post("/v1/assess?model=paquid-5y,caide", json={"inputs": THIN}))) == [
         "paquid-5y",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 
@@ -22,19 +23,22 @@ class Answers:
         # One verdict for each distinct combination of findings; `by_patient` gives each patient's.
         self.verdicts = [verdict_of(model, findings) for findings in checked.findings.distinct]
         self.by_patient = checked.findings.by_patient
-        self.is_scored = np.array([each.status == "scored" for each in self.verdicts], bool)[self.by_patient]
+        scores = [verdict.status == "scored" for verdict in self.verdicts]
+        self.is_scored = np.array(scores, bool)[self.by_patient]
+        # The rows of the patients who are scored. A slice of all of them copies nothing.
+        rows = slice(None) if all(scores) else self.is_scored
+        self.scored_inputs = checked.encoded[rows]
         self.predictions: Predictions | None = None
         self.interpretation: Interpretation | None = None
-        if not self.is_scored.any():
+        if len(self.scored_inputs) == 0:
             return
-        self.predictions = model.predict(checked, self.is_scored)
+        self.predictions = model.predict(self.scored_inputs, compress(checked.histories, self.is_scored))
         if model.is_risk:
             manifest = model.manifest
-            ages = checked.encoded[self.is_scored, model.positions["age"]] if manifest.goes_by_age else None
-            may_reassure = np.array([each.may_reassure for each in self.verdicts])[
-                self.by_patient[self.is_scored]
-            ]
-            self.interpretation = interpret(manifest, self.predictions.outputs.value, ages, may_reassure)
+            ages = self.scored_inputs[:, model.positions["age"]] if manifest.goes_by_age else None
+            reassures = [verdict.may_reassure for verdict in self.verdicts]
+            no_comfort = None if all(reassures) else ~np.array(reassures)[self.by_patient[rows]]
+            self.interpretation = interpret(manifest, self.predictions.outputs.value, ages, no_comfort)
 
     def patients_by_verdict(self) -> Iterable[tuple[Verdict, int]]:
         """Each verdict, with the number of patients who got it."""

@@ -29,8 +29,10 @@ class Interpretation(NamedTuple):
     warnings: RowFindings
 
 
-def interpret(manifest: Manifest, risks: Floats, ages: Floats | None, may_reassure: Rows) -> Interpretation:
-    """`ages` is needed only where the manifest `goes_by_age`."""
+def interpret(
+    manifest: Manifest, risks: Floats, ages: Floats | None, no_comfort: Rows | None
+) -> Interpretation:
+    """`ages` is needed only where the manifest `goes_by_age`. `no_comfort` marks those who get no `low`."""
     warnings: list[tuple[Finding, Rows]] = []
     age_groups = None
     if manifest.age_rates:
@@ -40,15 +42,15 @@ def interpret(manifest: Manifest, risks: Floats, ages: Floats | None, may_reassu
             warnings.append((finding("all_ages_pooled", rate=manifest.age_rates[group]), age_groups == group))
 
     if bands := manifest.bands:
-        levels = np.searchsorted(bands.starts, risks, side="right")
+        levels = np.array(bands.starts).searchsorted(risks, side="right")
         if ages is not None and bands.low_withheld_from_age is not None:
             too_old = (levels == _LOW) & (ages >= bands.low_withheld_from_age)
             warnings.append((finding("low_withheld_for_age", age=bands.low_withheld_from_age), too_old))
             levels[too_old] = _NO_BAND
-        if not may_reassure.all():
-            no_comfort = (levels == _LOW) & ~may_reassure
-            warnings.append((finding("low_withheld"), no_comfort))
-            levels[no_comfort] = _NO_BAND
+        if no_comfort is not None:
+            withheld = (levels == _LOW) & no_comfort
+            warnings.append((finding("low_withheld"), withheld))
+            levels[withheld] = _NO_BAND
     else:
         levels = np.full(len(risks), _NO_BAND)
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from dementia_risk.assessment.answers import Answers
 from dementia_risk.assessment.interpretation import LEVELS
 from dementia_risk.clinical.bands import in_100
@@ -96,7 +94,7 @@ def _contributions(answers: Answers, scale: str) -> Iterator[dict[str, Any]]:
     assert answers.predictions
     model = answers.model
     outputs, others = answers.predictions
-    encoded = answers.checked.encoded[np.ix_(answers.is_scored, model.predictor_columns)]
+    encoded = answers.scored_inputs.take(model.predictor_columns, axis=1)
     rows = zip(
         encoded.tolist(), outputs.score_contributions.tolist(), outputs.contributions.tolist(), strict=True
     )

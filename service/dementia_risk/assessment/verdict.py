@@ -1,6 +1,7 @@
 """Decides, from a patient's findings, whether one model may give a number, and what is said beside it."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from dementia_risk.clinical.findings import ADVICE, SIGNS, Effect, Finding, finding
@@ -24,7 +25,8 @@ class Verdict(NamedTuple):
     may_reassure: bool
 
 
-def verdict_of(model: Model, reported: Sequence[Finding]) -> Verdict:
+@lru_cache(maxsize=1024)
+def verdict_of(model: Model, reported: tuple[Finding, ...]) -> Verdict:
     """`reported` holds what the source and the checks found, for this model and about the patient."""
     findings = standing(reported)
     status, errors = _status(model, findings)

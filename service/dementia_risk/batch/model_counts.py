@@ -38,7 +38,7 @@ class ModelCounts:
             by_level = np.bincount(answers.interpretation.levels, minlength=len(LEVELS)).tolist()
             self.bands.update({band or "withheld": n for band, n in zip(LEVELS, by_level, strict=True)})
         if answers.predictions and self.comparison:
-            self.comparison.add(answers.checked.encoded[answers.is_scored], answers.predictions.outputs.value)
+            self.comparison.add(answers.scored_inputs, answers.predictions.outputs.value)
 
     def lines(self) -> list[str]:
         """The counts, for a terminal."""

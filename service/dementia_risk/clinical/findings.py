@@ -1,13 +1,13 @@
 """Findings: what sources and checks report, each with a code, an effect and its one wording."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple, TypedDict
 
 from dementia_risk.clinical.inputs import Input
 
 
-class Effect(Enum):
+class Effect(IntEnum):
     """What a finding means for the assessment."""
 
     # These are facts about the patient, and so bear on every model.

@@ -107,7 +107,10 @@ class InputChecks:
         for error in errors:
             is_of_a_value = isinstance(record, Mapping) and error["input"] in self.by_name
             faults += self.unreadable(error["input"]) if is_of_a_value else [record_fault(error)]
-        return self._checked(np.array([encoded]), RowFindings.from_lists([faults]))
+        # One patient's numbers are many times quicker to compare than arrays of one.
+        by_name = dict(zip(self._columns, encoded, strict=True))
+        found = [found for found, applies in self._checks if applies(by_name)]
+        return Checked(np.array([encoded]), RowFindings.from_lists([faults + found]))
 
     def _faults_of_form(self, record: Record) -> list[Finding]:
         """What is wrong with a record as a whole: that it is no mapping, or holds an unknown name."""

@@ -1,8 +1,8 @@
 """An open model folder: its manifest, the checks on its inputs, and its graph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,12 +12,11 @@ from dementia_risk.clinical.findings import Finding, finding
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.clinical.signs import inputs_meaning, patient_checks, with_patient_inputs
 from dementia_risk.clinical.site import Site
-from dementia_risk.model.graph import Graph, Outputs
-from dementia_risk.model.input_checks import Checked, InputChecks
+from dementia_risk.model.graph import Floats, Graph, Outputs
+from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.model_checks import absence_checks, support_checks
 from dementia_risk.model.result import Contribution
-from dementia_risk.model.row_findings import Rows
 
 # From this relative error, sampled contributions may put the inputs in the wrong order.
 ROUGH_EXPLANATION = 0.2
@@ -63,9 +62,8 @@ class Model:
         """Whether its outcome lies in the future, as a screen's does not."""
         return self.manifest.outcome.horizon_years is not None
 
-    def predict(self, checked: Checked, rows: Rows) -> Predictions:
-        """Runs the graph on the chosen rows, of which there must be at least one."""
-        encoded = checked.encoded if rows.all() else checked.encoded[rows]
+    def predict(self, encoded: Floats, histories: Iterable[Any]) -> Predictions:
+        """Runs the graph on one or more checked rows. `histories` is theirs from `Checked`, if it has any."""
         return Predictions(self.graph.run(encoded.take(self.predictor_columns, axis=1)))
 
     def _input_checks(self, rules: list[Input], checks: list[Check]) -> InputChecks:

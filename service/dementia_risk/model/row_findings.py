@@ -47,10 +47,6 @@ class RowFindings(NamedTuple):
     @classmethod
     def from_checks(cls, checks: Sequence[Check], names: Sequence[str], encoded: Floats) -> "RowFindings":
         """Runs checks on a matrix with a row for each patient and a column for each name."""
-        if len(encoded) == 1:
-            # One patient's numbers are many times quicker to compare than arrays of one.
-            values = dict(zip(names, encoded[0].tolist(), strict=True))
-            return cls.from_lists([[finding for finding, applies in checks if applies(values)]])
         columns = dict(zip(names, encoded.T, strict=True))
         return cls.from_masks(((finding, applies(columns)) for finding, applies in checks), len(encoded))
 

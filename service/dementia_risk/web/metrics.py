@@ -66,7 +66,7 @@ def count_answers(answers: Answers) -> None:
         if model not in _bins:
             counter = partial(POPULATION.labels, model.manifest.id, model.manifest.version)
             _bins.setdefault(model, PopulationBins(model.manifest, counter))
-        _bins[model].add(answers.checked.encoded[answers.is_scored], answers.predictions.outputs.value)
+        _bins[model].add(answers.scored_inputs, answers.predictions.outputs.value)
 
 
 def count_summary(summary: Summary) -> None:

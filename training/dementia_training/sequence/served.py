@@ -91,6 +91,5 @@ def check_served(
 
 def _is_accepted(model: SequenceModel, read: Read) -> bool:
     """Whether the service would score these events, age and sex aside. Signs of impairment are no bar."""
-    return (
-        verdict_of(model, [found for found in read.findings if found.effect not in SIGNS]).status == "scored"
-    )
+    findings = tuple(found for found in read.findings if found.effect not in SIGNS)
+    return verdict_of(model, findings).status == "scored"

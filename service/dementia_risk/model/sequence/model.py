@@ -1,5 +1,6 @@
 """A sequence model scores age, sex and a timeline of coded events, and explains each code."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,9 @@ from dementia_risk.clinical.checks import Check
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.clinical.site import Site
 from dementia_risk.model.graph import Floats, Outputs
-from dementia_risk.model.input_checks import Checked
 from dementia_risk.model.manifest import Manifest
 from dementia_risk.model.model import Model, Predictions
 from dementia_risk.model.result import Contribution
-from dementia_risk.model.row_findings import Rows
 from dementia_risk.model.sequence.checks import Read, SequenceChecks
 from dementia_risk.model.sequence.graph import SequenceGraph
 
@@ -34,12 +33,10 @@ class SequenceModel(Model):
         """The next visit has no horizon, but lies in the future all the same."""
         return True
 
-    def predict(self, checked: Checked, rows: Rows) -> Predictions:
+    def predict(self, encoded: Floats, histories: Iterable[Read]) -> Predictions:
         """Runs the graph for one patient at a time, since each has visits of their own."""
-        runs = [
-            self._predict_one(checked.encoded[[row]].take(self.predictor_columns, 1), checked.histories[row])
-            for row in np.flatnonzero(rows).tolist()
-        ]
+        predictors = encoded.take(self.predictor_columns, axis=1)
+        runs = [self._predict_one(row[None], read) for row, read in zip(predictors, histories, strict=True)]
         columns = zip(*(outputs[:4] for outputs, _ in runs), strict=True)
         return Predictions(Outputs(*map(np.concatenate, columns)), [parts for _, parts in runs])
 
