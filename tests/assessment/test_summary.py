@@ -1,5 +1,6 @@
 """The summary's states, their precedence, and what it says in each."""
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,7 +113,7 @@ def test_a_research_score_answers_but_never_leads():
 
 def test_next_steps_name_this_patients_own_risk_factors_and_missing_inputs():
     treatable = {code for code in codes(assessed(MIDLIFE).summary["next_steps"]) if "review_" in code}
-    assert treatable == {"review_blood_pressure", "review_weight", "review_activity"}
+    assert treatable == {"review_blood_pressure", "review_weight", "review_activity", "review_cholesterol"}
     steps = assessed(WELL | {"bmi": None}, "thin").summary["next_steps"]
     assert steps[0] == {
         "code": "supply_missing",
@@ -144,3 +145,14 @@ def test_a_site_sets_any_cutoff(monkeypatch):
         monkeypatch.setenv("DEMENTIA_RISK_CUTOFFS", wrong)
         with pytest.raises(SettingsError, match="DEMENTIA_RISK_CUTOFFS"):
             load("thin")
+
+
+def test_a_referral_is_followed_up_whatever_the_risk():
+    steps = codes(assessed(WELL | {"memory_referral": True}).summary["next_steps"])
+    assert ("follow_up_referral" in steps, "review_later" in steps) == (True, False)
+
+
+def test_doubt_alone_is_not_called_a_sign_and_no_answer_is_not_doubt():
+    assert "needs checking" in assessed(WELL | {"iqcode": 1}).summary["headline"]
+    table = pl.DataFrame({"age": [70, 70], "mmse": [29, 29], "moca": ["not done", "unable"]})
+    assert models()["paquid-mmse-5y"].score_table(table)["advice"].is_null().to_list() == [True, False]

@@ -52,3 +52,6 @@ def test_a_misspelt_id_is_an_error_for_one_model_too(monkeypatch):
     monkeypatch.setenv("DEMENTIA_RISK_BANDS", '{"clinic-5y": {"raised": 0.01}}')
     monkeypatch.setenv("DEMENTIA_RISK_MODELS", STORED)
     assert load("thin").manifest.id == "thin"
+    monkeypatch.setenv("DEMENTIA_RISK_CARD_MODELS", "thinn")
+    with pytest.raises(SettingsError, match="CARD_MODELS names thinn"):
+        load("thin")

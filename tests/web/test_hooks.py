@@ -370,6 +370,12 @@ def test_advice_is_given_however_incomplete_the_chart(client, cut_short):
     assert "The chart is incomplete" in card["detail"]
 
 
-def test_a_borderline_moca_and_palliative_care_give_no_card(client):
-    assert cards_of(client, hook_call(chart(observation("72172-0", 24, "{score}")))) == []
+def test_a_borderline_moca_gives_a_card_only_where_the_risk_would(client):
+    moca = observation("72172-0", 24, "{score}")
+    assert cards_of(client, hook_call(chart(moca, age=62))) == []
+    (card,) = cards_of(client, hook_call(chart(moca)))
+    assert "consider diagnostic assessment" in card["summary"]
+
+
+def test_palliative_care_gets_no_risk_card(client):
     assert cards_of(client, hook_call(chart(condition("103735009")))) == []

@@ -29,6 +29,8 @@ class Assessment(NamedTuple):
     findings: list[Finding]
     # The patient's FHIR reference or id, where the source has one.
     patient: str | None = None
+    # The result that would have led but for a borderline test score.
+    lead_set_aside: Result | None = None
 
     @property
     def lead(self) -> Result | None:
@@ -40,6 +42,7 @@ class Assessments:
     """The assessments of some patients, worked out together."""
 
     def __init__(self, models: Sequence[Model], source: Source) -> None:
+        self._models = models
         self._checks = every_check(models)
         self._checked = checked = list(map(source, self._checks))
         self.answers = answer_together(models, checked)
@@ -58,10 +61,13 @@ class Assessments:
     def in_full(self, patients: Sequence[str | None]) -> list[Assessment]:
         """Each patient's whole assessment. `patients` holds their references."""
         by_model = [results_of(answers, for_display=True) for answers in self.answers]
-        rows = zip(self.summaries(), self._findings, patients, *by_model, strict=True)
+        set_aside: list[Result | None] = [None] * len(patients)
+        if any(having(findings, Effect.BORDERLINE_SIGN) for findings in self._findings):
+            set_aside = [each.lead for each in self._without(Effect.BORDERLINE_SIGN).in_full(patients)]
+        rows = zip(self.summaries(), self._findings, patients, set_aside, *by_model, strict=True)
         return [
-            Assessment(summary, advice_from(findings), results, findings, patient)
-            for (summary, _), findings, patient, *results in rows
+            Assessment(summary, advice_from(findings), results, findings, patient, lead)
+            for (summary, _), findings, patient, lead, *results in rows
         ]
 
     @property
@@ -85,6 +91,14 @@ class Assessments:
             if all(errors) and errors[0]:
                 refused.append(errors[0])
         return refused
+
+    def _without(self, effect: Effect) -> "Assessments":
+        kept = set(Effect) - {effect}
+        by_checks = {
+            checks: checked._replace(findings=checked.findings.only(kept))
+            for checks, checked in zip(self._checks, self._checked, strict=True)
+        }
+        return Assessments(self._models, by_checks.__getitem__)
 
 
 def every_check(models: Sequence[Model]) -> list[InputChecks]:

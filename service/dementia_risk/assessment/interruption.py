@@ -14,9 +14,11 @@ def calls_for_card(assessment: Assessment, lowest_band: Band, *, any_horizon: bo
     """
     if _is_referred(assessment):
         return False
-    if assessment.summary["state"] == "needs_assessment":
-        return bool(having(assessment.findings, Effect.SIGN, Effect.DEMENTIA_MEDICINE))
-    lead = assessment.lead
+    is_advised = assessment.summary["state"] == "needs_assessment"
+    if is_advised and having(assessment.findings, Effect.SIGN, Effect.DEMENTIA_MEDICINE):
+        return True
+    # A borderline score must not silence a card that the risk alone would have called for.
+    lead = assessment.lead or assessment.lead_set_aside
     if lead is None or not (any_horizon or lead["horizon_years"] == LEADING_HORIZON_YEARS):
         return False
     return BAND_RANK[lead["band"]] >= BAND_RANK[lowest_band]

@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from dementia_risk.assessment.verdict import having
 from dementia_risk.clinical.bands import Band
-from dementia_risk.clinical.findings import ADVICE, SIGNS, Effect, Finding, in_a_sentence
+from dementia_risk.clinical.findings import ADVICE, DOUBTS, SIGNS, Effect, Finding, in_a_sentence
 from dementia_risk.clinical.next_steps import NextStep, next_step
 from dementia_risk.clinical.vocabulary import vocabulary
-
-_DOUBTS = {"unreadable_test", "unreadable_answer", "test_without_cutoff"}
 
 
 def options_for(band: Band | None, findings: Sequence[Finding], labels: Mapping[str, str]) -> list[NextStep]:
@@ -28,6 +26,8 @@ def options_for(band: Band | None, findings: Sequence[Finding], labels: Mapping[
 
     steps = _to_complete_the_record(findings, labels)
     is_worrying = band in ("raised", "high") or "higher_band" in codes
+    if "memory_referral" in codes:
+        steps.append(next_step("follow_up_referral"))
     if is_worrying or "memory_unanswered" in codes:
         steps.append(next_step("ask_about_memory"))
     if is_worrying:
@@ -35,7 +35,7 @@ def options_for(band: Band | None, findings: Sequence[Finding], labels: Mapping[
     else:
         steps.append(next_step("test_if_concerned"))
     steps += _treatable(findings)
-    if band == "low" and not is_worrying:
+    if band == "low" and not is_worrying and "memory_referral" not in codes:
         steps.append(next_step("review_later"))
     return steps
 
@@ -44,7 +44,7 @@ def _after_advice(findings: Sequence[Finding], codes: set[str]) -> list[NextStep
     steps = []
     if having(findings, Effect.DEMENTIA_MEDICINE):
         steps.append("check_indication")
-    if codes & _DOUBTS:
+    if codes & DOUBTS:
         steps.append("check_record")
     steps.append("take_history")
     if having(findings, *SIGNS):
@@ -62,9 +62,16 @@ def _to_complete_the_record(findings: Sequence[Finding], labels: Mapping[str, st
     steps = []
     if having(findings, Effect.INCOMPLETE):
         steps.append(next_step("complete_chart"))
-    suspect = having(findings, Effect.INVALID, Effect.UNSUPPORTED)
-    if suspect := [found for found in suspect if found.code != "out_of_range" or found.input != "age"]:
+    suspect = [
+        found
+        for found in having(findings, Effect.INVALID, Effect.UNSUPPORTED)
+        if found.code in ("invalid_value", "unseen_value")
+        or (found.code == "out_of_range" and found.input != "age")
+    ]
+    if suspect:
         steps.append(next_step("correct_value", inputs=listed(suspect)))
+    if any(found.code == "invalid_record" for found in findings):
+        steps.append(next_step("correct_record"))
     if lacking := having(findings, Effect.REQUIRED):
         steps.append(next_step("supply_missing", inputs=listed(lacking)))
     return steps

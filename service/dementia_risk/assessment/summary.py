@@ -7,7 +7,7 @@ from dementia_risk.assessment.options import options_for
 from dementia_risk.assessment.results import figure_of
 from dementia_risk.assessment.verdict import Verdict, having
 from dementia_risk.clinical.bands import BAND_RANK, Band
-from dementia_risk.clinical.findings import ADVICE, SIGNS, Effect, Finding, ShownFinding, finding
+from dementia_risk.clinical.findings import ADVICE, DOUBTS, SIGNS, Effect, Finding, ShownFinding, finding
 from dementia_risk.clinical.next_steps import NextStep
 from dementia_risk.model.model import Model
 
@@ -96,10 +96,12 @@ def _graver_than_a_risk(findings: Sequence[Finding]) -> _Outcome | None:
     notes = having(findings, Effect.INCOMPLETE, Effect.INVALID, Effect.WARNING, Effect.NOTE)
     context = circumstances + [found for found in notes if found.code not in _OPEN_QUESTIONS]
     if advice := having(findings, *ADVICE):
-        if having(advice, *SIGNS):
+        if any(found.code not in DOUBTS for found in having(advice, *SIGNS)):
             headline = "Signs of cognitive impairment: consider diagnostic assessment"
-        else:
+        elif having(advice, Effect.DEMENTIA_MEDICINE):
             headline = "A dementia medicine with no diagnosis: check its indication"
+        else:
+            headline = "A record on cognition needs checking before any risk is given"
         return _Outcome("needs_assessment", headline, advice + context)
     if circumstances:
         return _not_assessed("figures_mislead", context)

@@ -32,6 +32,10 @@ class CognitiveTest(StrictStruct, frozen=True, kw_only=True):
     names: tuple[str, ...]
     codes: dict[str, str] = {}
 
+    @property
+    def higher_is_worse(self) -> bool:
+        return self.high_is_impaired or self.highest_normal is not None
+
     def as_input(self) -> Input:
         """The test's total score as an input that a caller, a table or a chart can give."""
         return Input(
@@ -46,7 +50,7 @@ class CognitiveTest(StrictStruct, frozen=True, kw_only=True):
 
     def with_cutoff(self, last_normal_score: float) -> "CognitiveTest":
         """The same test, judged by a site's own cut-off."""
-        if self.high_is_impaired or self.highest_normal is not None:
+        if self.higher_is_worse:
             return replace(self, highest_normal=last_normal_score, confirmed=True)
         return replace(self, lowest_normal=last_normal_score, confirmed=True)
 

@@ -30,6 +30,8 @@ class Effect(IntEnum):
 
 
 SIGNS = frozenset({Effect.SIGN, Effect.BORDERLINE_SIGN})
+# The codes of those signs that are only doubt.
+DOUBTS = frozenset({"unreadable_test", "unreadable_answer", "test_without_cutoff"})
 ADVICE = SIGNS | {Effect.DEMENTIA_MEDICINE}
 ABOUT_THE_PATIENT = ADVICE | {Effect.DECEASED, Effect.DEMENTIA, Effect.MISLEADS, Effect.INCOMPLETE}
 
@@ -43,6 +45,7 @@ _KINDS: dict[str, tuple[Effect, str]] = {
     ),
     "memory_complaint": (Effect.SIGN, "A memory complaint or mild cognitive impairment is recorded."),
     "low_test": (Effect.SIGN, "The {test} is under {cutoff:g}."),
+    "low_for_schooling": (Effect.SIGN, "The {test} is under {cutoff:g}, or {less:g} without high school."),
     "high_test": (Effect.SIGN, "The {test} is over {cutoff:g}."),
     "borderline_test": (
         Effect.BORDERLINE_SIGN,
@@ -71,7 +74,7 @@ _KINDS: dict[str, tuple[Effect, str]] = {
     ),
     "palliative_care": (
         Effect.MISLEADS,
-        "The patient is in palliative care, where a risk over years has little meaning.",
+        "Palliative care is recorded, in which a risk over years has little meaning.",
     ),
     "search_incomplete": (Effect.INCOMPLETE, "The chart is incomplete. {why}"),
     "invalid_value": (Effect.INVALID, "{input} must be {allowed}. {hint}"),

@@ -100,6 +100,10 @@ def doubts(inputs: Sequence[Input]) -> dict[str, Finding]:
 def _test_checks(test: CognitiveTest, name: str, has_education: bool) -> list[Check]:
     def worded(kind: str, cutoff: float) -> Finding:
         found = finding(f"{kind}_test", name, test=test.label, cutoff=cutoff)
+        if allowance := test.points_allowed_without_high_school:
+            found = finding(
+                "low_for_schooling", name, test=test.label, cutoff=cutoff, less=cutoff - allowance
+            )
         return found._replace(code=f"{kind}_{test.name}")
 
     if test.lowest_normal is None and test.highest_normal is None:

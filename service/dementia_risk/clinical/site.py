@@ -24,6 +24,8 @@ class Site(StrictStruct, frozen=True):
     cutoffs: dict[str, float] = {}
     # By model id.
     bands: dict[str, SiteBands] = {}
+    # Only the hook uses these ids, but a misspelt one is best found by the first command that is run.
+    card_models: tuple[str, ...] = ()
 
     @classmethod
     def from_environment(cls) -> "Site":
@@ -37,7 +39,8 @@ class Site(StrictStruct, frozen=True):
             _check_cutoff("MOCA_CUTOFF", "moca", moca)
             if cutoffs.setdefault("moca", moca) != moca:
                 raise SettingsError("DEMENTIA_RISK_MOCA_CUTOFF and _CUTOFFS differ on the MoCA. Set one.")
-        return cls(cutoffs, bands)
+        listed = os.environ.get("DEMENTIA_RISK_CARD_MODELS", "").split(",")
+        return cls(cutoffs, bands, tuple(filter(None, map(str.strip, listed))))
 
     def tests(self) -> dict[str, CognitiveTest]:
         """Every cognitive test, with this site's cut-off where it has one."""
@@ -64,12 +67,13 @@ class Site(StrictStruct, frozen=True):
         return bands
 
     def check_model_ids(self, known: Collection[str]) -> None:
-        """A misspelt id would leave the site's bands unused without a word."""
-        if unknown := self.bands.keys() - known:
-            raise SettingsError(
-                f"DEMENTIA_RISK_BANDS names {', '.join(sorted(unknown))}, but the models are "
-                f"{', '.join(known)}. Correct the id, or name its folder in DEMENTIA_RISK_MODELS."
-            )
+        """A misspelt id would leave the site's choice unused without a word."""
+        for setting, ids in (("BANDS", self.bands), ("CARD_MODELS", self.card_models)):
+            if unknown := [name for name in ids if name not in known]:
+                raise SettingsError(
+                    f"DEMENTIA_RISK_{setting} names {', '.join(unknown)}, but the models are "
+                    f"{', '.join(known)}. Correct the id, or name its folder in DEMENTIA_RISK_MODELS."
+                )
 
 
 def _setting(name: str, kind: Any, remedy: str) -> Any:

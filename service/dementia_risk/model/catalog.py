@@ -41,7 +41,7 @@ def open_named(names: Iterable[ModelName]) -> list[Model]:
     ids = [model.manifest.id for model in models]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise ModelError(f"Two of the models have the id {repeated[0]}. Score with each in a run of its own.")
-    if site.bands.keys() - ids:
+    if site.bands or site.card_models:
         # One setting serves all of a site's models, and not only those of this run.
         site.check_model_ids(dict.fromkeys([*ids, *bundled, *_ids_of_site_models()]))
     return models

@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.inputs import Input
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
+# For a cognitive test, or an input that a model does not weigh, these leave the question unanswered.
+_UNANSWERED = ("-", "--", "unknown", "not known", "not asked", "not done", "not tested", "not recorded")
 _YES_OR_NO: dict[str | float, float] = {
     **dict.fromkeys(("true", "t", "yes", "y", 1.0), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", 0.0), 0.0),
@@ -69,6 +72,8 @@ def _read_cells(cells: pl.Series, rule: Input) -> NDArray[np.float64]:
 def _meanings(rule: Input) -> dict[str | float, float]:
     """The encoded value of each spelling that is more than a plain number; later entries win."""
     meanings: dict[str | float, float] = dict.fromkeys(MISSING_WORDS, math.nan)
+    if rule.role == "eligibility" or rule.name in cognitive_tests():
+        meanings |= dict.fromkeys(_UNANSWERED, math.nan)
     if rule.type == "boolean":
         meanings |= _YES_OR_NO
     keys = [_key(value) for value in rule.values]

@@ -9,10 +9,11 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from dementia_risk.clinical.as_of import latest_date_on_earth
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.derivation import Age, Latest, Present, Sex
 from dementia_risk.clinical.inputs import Input, Range, Value
 from dementia_risk.errors import ModelError
-from dementia_risk.records.dates import completed_years, first_day, instant, last_day, years_before
+from dementia_risk.records.dates import ONGOING, completed_years, first_day, instant, last_day, years_before
 from dementia_risk.records.terminology.code_sets import CodeSets
 from dementia_risk.records.terminology.units import unit_factors, unit_key
 from dementia_risk.records.timeline import Domain, Event, Stay, Timeline
@@ -65,7 +66,9 @@ def reader_of(rule: Input, sets: CodeSets) -> Reader:
     factors = unit_factors(code_set.units, chart.unit)
     if not factors and not code_set.answers:
         raise ModelError(f"{rule.name}: {chart.code_set} lacks its unit. List it in DEMENTIA_RISK_CODES.")
-    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer").read
+    test = cognitive_tests().get(chart.code_set)
+    higher_is_worse = test is not None and test.higher_is_worse
+    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer", higher_is_worse).read
 
 
 def _age(timeline: Timeline, when: When) -> Reading:
@@ -105,19 +108,27 @@ class _LatestReader(NamedTuple):
     factors: dict[str, float]
     answers: dict[str, str]
     is_integer: bool
+    # Doubt is settled towards the worse value, which for most tests and measures is the lower.
+    higher_is_worse: bool
 
     def read(self, timeline: Timeline, when: When) -> Reading:
         events = timeline.events.get(self.chart.code_set)
-        event = self._latest(events, timeline, when) if events else None
-        if not (events and event):
+        if not events:
             return NOT_RECORDED
-        reading = self._value_of(event)
-        # Neither "patient refused" nor a record of doubtful date undoes a low score.
-        passed_over = [each for each in events if not each.start and each is not event]
-        if not self._is_number(event):
+        future = []
+        if when.records_until == ONGOING:
+            when = When(when.day, latest_date_on_earth().isoformat())
+            future = [event for event in events if (event.start or "") > when.records_until]
+        event = self._latest(events, timeline, when)
+        reading = self._value_of(event) if event else NOT_RECORDED
+        if future:
+            reading = reading._replace(
+                note="A record that is dated in the future was not used. Check its date."
+            )
+        # A record of doubtful date gives no value, but may be a sign. Nor does "patient refused" undo one.
+        passed_over = future + [each for each in events if not each.start and each is not event]
+        if event and not self._is_number(event):
             passed_over.append(self._latest(list(filter(self._is_number, events)), timeline, when) or event)
-        if event.start and event.start > latest_date_on_earth().isoformat() >= when.day:
-            passed_over.append(self._latest(events, timeline, When(when.day, when.day)) or event)
         for other in map(self._value_of, passed_over):
             bounds = ((other.value, other.value),) if isinstance(other.value, int | float) else other.bounds
             reading = reading._replace(bounds=reading.bounds + bounds)
@@ -139,10 +150,15 @@ class _LatestReader(NamedTuple):
         return max(events, key=self._order) if len(events) > 1 else next(iter(events), None)
 
     def _order(self, event: Event) -> tuple[float, bool, float, str]:
-        """Of readings taken together the lowest counts, so that the order of a file never decides."""
+        """Of readings taken together the worst counts, so that the order of a file never decides."""
         value = self._value_of(event).value
         number = value if isinstance(value, int | float) else 0
-        return instant(event.moment), value is not None, -number, str(value)
+        return (
+            instant(event.moment),
+            value is not None,
+            number if self.higher_is_worse else -number,
+            str(value),
+        )
 
     def _value_of(self, event: Event) -> Reading:
         value = event.value
@@ -161,9 +177,10 @@ class _LatestReader(NamedTuple):
             return Reading(note=f"The latest value {why}.", bounds=(bounds,))
         note = None
         if self.is_integer and isinstance(value, float):
-            # Down, so that 23.6 stays under a cut-off of 24.
-            note = "A fraction was rounded down." if value % 1 else None
-            value = math.floor(value)
+            # So that an MMSE of 23.6 stays under its cut-off, and an AD8 of 1.5 over its own.
+            if value % 1:
+                note = f"A fraction was rounded {'up' if self.higher_is_worse else 'down'}."
+            value = math.ceil(value) if self.higher_is_worse else math.floor(value)
         if self.chart.not_inpatient and event.encounter and event.inpatient is None:
             note = "Its encounter is not in the chart, so it may come from an inpatient stay."
         return Reading(value, event.resource, event.start, note)
