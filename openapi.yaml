@@ -3185,6 +3185,8 @@ components:
           type: array
           items:
             type: string
+        average:
+          type: number
         band:
           anyOf:
           - enum:
@@ -3202,6 +3204,10 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Contribution'
+        curve:
+          type: array
+          items:
+            $ref: '#/components/schemas/CurvePoint'
         errors:
           type: array
           items:
@@ -3361,6 +3367,21 @@ components:
       - input
       - score
       - value
+    CurvePoint:
+      title: CurvePoint
+      description: The risk of dementia by a year, and of dying without it.
+      type: object
+      properties:
+        death:
+          type: number
+        probability:
+          type: number
+        years:
+          type: number
+      required:
+      - death
+      - probability
+      - years
     InputError:
       title: InputError
       type: object
@@ -3506,6 +3527,8 @@ components:
           type: array
           items:
             type: string
+        average:
+          type: number
         band:
           anyOf:
           - enum:
@@ -3523,6 +3546,10 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Contribution'
+        curve:
+          type: array
+          items:
+            $ref: '#/components/schemas/CurvePoint'
         errors:
           type: array
           items:
@@ -3724,6 +3751,21 @@ components:
           default: true
         outcome:
           $ref: '#/components/schemas/Outcome'
+        curve_years:
+          type: array
+          items:
+            anyOf:
+            - type: integer
+            - type: number
+          default: []
+        family:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        population_average:
+          type: boolean
+          default: false
         population:
           $ref: '#/components/schemas/Population'
         inputs:
@@ -3942,6 +3984,17 @@ components:
           - type: 'null'
           default: null
         supported:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        trained:
           anyOf:
           - type: array
             minItems: 2

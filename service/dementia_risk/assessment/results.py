@@ -79,6 +79,7 @@ def _risks_in_context(answers: Answers) -> Iterator[tuple[dict[str, Any], tuple[
     manifest = answers.model.manifest
     levels, evidence, age_groups, warnings = answers.interpretation
     observed, low, high = ([None] * len(levels) if rates is None else rates.tolist() for rates in evidence)
+    over_time = _over_time(answers)
     for row, (level, found) in enumerate(zip(levels.tolist(), warnings.by_row(), strict=True)):
         context: dict[str, Any] = {"band": LEVELS[level], "population_risk": manifest.population_risk}
         seen = {"observed": observed[row], "low": low[row], "high": high[row]}
@@ -86,7 +87,27 @@ def _risks_in_context(answers: Answers) -> Iterator[tuple[dict[str, Any], tuple[
         if age_groups is not None:
             rate = manifest.age_rates[age_groups[row]]
             context["age_group"] = {key: getattr(rate, key) for key in ("ages", "observed", "low", "high")}
+        for name, by_row in over_time.items():
+            context[name] = by_row[row]
         yield context, found
+
+
+def _over_time(answers: Answers) -> dict[str, list[Any]]:
+    """Each scored patient's `curve` and `average`, where the model gives them."""
+    assert answers.predictions
+    outputs, years = answers.predictions.outputs, answers.model.manifest.curve_years
+    figures: dict[str, list[Any]] = {}
+    if outputs.curve is not None and outputs.death is not None:
+        figures["curve"] = [
+            [
+                {"years": year, "probability": risk, "death": death}
+                for year, risk, death in zip(years, risks, deaths, strict=True)
+            ]
+            for risks, deaths in zip(outputs.curve.tolist(), outputs.death.tolist(), strict=True)
+        ]
+    if outputs.average is not None:
+        figures["average"] = outputs.average.tolist()
+    return figures
 
 
 def _contributions(answers: Answers, scale: str) -> Iterator[dict[str, Any]]:

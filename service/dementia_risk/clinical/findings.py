@@ -113,6 +113,10 @@ _KINDS: dict[str, tuple[Effect, str]] = {
     ),
     "omitted_input": (Effect.OMITTED, "{input} was not given."),
     "default_taken": (Effect.WARNING, "{input} was not given and was taken as {value}."),
+    "beyond_training": (
+        Effect.WARNING,
+        "{input} is outside the range that this model was trained on ({bounds}), so the risk is less sure.",
+    ),
     "caution": (Effect.WARNING, "{caution}"),
     "simulated_data": (Effect.WARNING, "Trained on simulated data: not for the care of patients."),
     "rough_contributions": (

@@ -46,6 +46,8 @@ class Input(StrictStruct, frozen=True, kw_only=True):
     values: tuple[str, ...] = ()
     valid: Range | None = None
     supported: Range | None = None
+    # What training saw. A supported value outside it is scored, with a warning.
+    trained: Range | None = None
     # Categories or answers that nobody had in training, and for which there is no basis to score.
     unseen: tuple[Value, ...] = ()
     # "Ages 60 to 79" includes a patient of 79.9.
@@ -59,7 +61,7 @@ class Input(StrictStruct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if (self.type == "category") != bool(self.values):
             raise ValueError(f"{self.name}: a category needs `values`, and no other type takes them")
-        for bounds in (self.valid, self.supported):
+        for bounds in (self.valid, self.supported, self.trained):
             if bounds and not (self.is_numeric and bounds[0] <= bounds[1]):
                 raise ValueError(f"{self.name}: a range is [lowest, highest], for numbers and integers only")
 

@@ -97,11 +97,15 @@ def load_model(folder: Path, manifest: Manifest, serialized: bytes, site: Site) 
     named = f"Model {manifest.id} in {folder}"
     try:
         graph = (SequenceGraph if manifest.sequence else Graph)(serialized, manifest.outcome.kind)
-        graph.try_once()
+        tried = graph.try_once()
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise ModelError(f"{named}: {GRAPH_FILE} does not run ({error}). {_RESTORE}") from error
     if graph.input_names != [rule.name for rule in manifest.predictors]:
         raise ModelError(f"{named}: the manifest lists other inputs than the graph takes. {_RESTORE}")
+    if {0 if each is None else each.shape[1] for each in (tried.curve, tried.death)} != {
+        len(manifest.curve_years)
+    }:
+        raise ModelError(f"{named}: the manifest lists other `curve_years` than the graph gives. {_RESTORE}")
     if isinstance(graph, SequenceGraph):
         return SequenceModel(folder, manifest, graph, site)
     return Model(folder, manifest, graph, site)

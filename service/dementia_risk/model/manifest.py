@@ -116,6 +116,12 @@ class Manifest(StrictStruct, frozen=True, kw_only=True):
     # False for a score whose authors advise against clinical use. It answers, but never leads.
     clinical_use: bool = True
     outcome: Outcome
+    # The years at which the graph gives the risks of dementia and of death. Empty if it has no curve.
+    curve_years: tuple[int | float, ...] = ()
+    # Models with one family are one fit, read at different horizons. This is its title.
+    family: str | None = None
+    # True for a model of age and sex alone. It has no bands, and leads only where no other five-year one can.
+    population_average: bool = False
     population: Population
     inputs: tuple[Input, ...]
     # How many predictors a record may lack at once; null for any that are optional.

@@ -11,7 +11,7 @@ from dementia_risk.model.manifest import Manifest
 
 
 def support_checks(inputs: Sequence[Input]) -> list[Check]:
-    """Finds values that are possible, but for which a model has no basis to give a number."""
+    """Finds values that are possible, but for which a model has little or no basis to give a number."""
     checks = []
     for rule in inputs:
         if rule.supported:
@@ -20,6 +20,9 @@ def support_checks(inputs: Sequence[Input]) -> list[Check]:
                 high = math.nextafter(math.floor(high) + 1, 0)
             found = finding("out_of_range", rule, bounds=rule.describe_range(rule.supported))
             checks.append(when_outside(rule.name, low, high, found))
+        if rule.trained:
+            found = finding("beyond_training", rule, bounds=rule.describe_range(rule.trained))
+            checks.append(when_outside(rule.name, *rule.trained, found))
         for value in rule.unseen:
             found = finding("unseen_value", rule, value=json.dumps(value))
             checks.append(when_equal(rule.name, rule.encode(value), found))

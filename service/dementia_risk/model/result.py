@@ -36,6 +36,14 @@ class AgeGroup(TypedDict):
     high: float
 
 
+class CurvePoint(TypedDict):
+    """The risk of dementia by a year, and of dying without it."""
+
+    years: float
+    probability: float
+    death: float
+
+
 class Interval(TypedDict):
     low: float
     high: float
@@ -100,6 +108,9 @@ class Result(Citation):
     errors: NotRequired[list[InputError]]
     probability: NotRequired[float]
     band: NotRequired[Band | None]
+    curve: NotRequired[list[CurvePoint]]
+    # The same model's risk at this horizon for people of the patient's age and sex.
+    average: NotRequired[float]
     population_risk: NotRequired[float | None]
     calibration: NotRequired[Evidence | None]
     age_group: NotRequired[AgeGroup]

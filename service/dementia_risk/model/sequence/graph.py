@@ -39,8 +39,8 @@ class SequenceGraph(Graph):
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.codebook = msgspec.json.decode(metadata[CODEBOOK_KEY], type=Codebook)
 
-    def try_once(self) -> None:
-        self.run_history(np.zeros((1, len(self.input_names))), NO_CODES)
+    def try_once(self) -> Outputs:
+        return self.run_history(np.zeros((1, len(self.input_names))), NO_CODES)
 
     def run(self, predictors: Floats) -> NoReturn:
         raise DataError(NOT_FOR_TABLES)
