@@ -7,9 +7,16 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
-from dementia_risk.model.graph import HEAD_OUTPUTS, INPUT, INPUT_NAMES_KEY, ROWS_PER_RUN_KEY, SCORER_OUTPUTS
+from dementia_risk.model.graph import (
+    HEAD_OUTPUTS,
+    INPUT,
+    INPUT_NAMES_KEY,
+    OPTIONAL_OUTPUTS,
+    ROWS_PER_RUN_KEY,
+    SCORER_OUTPUTS,
+)
 from dementia_risk.model.manifest import Baseline
-from dementia_training.export.heads import Head, RiskHead
+from dementia_training.export.heads import BuildsAnswer, Head
 from dementia_training.graph_builder import IR_VERSION, OPSETS, Explained, GraphBuilder
 
 _HEAD = "head"
@@ -18,13 +25,16 @@ _HEAD = "head"
 def assemble(
     scorer: GraphBuilder,
     explained: Explained,
-    head: Head,
+    head: BuildsAnswer,
     input_names: Sequence[str],
     *,
     more_inputs: Sequence[onnx.ValueInfoProto] = (),
     metadata: Mapping[str, str] = {},
 ) -> bytes:
-    """`scorer` holds the nodes that lead from the tensor `INPUT`, and any `more_inputs`, to `explained`."""
+    """`scorer` holds the nodes that lead from the tensor `INPUT`, and any `more_inputs`, to `explained`.
+
+    Each of `curve`, `death` and `average` is an output if the scorer or the head gives a tensor that name.
+    """
     scorer.name_as(SCORER_OUTPUTS[0], explained.score)
     scorer.name_as(SCORER_OUTPUTS[1], explained.contributions)
     graph = helper.make_graph(
@@ -77,19 +87,19 @@ def swap_head(serialized: bytes, head: Head, baseline_score: float) -> bytes:
     return _with_head(model, head, baseline_score)
 
 
-def _with_head(model: onnx.ModelProto, head: Head, baseline_score: float) -> bytes:
+def _with_head(model: onnx.ModelProto, head: BuildsAnswer, baseline_score: float) -> bytes:
     builder = GraphBuilder(_HEAD)
     head.build(builder, baseline_score)
     model.graph.node.extend(builder.nodes)
     model.graph.initializer.extend(builder.constants)
-    model.graph.output.extend(
-        map(_output, HEAD_OUTPUTS["risk" if isinstance(head, RiskHead) else "continuous"])
-    )
+    given = {name for node in model.graph.node for name in node.output}
+    answers = (*HEAD_OUTPUTS["risk"], *HEAD_OUTPUTS["continuous"], *OPTIONAL_OUTPUTS)
+    model.graph.output.extend(_output(name) for name in answers if name in given)
     onnx.checker.check_model(model)
     return model.SerializeToString(deterministic=True)
 
 
 def _output(name: str) -> onnx.ValueInfoProto:
-    has_columns = name.endswith(("contributions", "interval"))
+    has_columns = name.endswith(("contributions", "interval", "curve", "death"))
     shape = ["patients", None] if has_columns else ["patients"]
     return helper.make_tensor_value_info(name, TensorProto.DOUBLE, shape)

@@ -1,7 +1,7 @@
 """Heads turn a score into a probability or an estimate, in float64. Recalibration swaps them."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from scipy import special
@@ -18,6 +18,18 @@ class Predicted(NamedTuple):
     value: Floats
     # [rows, 2], for an estimate.
     interval: Floats | None = None
+    # [rows, years]: the risks of dementia and of death without it, by each of the model's `curve_years`.
+    curve: Floats | None = None
+    death: Floats | None = None
+    # The risk at the horizon for people of the same age and sex.
+    average: Floats | None = None
+
+
+class BuildsAnswer(Protocol):
+    """Any head, as `assemble` sees it."""
+
+    def build(self, graph: GraphBuilder, baseline_score: float) -> None:
+        """Add nodes that give the outputs in `HEAD_OUTPUTS`, and any in `OPTIONAL_OUTPUTS`, by name."""
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from dementia_risk.clinical.inputs import Input
-from dementia_risk.model.graph import Floats, Graph
+from dementia_risk.model.graph import OPTIONAL_OUTPUTS, Floats, Graph
 from dementia_risk.model.manifest import Baseline
 from dementia_training.errors import ExportRefusedError
+from dementia_training.export.heads import Predicted
 
 TOLERANCE = 1e-5
 # Each altered input is tried on this many real rows.
@@ -16,23 +17,27 @@ _ROWS_PER_PROBE = 4
 
 def check_parity(
     graph: Graph,
-    predict: Callable[[Floats], Floats],
+    predict: Callable[[Floats], Floats | Predicted],
     inputs: Sequence[Input],
     rows: Floats,
     baseline: Baseline,
 ) -> float:
-    """The largest difference from `predict` on `rows` and on altered copies; raises if it is too large."""
+    """The largest difference from `predict` on `rows` and on altered copies; raises if it is too large.
 
-    def served(probe: Floats) -> tuple[Floats, Floats]:
+    For a graph with a `curve`, `death` or `average`, `predict` must give a `Predicted` that has them too.
+    """
+
+    def served(probe: Floats) -> tuple[Predicted, Floats]:
         outputs = graph.run(np.ascontiguousarray(probe))
-        return outputs.value, outputs.contributions.sum(axis=1)
+        optional = {name: getattr(outputs, name) for name in OPTIONAL_OUTPUTS}
+        return Predicted(outputs.value, **optional), outputs.contributions.sum(axis=1)
 
     return check_answers(served, predict, inputs, rows, baseline)
 
 
 def check_answers(
-    served: Callable[[Floats], tuple[Floats, Floats]],
-    predict: Callable[[Floats], Floats],
+    served: Callable[[Floats], tuple[Floats | Predicted, Floats]],
+    predict: Callable[[Floats], Floats | Predicted],
     inputs: Sequence[Input],
     rows: Floats,
     baseline: Baseline,
@@ -40,13 +45,14 @@ def check_answers(
     """`check_parity`, for any way of running a graph that gives each row's value and sum of contributions."""
     largest = 0.0
     for where, probe in _probes(inputs, rows):
-        value, contributed = served(probe)
-        expected = predict(probe)
+        given, contributed = served(probe)
+        answer, expected = _whole(given), _whole(predict(probe))
         # A continuous outcome may be in any unit, so its tolerance is relative to its size.
-        size = max(1.0, float(np.abs(expected).max()))
+        size = max(1.0, float(np.abs(expected.value).max()))
         for what, difference in (
-            ("differs from the fitted pipeline", value - expected),
-            ("has contributions that fail to add up", contributed + baseline.value - value),
+            ("differs from the fitted pipeline", answer.value - expected.value),
+            ("has contributions that fail to add up", contributed + baseline.value - answer.value),
+            *_optional_differences(answer, expected),
         ):
             worst = float(np.abs(difference).max()) / size
             if not worst <= TOLERANCE:  # NaN fails too
@@ -56,6 +62,24 @@ def check_answers(
                 )
             largest = max(largest, worst)
     return largest
+
+
+def _whole(answer: Floats | Predicted) -> Predicted:
+    return answer if isinstance(answer, Predicted) else Predicted(answer)
+
+
+def _optional_differences(answer: Predicted, expected: Predicted) -> list[tuple[str, Floats]]:
+    differences = []
+    for name in OPTIONAL_OUTPUTS:
+        served, fitted = getattr(answer, name), getattr(expected, name)
+        if np.shape(served) != np.shape(fitted):
+            raise ExportRefusedError(
+                f"The ONNX graph and the fitted pipeline do not give the same kind of `{name}`. "
+                "Choose another learner, and report this as a fault."
+            )
+        if served is not None:
+            differences.append((f"gives a `{name}` that differs from the fitted pipeline's", served - fitted))
+    return differences
 
 
 def _probes(inputs: Sequence[Input], rows: Floats) -> list[tuple[str, Floats]]:

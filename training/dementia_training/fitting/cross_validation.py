@@ -122,7 +122,7 @@ def _gathered(cohort: Cohort, design: Design, by_split: list[Predicted]) -> Pred
                 for split in splits:
                     whole[repeat, split.test] = next(remaining)
             arranged[name] = whole[:, design.tested]
-    return cohort.predictions(design.tested, *Predicted(**arranged))
+    return cohort.predictions(design.tested, arranged["value"], arranged.get("interval"))
 
 
 def _run_tasks(tasks: Sequence[Callable[[], Any]], label: str, in_process: bool) -> list[Any]:
