@@ -117,7 +117,7 @@ def test_next_steps_name_this_patients_own_risk_factors_and_missing_inputs():
     steps = assessed(WELL | {"bmi": None}, "thin").summary["next_steps"]
     assert steps[0] == {
         "code": "supply_missing",
-        "text": "For an estimate, consider supplying body mass index.",
+        "text": "For this patient's own estimate, consider supplying body mass index.",
     }
 
 

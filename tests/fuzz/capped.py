@@ -20,7 +20,7 @@ def upload(path):
 
 def charts(path):
     for batch in open_population(path, "last").batches():
-        raise DataError(batch.inputs(dementia_risk.load("thin"))["chart_reason"][0])
+        raise DataError(batch.timelines[0].error)
 
 
 if __name__ == "__main__":

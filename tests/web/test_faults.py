@@ -63,7 +63,7 @@ def install(folder, source, version):
     manifest = json.loads((target / "manifest.json").read_text()) | {"id": "clinic", "version": version}
     (target / "manifest.json").write_text(json.dumps(manifest))
     model = dementia_risk.load(target)
-    return {(version, mmse): model.score({"age": 70, "mmse": mmse}) for mmse in range(18, 31)}
+    return {(model.manifest.version, mmse): model.score({"age": 70, "mmse": mmse}) for mmse in range(18, 31)}
 
 
 class Load:
@@ -109,7 +109,7 @@ class Load:
     def versions_if_all_right(self, expected):
         for mmse, answer in self.answers:
             assert answer == expected[answer["model"]["version"], mmse]
-        return {answer["model"]["version"] for _, answer in self.answers}
+        return {answer["model"]["version"].partition("+")[0] for _, answer in self.answers}
 
 
 def test_reloads_and_a_killed_worker_give_no_wrong_or_mixed_answer(tmp_path):
@@ -128,7 +128,8 @@ def test_reloads_and_a_killed_worker_give_no_wrong_or_mixed_answer(tmp_path):
         # Counts survive the workers that made them, and gauges do not.
         metrics = client.get("/metrics").text
         assert sample(metrics, "results_total", status="scored") == len(load.answers)
-        assert sample(metrics, "model_workers") == sample(metrics, "model_workers", version="new") == 2
+        new = dementia_risk.load(tmp_path / "clinic").manifest.version
+        assert sample(metrics, "model_workers") == sample(metrics, "model_workers", version=new) == 2
 
         with Load(server) as load:
             install(tmp_path, "paquid-mmse-5y", "corrupt")

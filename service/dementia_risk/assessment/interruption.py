@@ -10,6 +10,7 @@ from dementia_risk.clinical.findings import Effect
 def calls_for_card(assessment: Assessment, lowest_band: Band, *, any_horizon: bool = False) -> bool:
     """Advice does, unless it is borderline, and so does a five-year risk from `lowest_band` up.
 
+    The risk must also be above the model's average for the patient's age and sex, where it has one.
     `any_horizon` is for a site that has chosen the models itself.
     """
     if _is_referred(assessment):
@@ -21,7 +22,9 @@ def calls_for_card(assessment: Assessment, lowest_band: Band, *, any_horizon: bo
     lead = assessment.lead or assessment.lead_set_aside
     if lead is None or not (any_horizon or lead["horizon_years"] == LEADING_HORIZON_YEARS):
         return False
-    return BAND_RANK[lead["band"]] >= BAND_RANK[lowest_band]
+    # Most people over 80 pass 5% by age alone, which is no news to their clinician.
+    is_above_average = lead["probability"] > lead.get("average", 0)
+    return is_above_average and BAND_RANK[lead["band"]] >= BAND_RANK[lowest_band]
 
 
 def silence_would_mislead(assessment: Assessment) -> bool:

@@ -61,6 +61,8 @@ class _Outcome(NamedTuple):
     findings: list[Finding]
     reason: Reason | None = None
     lead: Answer | None = None
+    # The inputs that would give the patient a risk of their own, where only the average leads.
+    would_sharpen: Sequence[Finding] = ()
 
 
 def summarise(findings: Sequence[Finding], answers: Sequence[Answer]) -> Summary:
@@ -77,7 +79,9 @@ def summarise(findings: Sequence[Finding], answers: Sequence[Answer]) -> Summary
         "band": band,
         "headline": outcome.headline,
         "findings": [found.shown() for found in shown],
-        "next_steps": options_for(band, [*shown, *having(findings, Effect.TREATABLE)], labels),
+        "next_steps": options_for(
+            band, [*shown, *outcome.would_sharpen, *having(findings, Effect.TREATABLE)], labels
+        ),
     }
 
 
@@ -118,14 +122,18 @@ def _risk_or_why_not(findings: Sequence[Finding], answers: Sequence[Answer]) -> 
     if lead:
         found = errors + _ruled_out(candidates) + _disagreement(lead, candidates) + notes
         found += [*lead.risk_warnings, *lead.verdict.warnings]
-        return _Outcome("risk", _headline(lead), found, lead=lead)
+        if not lead.model.manifest.population_average:
+            return _Outcome("risk", _headline(lead), found, lead=lead)
+        found.insert(0, finding("population_average"))
+        return _Outcome(
+            "risk", _headline(lead), found, lead=lead, would_sharpen=_nearest_to_scoring(candidates)
+        )
     if gaps := having(findings, Effect.INCOMPLETE):
         return _not_assessed("chart_incomplete", gaps + errors + notes)
     if errors:
         return _not_assessed("invalid", errors + notes)
-    if lacking := [answer for answer in candidates if answer.verdict.status == "insufficient_data"]:
-        nearest = max(lacking, key=lambda answer: (_is_five_year(answer), -len(answer.verdict.errors)))
-        return _not_assessed("inputs_missing", nearest.verdict.errors + _ruled_out(candidates) + notes)
+    if needed := _nearest_to_scoring(candidates):
+        return _not_assessed("inputs_missing", needed + _ruled_out(candidates) + notes)
     refusals = [_naming(answer, found) for answer in candidates for found in answer.verdict.errors]
     return _not_assessed("no_model", (refusals or [finding("no_model_may_lead")]) + notes)
 
@@ -139,8 +147,16 @@ def _is_five_year(answer: Answer) -> bool:
 
 
 def _precedence(answer: Answer) -> tuple:
-    """Five-year risk leads; then the highest band, then the highest risk."""
-    return _is_five_year(answer), BAND_RANK[answer.band], answer.risk
+    """Five-year risk leads, the patient's own before the population's; then the highest band, then risk."""
+    is_personal = not answer.model.manifest.population_average
+    return _is_five_year(answer), is_personal, BAND_RANK[answer.band], answer.risk
+
+
+def _nearest_to_scoring(candidates: Sequence[Answer]) -> list[Finding]:
+    """What the model that lacks least still needs. A five-year one is preferred, since it would lead."""
+    lacking = [answer for answer in candidates if answer.verdict.status == "insufficient_data"]
+    nearest = max(lacking, key=lambda each: (_is_five_year(each), -len(each.verdict.errors)), default=None)
+    return nearest.verdict.errors if nearest else []
 
 
 def _headline(lead: Answer) -> str:

@@ -158,6 +158,10 @@ _KINDS: dict[str, tuple[Effect, str]] = {
     "dementia_unanswered": (Effect.NOTE, "It is not known whether dementia has been diagnosed."),
     "memory_unanswered": (Effect.NOTE, "It is not known whether there is a memory complaint."),
     "cognition_untested": (Effect.NOTE, "There is no recent cognitive test, so impairment is not ruled out."),
+    "population_average": (
+        Effect.NOTE,
+        "This is the average for people of this age and sex. It uses nothing else about the patient.",
+    ),
     "models_disagree": (
         Effect.NOTE,
         "The models disagree on the band, and the higher leads. {model} gives {figure} ({band}).",

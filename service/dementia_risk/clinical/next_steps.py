@@ -38,7 +38,7 @@ _STEPS = {
     "complete_chart": "Consider fetching the chart again, or reading the missing part in the EHR.",
     "correct_value": "Consider checking what was given for: {inputs}.",
     "correct_record": "Consider correcting the record, and assessing it again.",
-    "supply_missing": "For an estimate, consider supplying {inputs}.",
+    "supply_missing": "For this patient's own estimate, consider supplying {inputs}.",
     "ask_about_memory": "Consider asking about memory and daily function.",
     "test_cognition": "Consider offering a short cognitive test.",
     "repeat_test": "Consider repeating the cognitive test later, or sooner if there is a concern.",

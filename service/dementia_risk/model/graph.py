@@ -66,6 +66,10 @@ class Graph:
         # Graphs that evaluate many coalitions per patient state how many rows fit in memory at once.
         self._rows_per_run = int(metadata[ROWS_PER_RUN_KEY])
 
+    def gives(self, output: str) -> bool:
+        """Whether the graph has one of the optional outputs."""
+        return output in self._outputs
+
     def try_once(self) -> Outputs:
         """Runs one made-up row, so that a broken graph is found at loading and not by a patient."""
         return self.run(np.zeros((1, len(self.input_names))))

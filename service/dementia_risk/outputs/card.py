@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dementia_risk.assessment.assessment import Assessment
+from dementia_risk.assessment.results import figure_of
 from dementia_risk.clinical.bands import in_100
 from dementia_risk.clinical.inputs import Input, Value
 from dementia_risk.model.model import Model
@@ -62,6 +63,11 @@ def _risk_section(model: Model, risk: Result) -> str:
         if abs(part["probability"]) >= 0.0005
     ]
     lines = [f"{risk['outcome']}: {risk['figure']} ({risk['band']})."]
+    if "average" in risk:
+        lines.append(f"The average for this age and sex is {figure_of(model, risk['average'])}.")
+    for point in risk.get("curve", ()):
+        if point["years"] == risk["horizon_years"]:
+            lines.append(f"In the same time, {in_100(point['death'])} die without dementia.")
     if contributors:
         lines.append(f"Main contributors, which are not causes: {'; '.join(contributors)}.")
     lines.append(f"Evidence: {_evidence(risk)}{risk['validation']}")

@@ -142,6 +142,8 @@ def _prediction(model: Model, result: Result, day: date) -> Json:
             rationale += f" Among people given this risk, {observed:.1%} had the outcome{interval}."
             percents = {f"{name}Percent": _percent(evidence[name]) for name in ("observed", "low", "high")}
             prediction["extension"] = [_extension("calibration", percents)]
+        if over_time := _over_time(result):
+            prediction["extension"] = prediction.get("extension", []) + over_time
     else:
         estimate, low, high = result["estimate"], result["interval"]["low"], result["interval"]["high"]
         rationale = f"Estimate {estimate:.3g}{f' {unit}' if unit else ''} ({low:.3g} to {high:.3g})."
@@ -151,6 +153,16 @@ def _prediction(model: Model, result: Result, day: date) -> Json:
     end = _years_after(day, result["horizon_years"] or 0)
     prediction["whenPeriod"] = {"start": day.isoformat(), "end": end.isoformat()}
     return prediction | {"rationale": rationale}
+
+
+def _over_time(result: Result) -> list[Json]:
+    extensions = []
+    if "average" in result:
+        extensions.append(_extension("average", {"percent": _percent(result["average"])}))
+    for point in result.get("curve", ()):
+        percents = {"percent": _percent(point["probability"]), "deathPercent": _percent(point["death"])}
+        extensions.append(_extension("curve", {"years": point["years"], **percents}))
+    return extensions
 
 
 def _explanation(result: Result) -> list[Json]:

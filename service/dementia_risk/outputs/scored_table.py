@@ -26,10 +26,14 @@ def scored_schema(models: Sequence[Model]) -> dict[str, type[pl.DataType]]:
     names = ["model", "status"]
     if any(model.is_risk for model in models):
         names += _RISK_FIGURES
+    if any(model.graph.gives("average") for model in models):
+        names.append("average")
     if not all(model.is_risk for model in models):
         names += _ESTIMATE_FIGURES
     names += [f"contribution_{name}" for model in models for name in model.contribution_names]
     names += [f"modality_{name}" for model in models for name in model.modalities]
+    years = sorted({year for model in models for year in model.manifest.curve_years})
+    names += _curve_columns("probability", years) + _curve_columns("death", years)
     if any(model.checks.coded_domains for model in models):
         names.append("main_codes")
     names += _LAST_TEXTS
@@ -87,6 +91,12 @@ def _figures(answers: Answers) -> dict[str, pl.Series]:
         columns[f"contribution_{name}"] = part
     for name, own in model.modalities.items():
         columns[f"modality_{name}"] = outputs.contributions[:, own].sum(axis=1)
+    columns["average"] = outputs.average
+    for name, curves in (("probability", outputs.curve), ("death", outputs.death)):
+        if curves is not None:
+            columns.update(
+                zip(_curve_columns(name, model.manifest.curve_years), curves.T.copy(), strict=True)
+            )
     if other_contributions:
         columns["main_codes"] = pl.Series(map(_main_codes, other_contributions), dtype=pl.String)
     table = pl.DataFrame({name: column for name, column in columns.items() if column is not None})
@@ -95,6 +105,10 @@ def _figures(answers: Answers) -> dict[str, pl.Series]:
         rows = pl.Series(answers.is_scored.cumsum() - answers.is_scored)
         table = table.select(pl.all().gather(rows.set(pl.Series(~answers.is_scored), None)))
     return table.to_dict()
+
+
+def _curve_columns(name: str, years: Iterable[float]) -> list[str]:
+    return [f"{name}_{year:g}y" for year in years]
 
 
 def _warnings(answers: Answers) -> pl.Series:

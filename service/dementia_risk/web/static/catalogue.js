@@ -8,6 +8,10 @@ const place = (model) => (isRisk(model) ? (model.outcome.horizon_years ?? 1000) 
 export const inOrder = (models) =>
   models.toSorted((a, b) => place(a) - place(b) || a.inputs.length - b.inputs.length);
 
+/** One fit that is read at several horizons is shown as one model, under its family's title. */
+export const familyOf = (model) => model.family ?? model.id;
+export const titleOf = (model) => model.family ?? model.title;
+
 export function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {

@@ -1,6 +1,6 @@
 // The models view: for each question, its models side by side.
 
-import { groupBy, readsVisits } from "./catalogue.js";
+import { familyOf, groupBy, readsVisits, titleOf } from "./catalogue.js";
 import { bullets, byId, facts, fill, h } from "./dom.js";
 import { calibrationPlot } from "./figures/calibration.js";
 import { reportLink } from "./report.js";
@@ -49,9 +49,11 @@ const ROWS = {
   Source: (model) => [h("p.note", model.data.source), h("p", reportLink(model))],
 };
 
+const SHARED_BY_A_FAMILY = ["Who it is for", "Inputs", "Limits"];
+
 export function showModels(models) {
-  const heading = (model) =>
-    h("th", { scope: "col" }, model.title, h("span.note", words.VALIDATION[model.validation.level]));
+  const heading = ([model]) =>
+    h("th", { scope: "col" }, titleOf(model), h("span.note", words.VALIDATION[model.validation.level]));
   const card = ([question, own]) =>
     h(
       "section.card.comparison",
@@ -67,13 +69,19 @@ export function showModels(models) {
             h(
               "tr",
               h("th", { scope: "row" }, name),
-              own.map((model) => h("td", cell(model))),
+              own.map((family) => h("td", cellOf(family, name, cell))),
             ),
           ),
         ),
       ),
     );
-  fill(byId("catalogue"), [...groupBy(models, (model) => model.question)].map(card));
+  const families = [...groupBy(models, familyOf).values()];
+  fill(byId("catalogue"), [...groupBy(families, ([model]) => model.question)].map(card));
+}
+
+function cellOf(family, name, cell) {
+  if (family.length === 1 || SHARED_BY_A_FAMILY.includes(name)) return cell(family[0]);
+  return family.map((model) => h("div.horizon", h("p.note", model.question), cell(model)));
 }
 
 function inputs(model) {

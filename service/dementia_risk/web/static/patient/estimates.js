@@ -1,7 +1,7 @@
 // The models' answers as rows, and what is said beside a number.
 
 import { bandBadge } from "../bands.js";
-import { groupBy, predictorsOf } from "../catalogue.js";
+import { groupBy, predictorsOf, titleOf } from "../catalogue.js";
 import { bullets, h } from "../dom.js";
 import * as words from "../words.js";
 
@@ -21,10 +21,10 @@ export function modelRows(scored, choose, showIgnored = false) {
   const weighed = new Map(
     scored.flatMap(({ model }) => predictorsOf(model)).map((rule) => [rule.name, rule.label]),
   );
-  const row = ({ model, result }) => {
+  const row = ({ model, result, siblings }) => {
     const own = new Set(predictorsOf(model).map((rule) => rule.name));
     const ignored = [...weighed].filter(([name]) => !own.has(name)).map(([, label]) => words.lower(label));
-    const notes = words.provisos(model);
+    const notes = [...siblings.map(otherHorizon), ...words.provisos(model)];
     if (result.calibration === null) notes.push("No calibration evidence.");
     if (showIgnored && ignored.length > 0) notes.push(`Ignores ${words.listed(ignored)}.`);
     return h(
@@ -32,15 +32,23 @@ export function modelRows(scored, choose, showIgnored = false) {
       { "data-model": model.id, title: "Show this model’s evidence", onclick: () => choose(model) },
       h("b", words.figureOf(model, result)),
       h("span", bandBadge(model, result)),
-      h("span.title", model.title, h("span.note", notes.join(" "))),
+      h("span.title", titleOf(model), h("span.note", notes.join(" "))),
     );
   };
   return h("div.model-rows", scored.map(row));
 }
 
-/** The risk to set this one beside. */
-export const context = ({ population_risk: average }) =>
-  average != null && h("p.context", "Average in the study: ", h("b", words.inHundred(average)));
+export const otherHorizon = ({ result }) =>
+  `${result.outcome}: ${result.figure}${result.band ? ` (${result.band})` : ""}.`;
+
+/** The risks to set this one beside. */
+export function context({ average, population_risk: inStudy, curve = [], horizon_years: horizon }) {
+  const line = (term, risk) => risk != null && h("p.context", `${term}: `, h("b", words.inHundred(risk)));
+  return [
+    average == null ? line("Average in the study", inStudy) : line("Average for this age and sex", average),
+    line("Die without dementia in that time", curve.find(({ years }) => years === horizon)?.death),
+  ];
+}
 
 /** Findings, with a model's standing cautions set back, and what a `{model, result}` took as "no". */
 export function findingList(findings, pair) {

@@ -1,6 +1,6 @@
 // Lays out an assessment: the summary, the other estimates, the evidence, and the models that gave none.
 
-import { EVENTS, groupBy, readsVisits } from "../catalogue.js";
+import { EVENTS, familyOf, groupBy, readsVisits } from "../catalogue.js";
 import { bullets, fill, h } from "../dom.js";
 import { modelRows, otherEstimates } from "./estimates.js";
 import { evidenceCards } from "./evidence.js";
@@ -9,9 +9,7 @@ import { summaryCard } from "./summary.js";
 import { needs, refusals, unlockable } from "./unscored.js";
 
 export function resultCards(patient, { summary, results }) {
-  const pairs = patient.models.flatMap((model) =>
-    results.filter((result) => result.model.id === model.id).map((result) => ({ model, result })),
-  );
+  const pairs = onePerFamily(patient.models, results, summary.lead);
   const withStatus = (...statuses) => pairs.filter(({ result }) => statuses.includes(result.status));
   const scored = withStatus("scored");
   const lead = scored.find(({ model }) => model.id === summary.lead);
@@ -61,6 +59,17 @@ export function resultCards(patient, { summary, results }) {
 
   if (scored.length > 0) showEvidence();
   return [cards, printedRecord(patient, results)];
+}
+
+/** A `{model, result, siblings}` for each family: its lead or shortest horizon, with its other horizons. */
+function onePerFamily(models, results, leadId) {
+  const pairs = models.flatMap((model) =>
+    results.filter((result) => result.model.id === model.id).map((result) => ({ model, result })),
+  );
+  return [...groupBy(pairs, ({ model }) => familyOf(model)).values()].map((family) => {
+    const shown = family.find(({ model }) => model.id === leadId) ?? family[0];
+    return { ...shown, siblings: family.filter((pair) => pair !== shown && pair.result.status === "scored") };
+  });
 }
 
 /** Advice outlives a refusal, which has no summary. */

@@ -1,10 +1,11 @@
 // What is read in the first ten seconds: the service's summary, word for word.
 
 import { bandBadge, bandOf } from "../bands.js";
+import { titleOf } from "../catalogue.js";
 import { bullets, h } from "../dom.js";
 import { iconArray } from "../figures/icon-array.js";
 import { textsOf } from "../words.js";
-import { context, findingList } from "./estimates.js";
+import { context, findingList, otherHorizon } from "./estimates.js";
 
 /** `lead` is the `{model, result}` that the summary names, if it names one. `rows` end the card. */
 export function summaryCard(summary, lead, rows) {
@@ -21,15 +22,16 @@ export function summaryCard(summary, lead, rows) {
   );
 }
 
-function leadingRisk({ headline }, { model, result }) {
+function leadingRisk({ headline }, { model, result, siblings }) {
   return h(
     "div.figure-row",
     h(
       "div",
       h("div.outcome", h("h2", result.outcome), bandBadge(model, result)),
       h("p.risk", headline),
-      h("p.by", model.title),
+      h("p.by", titleOf(model)),
       context(result),
+      siblings.map((pair) => h("p.context", otherHorizon(pair))),
     ),
     iconArray(result, bandOf(result)),
   );

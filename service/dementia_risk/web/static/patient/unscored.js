@@ -1,6 +1,6 @@
 // Why a model gave no number, and which answers would unlock it.
 
-import { groupBy } from "../catalogue.js";
+import { groupBy, titleOf } from "../catalogue.js";
 import { bullets, h } from "../dom.js";
 import { plural, provisos, reasonsOf, textsOf } from "../words.js";
 
@@ -47,7 +47,7 @@ export function needs(models, names, form, notes = []) {
 }
 
 function titles(models) {
-  const title = (model) => h("p", model.title, h("span.note", provisos(model).join(" ")));
+  const title = (model) => h("p", titleOf(model), h("span.note", provisos(model).join(" ")));
   return h("div.titles", models.map(title));
 }
 
