@@ -68,6 +68,7 @@ class Comparison:
         self.total += figures.sum()
 
     def flagged(self) -> list[Flagged]:
+        """How many people each threshold would flag, from the lowest up."""
         return [
             Flagged(risk, people, band, getattr(self._manifest.bands, band) if band else None)
             for risk, people in self._flagged.items()

@@ -42,6 +42,7 @@ class TableBatch(NamedTuple):
         return self.ids.cast(pl.String).to_list()
 
     def checked(self, checks: InputChecks) -> Checked:
+        """Reads these rows' cells for the given checks, and checks them."""
         problems = self.cells.get_column(PROBLEM, default=None)
         return check_table(checks, self.cells, self.columns[checks.owner], problems)
 

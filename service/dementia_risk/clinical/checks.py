@@ -21,16 +21,20 @@ def is_missing(value: Any) -> Any:
 
 
 def when_missing(name: str, finding: Finding) -> Check:
+    """Gives the finding where the input is missing."""
     return Check(finding, lambda values: is_missing(values[name]))
 
 
 def when_equal(name: str, value: float, finding: Finding) -> Check:
+    """Gives the finding where the input has this encoded value."""
     return Check(finding, lambda values: values[name] == value)
 
 
 def when_at_least(name: str, lowest: float, finding: Finding) -> Check:
+    """Gives the finding where the input is `lowest` or more."""
     return Check(finding, lambda values: values[name] >= lowest)
 
 
 def when_outside(name: str, low: float, high: float, finding: Finding) -> Check:
+    """Gives the finding where the input is under `low` or over `high`."""
     return Check(finding, lambda values: (values[name] < low) | (values[name] > high))

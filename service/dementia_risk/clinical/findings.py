@@ -193,6 +193,7 @@ class Finding(NamedTuple):
     message: str
 
     def shown(self) -> ShownFinding:
+        """The finding as an answer gives it."""
         return {"code": self.code, "input": self.input, "text": self.text}
 
 

@@ -34,5 +34,6 @@ def match_headers(wanted: Iterable[str], headers: Iterable[str]) -> dict[str, st
 
 
 def ambiguous_columns(name: str, headers: Iterable[str]) -> DataError:
+    """The error for several columns that could each hold one input."""
     listed = " and ".join(f'"{header.strip()}"' for header in headers)
     return DataError(f"The columns {listed} could each hold {name}. Rename or remove all but one.")

@@ -85,6 +85,7 @@ class Input(StrictStruct, frozen=True, kw_only=True):
         return f"{self.name} must be {self.allowed}."
 
     def describe_range(self, bounds: Range) -> str:
+        """Such as "60 to 79 years"."""
         return f"{bounds[0]:.10g} to {bounds[1]:.10g}" + (f" {self.unit}" if self.unit else "")
 
     def encode(self, value: Value) -> float:

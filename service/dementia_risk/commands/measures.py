@@ -39,5 +39,6 @@ def measures(source: Path, probes: Path | None, output: Path) -> None:
 
 
 def check_output(output: Path, *sources: Path | None) -> None:
+    """Refuses an output that is not safe to write."""
     if output.suffix.lower() != ".csv" or output.resolve() in [path.resolve() for path in sources if path]:
         raise click.UsageError("-o must end in .csv, and must not be one of the files read.")

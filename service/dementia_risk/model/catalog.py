@@ -20,6 +20,7 @@ _RESTORE = "Restore the folder from its source, or train the model again."
 
 
 def bundled_dir() -> Path:
+    """The folder of the model folders that come with the package."""
     return Path(str(resources.files("dementia_models")))
 
 

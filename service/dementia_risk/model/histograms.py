@@ -20,7 +20,9 @@ def bin_counts(edges: Sequence[float], values: NDArray[np.float64]) -> NDArray[n
 
 def bin_labels(histogram: Histogram, rule: Input | None) -> list[str]:
     """A name for each count of `bin_counts`. Without a rule, the histogram is of risks."""
-    names = rule.values or ("no", "yes") * (rule.type == "boolean") if rule else ()
+    names: tuple[str, ...] = ()
+    if rule:
+        names = ("no", "yes") if rule.type == "boolean" else rule.values
     if len(names) == len(histogram.edges) + 1:
         return [*names, "missing"]
     edges = [f"{edge:.6g}" if rule else f"{edge * 100:.6g}%" for edge in histogram.edges]

@@ -69,4 +69,5 @@ class RowFindings(NamedTuple):
         return RowFindings(kept.distinct, kept.by_patient[self.by_patient])
 
     def by_row(self) -> list[Findings]:
+        """Each patient's findings, in order."""
         return [self.distinct[position] for position in self.by_patient.tolist()]

@@ -33,6 +33,7 @@ def wanted_headers(rules: Iterable[Input], mapped: ColumnMap) -> list[str]:
 
 
 def find_id(headers: Collection[str], mapped: ColumnMap) -> str | None:
+    """The header of the column that identifies patients, or None if there is none."""
     if "id" in mapped:
         return _mapped_header("id", mapped, headers)
     return next((header for name in ID_NAMES for header in match_headers([name], headers).values()), None)
@@ -60,6 +61,7 @@ def find_columns(rules: Collection[Input], sample: pl.DataFrame, mapped: ColumnM
 
 
 def check_mapped_names(rules: Iterable[Input], mapped: ColumnMap) -> None:
+    """Refuses a column that is mapped to no known input."""
     known = dict.fromkeys(["id", *(rule.name for rule in rules)])
     if unknown := [name for name in mapped if name not in known]:
         raise DataError(f"A column is mapped to {unknown[0]}, but the inputs are {', '.join(known)}.")

@@ -21,6 +21,7 @@ _NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
 def write_csv(batches: Iterable[pl.DataFrame], stream: BinaryIO, separator: str = ",") -> None:
+    """Writes the batches under one header, with no text that a spreadsheet would run."""
     for count, batch in enumerate(batches):
         if inert := [_inert(column) for column in batch if _may_hold_formula(column)]:
             batch = batch.with_columns(inert)
@@ -42,11 +43,13 @@ def _inert(texts: pl.Series) -> pl.Series:
 
 
 def write_json_lines(batches: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
+    """Writes one JSON object for each row."""
     for batch in batches:
         _with_text_ids(batch).write_ndjson(stream)
 
 
 def write_parquet(batches: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
+    """Writes the batches as one Parquet file, without holding them all."""
     batches = iter(batches)
     first = next(batches)
     failures: list[Exception] = []
@@ -104,6 +107,7 @@ def _with_text_ids(batch: pl.DataFrame) -> pl.DataFrame:
 
 
 def gzipped(stream: BinaryIO) -> BinaryIO:
+    """A stream that compresses into the given one."""
     return cast(BinaryIO, igzip.IGzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0))
 
 

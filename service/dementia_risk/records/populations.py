@@ -46,6 +46,7 @@ class ChartPopulation:
         self.notes = charts.notes
 
     def batches(self, *, keep_codes: bool = False) -> Iterator[ChartBatch]:
+        """The patients, some at a time. `keep_codes` keeps every record's codes, for sequence models."""
         timelines = self._charts.timelines(keep_codes)
         some = list(islice(timelines, PATIENTS_PER_BATCH))
         if not some:
@@ -66,6 +67,7 @@ def open_population(
 
 
 def open_omop(source: str | os.PathLike[str]) -> AbstractContextManager[OmopSource]:
+    """Opens OMOP tables from a folder, a zip or a database URL."""
     charts = _recognise(os.fspath(source))
     if not isinstance(charts, OmopData):
         raise DataError(

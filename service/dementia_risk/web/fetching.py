@@ -41,6 +41,7 @@ class Fetcher:
         return asyncio.run(within_client())
 
     async def get(self, address: str, accept: str) -> bytes:
+        """The body at an address under an allowed server, or else `FetchFailed`."""
         try:
             async with asyncio.timeout_at(self._deadline):
                 return await self._follow(httpx.URL(self.home).join(address), accept)

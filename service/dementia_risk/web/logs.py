@@ -16,10 +16,12 @@ _STANDARD_OUTPUT = 1
 
 
 def request_id(offered: str | None) -> str:
+    """The caller's own id if it is safe to log, or else a new one."""
     return offered if offered and _OPAQUE_ID.fullmatch(offered) else random.randbytes(16).hex()
 
 
 def write(event: str, **fields: Any) -> None:
+    """Writes one JSON line."""
     line = msgspec.json.encode({"time": datetime.now(UTC), "event": event, **fields})
     # One write keeps workers' lines whole. A full disk or a closed pipe must not cost a clinician an answer.
     with contextlib.suppress(OSError):

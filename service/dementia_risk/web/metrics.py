@@ -53,6 +53,7 @@ def _series(metric: Any, *labels: object) -> Any:
 
 
 def count_request(route: str, status: int, seconds: float) -> None:
+    """Counts an answered request, and its duration."""
     _series(REQUESTS, route, status).inc()
     _series(DURATION, route).observe(seconds)
 
@@ -99,5 +100,6 @@ class _TrainingShares(Collector):
 
 
 def exposition(models: Iterable[Model]) -> bytes:
+    """Every metric, in Prometheus's text format."""
     counted = MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else _registry
     return generate_latest(counted) + generate_latest(_TrainingShares(models))

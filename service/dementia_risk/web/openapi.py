@@ -50,6 +50,7 @@ _OF_ANY_BODY = (400, 408, 413, 415)
 
 
 def as_yaml(models: Collection[Model]) -> str:
+    """The description of a service that has these models, as YAML."""
     # Through JSON, which leaves no shared objects for YAML to write as anchors.
     return yaml.safe_dump(
         json.loads(json.dumps(describe(models))), sort_keys=False, allow_unicode=True, width=110

@@ -31,6 +31,7 @@ class Binning(NamedTuple):
 
 
 def binnings(manifest: Manifest) -> list[Binning]:
+    """The bins of a model's inputs, and of its risk."""
     inputs = [
         Binning(rule.name, rule.distribution, bin_labels(rule.distribution, rule))
         for rule in manifest.inputs

@@ -74,6 +74,7 @@ def _observation_codes(models: list[Model]) -> list[str]:
 
 
 def resource_type(template: str) -> str:
+    """The FHIR type that a prefetch template asks for."""
     return re.split(r"[/?]", template)[0]
 
 
@@ -114,6 +115,7 @@ class Search:
         self._total = 0
 
     def add(self, document: bytes | msgspec.Raw) -> None:
+        """Takes one page of the answer, and notes whether the search is now whole."""
         try:
             page = msgspec.json.decode(document, type=_Page)
         except ValueError:
@@ -137,6 +139,7 @@ class Search:
             self.gap = None
 
     async def finish(self, fetcher: "Fetcher") -> None:
+        """Fetches the pages that are still missing."""
         from dementia_risk.web.fetching import FetchFailed
 
         try:
@@ -153,6 +156,7 @@ class Search:
 def from_prefetch(
     chosen: Mapping[str, str], prefetch: Mapping[str, msgspec.Raw], patient_id: str
 ) -> dict[str, Search]:
+    """A search for each template, holding whatever the EHR prefetched for it."""
     searches = {key: Search(template, patient_id) for key, template in chosen.items()}
     for key in searches.keys() & prefetch.keys():
         if prefetch[key] == msgspec.Raw(b"null"):
@@ -163,6 +167,7 @@ def from_prefetch(
 
 
 def fetch_gaps(searches: Iterable[Search], fetcher: "Fetcher") -> None:
+    """Finishes every search that is not whole, side by side."""
     fetcher.run(lambda: asyncio.gather(*(search.finish(fetcher) for search in searches if search.gap)))
 
 

@@ -80,12 +80,15 @@ class Problem(Exception):
 
 
 def refusal(code: str, errors: Sequence[InputError], **context: Any) -> Problem:
+    """The problem for a record that gets no number, with its errors."""
     return Problem(code, " ".join(error["message"] for error in errors), errors=errors, **context)
 
 
 def invalid(name: str, message: str) -> Problem:
+    """The problem for one invalid member or parameter."""
     return refusal("invalid", [{"input": name, "message": message}])
 
 
 def overloaded() -> Problem:
+    """The problem for a full queue."""
     return Problem("overloaded", "The service is at its limit. Try again shortly.")

@@ -20,6 +20,7 @@ _OPEN_BLUEPRINTS = ("health", "dashboard")
 
 
 def register(app: Flask) -> None:
+    """Adds these hooks and error handlers to an app."""
     app.before_request(_admit)
     app.after_request(_finish)
     app.register_error_handler(Problem, _answer_problem)

@@ -11,4 +11,5 @@ PROBLEM_JSON = "application/problem+json"
 
 
 def json_response(document: Any, content_type: str = JSON) -> Response:
+    """A response that holds the document as JSON."""
     return Response(msgspec.json.encode(document), content_type=content_type)

@@ -44,6 +44,7 @@ class RecordId(fields.Field[str | int]):
 
 
 def is_record_id(value: Any) -> bool:
+    """Whether a value can serve as an id, and be repeated in the answer."""
     if type(value) is str:
         # JSON can spell half a surrogate pair, which an answer in UTF-8 could not repeat.
         return len(value) <= limits.ID_CHARACTERS and value == value.encode(errors="replace").decode()
@@ -215,6 +216,7 @@ def load_cds_hooks(schema: Schema, document: Any) -> dict[str, Any]:
 
 
 def not_cds_hooks(reason: str) -> Problem:
+    """The problem for a body that CDS Hooks does not define."""
     return Problem("malformed", f"The body is not what CDS Hooks 2.0 sends here: {reason}")
 
 

@@ -77,10 +77,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return bool(self.api_keys or self.cds_issuers or self.oauth_issuer)
 
     def public(self, path: str) -> str:
+        """The address at which the EHR reaches one of our paths."""
         return self.public_url.rstrip("/") + path
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host name or address is this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -65,6 +65,7 @@ class SequenceChecks(InputChecks):
         return checked._replace(findings=findings, histories=histories)
 
     def check_columns(self, *_: object) -> NoReturn:
+        """Refuses, since a table holds no events."""
         raise DataError(f"{self.owner}: {NOT_FOR_TABLES}")
 
     def read(self, records: Records, as_of: int, *, is_now: bool = False) -> Read:

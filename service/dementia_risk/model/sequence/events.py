@@ -36,6 +36,7 @@ CodedEvents = Annotated[list[CodedEvent], msgspec.Meta(max_length=MOST_EVENTS)]
 
 
 def day_number(date: datetime.date) -> int:
+    """The days from 1970-01-01 to a date."""
     return date.toordinal() - _EPOCH
 
 

@@ -45,6 +45,7 @@ class Records(NamedTuple):
     visit_start: Ints
 
     def take(self, rows: NDArray | slice) -> "Records":
+        """The records in these rows."""
         return Records(*(column[rows] for column in self))
 
 
@@ -109,6 +110,7 @@ class Visits:
         return end - first
 
     def windows(self, person: Ints, as_of: Ints) -> Windows:
+        """What was known of each of these people on their day `as_of`."""
         first, end, anchor = self._spans(person, as_of)
         first = np.maximum(first, end - self._rules.most_visits)
         row, visits = spread(first, end)

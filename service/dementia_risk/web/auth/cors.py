@@ -12,6 +12,8 @@ _PREFLIGHT_HEADERS = {
 
 
 def allow(app: Flask, origins: Collection[str]) -> None:
+    """Lets pages from these origins call the app."""
+
     @app.before_request
     def answer_preflight() -> Response | None:
         if request.method == "OPTIONS" and request.origin in origins:

@@ -48,6 +48,7 @@ class KeySet:
             raise SettingsError(f"{PREFIX}{setting}: {source} is not a JWKS file ({error}).") from error
 
     def key(self, key_id: str | None) -> jwt.PyJWK | None:
+        """The signing key of this id, or None if the set has none."""
         return self._keys.get(key_id)
 
     def is_due(self, key_id: str | None) -> bool:
@@ -86,6 +87,7 @@ class SpentIds:
         self._swept_at = 0.0
 
     def spend(self, issuer: str, token_id: str, expires: float) -> bool:
+        """Marks a single-use token as used. False if it already was."""
         self._sweep()
         marker = self._folder / hashlib.sha256(ascii((issuer, token_id)).encode()).hexdigest()
         try:
@@ -119,6 +121,7 @@ class Tokens:
             self._spent = SpentIds(scratch)
 
     def key_set_to_refresh(self, token: str) -> KeySet | None:
+        """The key set that must be fetched before this token can be checked, if any."""
         with contextlib.suppress(*_BAD_TOKEN):  # `caller` refuses it
             header, issuer = _unverified(token)
             for key_set in (self._ehrs.get(issuer), self._oauth.get(issuer)):

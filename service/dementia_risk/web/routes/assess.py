@@ -63,6 +63,7 @@ class _Parameters(msgspec.Struct):
 @blueprint.post("/v1/assess")
 @slow()
 def assess_patient() -> Response:
+    """Takes inputs, a Bundle or both, and gives the summary, the advice and each model's result."""
     body = _read_body()
     models, as_of, complete = _options()
     inputs, bundle = _inputs_and_bundle(body)
@@ -92,6 +93,7 @@ def assess_patient() -> Response:
 @blueprint.post("/fhir/RiskAssessment/$assess")
 @slow()
 def assess_operation() -> Response:
+    """Takes a chart, and gives a Bundle with an entry for each model."""
     body = _read_body()
     kind = _outline(body).resource_type
     given: list[tuple[str, str]] = []

@@ -40,6 +40,7 @@ _MEMBERS_READ = {
 
 
 def check_settings(settings: Settings, models: Mapping[str, Model]) -> None:
+    """Refuses the hook's settings at start-up, so that no clinician's call meets the fault."""
     if unknown := [name for name in settings.card_models if name not in models]:
         raise SettingsError(
             f"{PREFIX}CARD_MODELS names {unknown[0]}, but the models are {', '.join(models)}."
@@ -52,6 +53,7 @@ def check_settings(settings: Settings, models: Mapping[str, Model]) -> None:
 
 @blueprint.get("")
 def discovery() -> Response:
+    """Describes the service and what it wants prefetched."""
     service = {
         "id": SERVICE_ID,
         "hook": "patient-view",
@@ -65,6 +67,7 @@ def discovery() -> Response:
 @blueprint.post(f"/{SERVICE_ID}")
 @slow()
 def patient_view() -> Response:
+    """Takes a hook call, and gives one card or none."""
     call = schemas.load_cds_hooks(_HOOK_CALL, _read_members(limits.UPLOAD_BYTES))
     # A patient or proxy must not meet this number alone in a portal. `userId` may be a full URL.
     if call["context"]["user_id"].rpartition("/")[0].rpartition("/")[2] not in _CLINICIANS:
@@ -88,6 +91,7 @@ def patient_view() -> Response:
 
 @blueprint.post(f"/{SERVICE_ID}/feedback")
 def feedback() -> Response:
+    """Counts what clinicians did with cards."""
     for item in schemas.load_cds_hooks(_FEEDBACK, _read_members(limits.RECORD_BYTES))["feedback"]:
         metrics.FEEDBACK.labels(item["outcome"], _reason_label(item["override_reason"])).inc()
     return json_response({})

@@ -13,6 +13,7 @@ blueprint = Blueprint("conformance", __name__)
 
 @blueprint.get("/fhir/metadata")
 def capabilities() -> Response:
+    """The CapabilityStatement."""
     operation = {"name": "assess", "definition": f"{CANONICAL}/OperationDefinition/assess"}
     statement = {
         "resourceType": "CapabilityStatement",
@@ -29,6 +30,7 @@ def capabilities() -> Response:
 
 @blueprint.get("/fhir/OperationDefinition/assess")
 def operation_definition() -> Response:
+    """The OperationDefinition of $assess."""
     query = []
     for name, field in AssessQuery().fields.items():
         kind = "boolean" if isinstance(field, fields.Boolean) else "string"

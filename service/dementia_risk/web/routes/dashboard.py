@@ -24,6 +24,7 @@ _REPORT_POLICY = (
 
 @blueprint.get("/")
 def page() -> Response:
+    """The dashboard's one page."""
     return _page(callable_origins="", framing_origins="'none'")
 
 
@@ -37,6 +38,7 @@ def launch() -> Response:
 
 @blueprint.get("/dashboard/settings.json")
 def page_settings() -> Response:
+    """The settings that the page needs before anyone has signed in."""
     service = current_service()
     settings = service.settings
     searches = [
@@ -63,6 +65,7 @@ def report_window() -> Response:
 
 @blueprint.get("/dashboard/<path:name>")
 def file(name: str) -> Response:
+    """One of the dashboard's static files."""
     return send_from_directory(FILES, name)
 
 

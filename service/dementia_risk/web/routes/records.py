@@ -31,6 +31,7 @@ class Record(NamedTuple):
 
 
 def read_record(model: Model, document: Any) -> Record:
+    """One record of a body, with any faults in its wrapping."""
     members, errors = schemas.check_body(_RECORD, document)
     inputs = members.get("inputs")
     return Record(members.get("id"), inputs, errors + repeated_input_errors(inputs, [model]))

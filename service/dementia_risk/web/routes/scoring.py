@@ -30,6 +30,7 @@ _BATCH_QUERY = schemas.BatchQuery()
 
 @blueprint.get("")
 def list_models() -> Response:
+    """Every model's manifest, and the inputs that every assessment takes."""
     models = tuple(current_service().models.values())
     manifests = [model.manifest for model in models]
     return json_response({"models": manifests, "patient_inputs": checks_on_the_patient(models).rules})
@@ -37,11 +38,13 @@ def list_models() -> Response:
 
 @blueprint.get("/<model_id>")
 def describe(model_id: str) -> Response:
+    """One model's manifest."""
     return json_response(_use_model(model_id).manifest)
 
 
 @blueprint.get("/<model_id>/report")
 def report(model_id: str) -> Response:
+    """One model's validation report."""
     _use_model(model_id)
     reports = current_service().reports
     if model_id not in reports:
@@ -56,6 +59,7 @@ def _reads_timelines(service: Service, model_id: str) -> bool:
 @blueprint.post("/<model_id>/score")
 @slow(when=_reads_timelines)
 def score(model_id: str) -> Response:
+    """Takes one record, and gives its result or a 422."""
     model = _use_model(model_id)
     body = bodies.read(limits.UPLOAD_BYTES if model.checks.coded_domains else limits.RECORD_BYTES)
     (result,) = score_records(model, [read_record(model, bodies.parse(body))])
@@ -73,6 +77,7 @@ def score(model_id: str) -> Response:
 @blueprint.post("/<model_id>/batch")
 @slow()
 def batch(model_id: str) -> Response:
+    """Takes records or a file, and gives a result for each."""
     model = _use_model(model_id)
     body = bodies.read(limits.UPLOAD_BYTES)
     if _is_file(request.mimetype):

@@ -55,6 +55,7 @@ class Release(NamedTuple):
 
 
 def run(options: Options) -> None:
+    """Serves until the master process is stopped."""
     settings = Settings.from_environment()
     require_authentication(options.host, settings)
     server = _Server(options, settings)
@@ -64,6 +65,7 @@ def run(options: Options) -> None:
 
 
 def require_authentication(host: str, settings: Settings) -> None:
+    """Refuses to listen beyond this machine without any credentials configured."""
     if not is_loopback(host) and not settings.authenticates:
         raise SettingsError(
             f"Anyone who can reach {host or 'this machine'} could use the service. Set {PREFIX}API_KEYS "
@@ -139,6 +141,7 @@ class _Worker(UvicornWorker):
     }
 
     def run(self) -> None:
+        """Serves until the master process is stopped."""
         release: Release = self.app.release
         if tls := release.tls:
             self.config.ssl_context_factory = lambda *_: tls
