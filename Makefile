@@ -29,6 +29,9 @@ models: $(VENV)/.dev
 		$(TRAIN) training/recipes/$$id.yaml --data $(DATA)/cohorts/paquid_2561/paquid_2561.csv \
 			-o models/$$id || exit; done
 	mkdir -p build
+	$(BIN)/python training/recipes/french_cohorts.py $(DATA)/cohorts/paquid_1000/paquid_1000.csv \
+		$(DATA)/cohorts/three_city_500/three_city_500.csv build/french.csv
+	$(TRAIN) training/recipes/age-sex.yaml --data build/french.csv -o models/age-sex
 	$(BIN)/python training/recipes/nhanes_screen.py $(DATA)/cohorts/nhanes_2011_2014/nhanes_2011_2014.csv build/nhanes.csv
 	$(TRAIN) training/recipes/nhanes-screen.yaml --data build/nhanes.csv -o models/nhanes-screen
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dementia_risk import load
 from dementia_risk.assessment.interpretation import LEVELS, interpret
-from dementia_risk.model.manifest import CalibrationCurve
+from dementia_risk.model.manifest import AgeRate, CalibrationCurve
 
 
 def around(edges):
@@ -48,7 +48,8 @@ def test_evidence_lies_on_the_curve(points, stepped):
 def test_bands_and_warnings_change_exactly_at_their_edges(withheld_from, may_reassure):
     manifest = load("paquid-5y").manifest
     bands = replace(manifest.bands, low_withheld_from_age=withheld_from)
-    manifest = replace(manifest, bands=bands)
+    rates = [AgeRate(from_age=age, ages=f"from {age}", observed=0.05, low=0, high=0.1) for age in (65, 75)]
+    manifest = replace(manifest, bands=bands, age_rates=tuple(rates))
     lowest, *_, highest = manifest.calibration.predicted
     ages = around([70, 77.5, *(rate.from_age for rate in manifest.age_rates[1:])])
     for risk in [0, 1, *around([bands.raised.risk, bands.high.risk, lowest, highest])]:

@@ -14,8 +14,9 @@ def with_interval(value, low, high):
 
 def trained_rows():
     for model in open_models().values():
-        validation, raised = model.manifest.validation, model.manifest.bands.raised
+        validation = model.manifest.validation
         if validation.level == "internal":
+            raised = model.manifest.bands.raised
             metrics = (validation.metrics[name] for name in ("auc", "calibration_slope"))
             shares = (raised.share_flagged, raised.sensitivity, raised.positive_predictive_value)
             cells = [f"`{model.manifest.id}`", f"{validation.people:,}", str(validation.events)]

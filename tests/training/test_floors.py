@@ -19,6 +19,7 @@ FLOORS = [
     "cohort",
     "preprocessing",
     "export",
+    "composition",
     "learners",
     "fitting",
     "report",

@@ -10,6 +10,7 @@ from dementia_training.export.evidence import with_bands
 from dementia_training.export.published import build_published
 from dementia_training.recipe import Recipe
 from dementia_training.report import Run
+from dementia_training.runs.composed_training import run_composed
 from dementia_training.runs.sequence_training import SequenceTraining
 from dementia_training.runs.steps import Trained, table_path, write_run
 from dementia_training.runs.table_training import TableTraining
@@ -23,6 +24,12 @@ def train(recipe: Recipe, data: str | Path | None, output: Path, *, study: bool 
     published weights, None. A `study` skips the export gates and writes only the report. A refused export
     also writes only the report, and the result's `run.refusals` says why.
     """
+    if recipe.composed:
+        if study:
+            raise RecipeError(f"{recipe.id} is composed from rates, and always writes a model. Drop --study.")
+        with threadpool_limits(1):
+            run, graph = run_composed(recipe, recipe.composed, table_path(data) if data else None)
+        return write_run(run, graph, output)
     if recipe.published:
         if data or study:
             raise RecipeError(f"{recipe.id} holds published weights. To test it on data, use `validate`.")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from ruamel.yaml import YAML, YAMLError
 
 from dementia_training.errors import RecipeError
@@ -31,7 +32,8 @@ def read_recipe(path: Path) -> Recipe:
     # The YAML reader lets Python's own errors through, as for the date 2021-02-30.
     except (OSError, YAMLError, ValueError, TypeError, RecursionError) as error:
         raise RecipeError(f"Cannot read the recipe {path}: {error}") from error
-    return _convert(content, Recipe, str(path))
+    recipe = _convert(content, Recipe, str(path))
+    return replace(recipe, composed=recipe.composed.beside(Path(path))) if recipe.composed else recipe
 
 
 def _entries(content: Any, key: str) -> dict[str, Any]:

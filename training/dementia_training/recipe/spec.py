@@ -19,6 +19,7 @@ from dementia_risk.model.manifest import (
     Validation,
 )
 from dementia_risk.strict_struct import StrictStruct
+from dementia_training.recipe.composed import ComposedSpec
 from dementia_training.recipe.inputs import (
     Codes,
     Condition,
@@ -180,6 +181,7 @@ class Recipe(StrictStruct, frozen=True, kw_only=True):
     subgroups: tuple[str, ...] = ()
     allow: Allowances = Allowances()
     published: PublishedScore | None = None
+    composed: ComposedSpec | None = None
     omop: OmopSpec | None = None
     bands: Bands | None = None
     age_rates: tuple[AgeRate, ...] = ()

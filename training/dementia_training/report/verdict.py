@@ -66,7 +66,8 @@ def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
     if run.refusals:
         return "failed", "Not fit to serve. The export was refused, and no model was written."
     if not run.evaluation:
-        return "caution", "A published score, not tested here. Validate it on your own patients before use."
+        what = "Population rates" if run.manifest and run.manifest.population_average else "A published score"
+        return "caution", f"{what}, not tested here. Validate it on your own patients before use."
     if not run.manifest:
         return "failed" if failed else "open", f"A study: no model was written. {checks}"
     if failed:

@@ -128,8 +128,9 @@ def _entry(name: str, source: Recipe | Model, study: Recipe) -> Entry:
         if source.manifest.outcome.kind != study.outcome.kind:
             raise RecipeError(f"{name} and the recipe differ in the `kind` of outcome. Leave {name} out.")
         return Entry(study, source)
-    if source.published:
-        raise RecipeError(f"{name} holds published weights. Name its model folder or bundled id instead.")
+    if source.published or source.composed:
+        holds = "published weights" if source.published else "population rates"
+        raise RecipeError(f"{name} holds {holds}. Name its model folder or bundled id instead.")
     source = replace(source, outcome=replace(source.outcome, description=study.outcome.description))
     for key in ("outcome", "person", "weight", "prevalence"):
         if getattr(source, key) != getattr(study, key):
