@@ -89,7 +89,7 @@ def test_the_average_is_that_of_age_and_sex(name):
 def test_contributions_are_shapley_values(name, age, sex, scores):
     model = MODELS[name]
     count = len(model.predictors)
-    patient, reference = np.array([age, sex, *scores])[:count], np.array([75, np.nan, 27, 27])[:count]
+    patient, reference = np.array([age, sex, *scores])[:count], np.array([75, np.nan, 27, 26])[:count]
     expected = np.zeros(count)
     for order in itertools.permutations(range(count)):
         rows = np.array(

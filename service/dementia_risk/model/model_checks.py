@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dementia_risk.clinical.checks import Check, is_missing, when_equal, when_missing, when_outside
 from dementia_risk.clinical.findings import finding
-from dementia_risk.clinical.inputs import Input
+from dementia_risk.clinical.inputs import Input, Range
 from dementia_risk.model.manifest import Manifest
 
 
@@ -15,18 +15,21 @@ def support_checks(inputs: Sequence[Input]) -> list[Check]:
     checks = []
     for rule in inputs:
         if rule.supported:
-            low, high = rule.supported
-            if rule.completed_years:
-                high = math.nextafter(math.floor(high) + 1, 0)
             found = finding("out_of_range", rule, bounds=rule.describe_range(rule.supported))
-            checks.append(when_outside(rule.name, low, high, found))
+            checks.append(when_outside(rule.name, *_included(rule, rule.supported), found))
         if rule.trained:
             found = finding("beyond_training", rule, bounds=rule.describe_range(rule.trained))
-            checks.append(when_outside(rule.name, *rule.trained, found))
+            checks.append(when_outside(rule.name, *_included(rule, rule.trained), found))
         for value in rule.unseen:
             found = finding("unseen_value", rule, value=json.dumps(value))
             checks.append(when_equal(rule.name, rule.encode(value), found))
     return checks
+
+
+def _included(rule: Input, bounds: Range) -> Range:
+    """Ages up to 79 include a patient of 79.9."""
+    low, high = bounds
+    return low, math.nextafter(math.floor(high) + 1, 0) if rule.completed_years else high
 
 
 def absence_checks(manifest: Manifest) -> list[Check]:

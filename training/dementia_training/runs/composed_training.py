@@ -240,7 +240,6 @@ def _probe_rows(rules: list[Input]) -> Floats:
     """Every age and sex, with test scores from all over their ranges."""
     ages, sexes = np.meshgrid(np.arange(FIRST_AGE, LAST_AGE + 3, 0.5), [0, 1, np.nan])
     random = np.random.default_rng(0)
-    scores = [
-        random.uniform(*(rule.supported or rule.valid or (0, 100)), ages.size).round() for rule in rules[2:]
-    ]
+    ranges = [rule.supported or rule.valid or (0, 100) for rule in rules[2:]]
+    scores = [random.uniform(low, high, ages.size).round() for low, high in ranges]
     return np.column_stack([ages.ravel(), sexes.ravel(), *scores])
