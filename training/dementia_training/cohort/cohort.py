@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate, compress
 from typing import NamedTuple, Protocol, Self
 
@@ -10,11 +11,15 @@ from numpy.typing import NDArray
 
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
-from dementia_training.cohort.weights import censoring_weights, prevalence_weights
+from dementia_training.cohort.drop_out import Covariates, DropOut, fit_drop_out
+from dementia_training.cohort.weights import prevalence_weights
 from dementia_training.evaluation import Predictions
 from dementia_training.recipe.spec import OutcomeKind
 
 Rows = NDArray[np.intp]
+
+# The steps of a fold ask in turn for the weights of the same few sets of rows.
+_REMEMBERED_DROP_OUTS = 6
 
 
 class Step(NamedTuple):
@@ -80,6 +85,9 @@ class Cohort:
     # 0 for someone censored before the horizon, who then has no weight.
     outcome: Floats
     follow_up: FollowUp | None = None
+    # What drop-out may depend on. It outlasts a change of `inputs`, so that a model and its baselines are
+    # judged under the same weights.
+    drop_out_covariates: Covariates | None = None
     survey_weight: Floats
     prevalence: float | None = None
     person: Rows
@@ -109,6 +117,7 @@ class Cohort:
             blocks=[block.subset(rows) for block in self.blocks],
             outcome=self.outcome[rows],
             follow_up=self.follow_up and self.follow_up.subset(rows),
+            drop_out_covariates=self.drop_out_covariates and self.drop_out_covariates.subset(rows),
             survey_weight=self.survey_weight[rows] / self.survey_weight[rows].mean(),
             person=np.unique(self.person[rows], return_inverse=True)[1],
             table_rows=None if self.table_rows is None else self.table_rows[rows],
@@ -146,12 +155,34 @@ class Cohort:
     def count_people(self, rows: Rows | NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(np.bincount(self.person[rows])))
 
+    def drop_out(self, rows: Rows) -> DropOut:
+        """The censoring weights of these rows, estimated from them alone. The cohort needs a `follow_up`."""
+        assert self.follow_up
+        key = rows.tobytes()
+        if (fitted := self._drop_outs.get(key)) is None:
+            follow_up = self.follow_up.subset(rows)
+            covariates = self.drop_out_covariates or Covariates.of(None, [], len(self.outcome))
+            fitted = fit_drop_out(
+                follow_up.years,
+                follow_up.censored,
+                follow_up.horizon_years,
+                self.survey_weight[rows],
+                covariates.subset(rows),
+            )
+            if len(self._drop_outs) >= _REMEMBERED_DROP_OUTS:
+                self._drop_outs.clear()
+            self._drop_outs[key] = fitted
+        return fitted
+
+    @cached_property
+    def _drop_outs(self) -> dict[bytes, DropOut]:
+        return {}
+
     def weights(self, rows: Rows) -> Weights:
         """The weights of these rows, estimated from them alone."""
         survey = learning = self.survey_weight[rows]
         if self.follow_up:
-            years, censored, horizon_years = self.follow_up
-            learning = survey * censoring_weights(years[rows], censored[rows], horizon_years, survey)
+            learning = survey * self.drop_out(rows).weights
         if self.prevalence is None:
             return Weights(learning, learning, survey)
         correction = prevalence_weights(self.outcome[rows], learning, self.prevalence)
@@ -167,6 +198,7 @@ class Cohort:
             weight=weights.outcome,
             population_weight=weights.population,
             person=np.unique(self.person[rows], return_inverse=True)[1],
+            censoring_method=self.drop_out(rows).method if self.follow_up else None,
             case_control=self.prevalence is not None,
             interval=interval,
             subgroups={grouping: labels[rows] for grouping, labels in self.subgroups.items()},

@@ -10,17 +10,16 @@ from dementia_risk.model.manifest import Manifest
 from dementia_training.cohort import groups
 from dementia_training.cohort.cohort import Cohort, Rows
 from dementia_training.cohort.columns import Columns
+from dementia_training.cohort.drop_out import Covariates
 from dementia_training.cohort.exclusions import describe_flow, select_rows
 from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of_model, read_input
 from dementia_training.cohort.joining import read_joined
 from dementia_training.cohort.outcomes import read_outcome
+from dementia_training.cohort.weights import LARGEST_CENSORING_WEIGHT, censoring_weights
 from dementia_training.errors import CohortError, some_of
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import FEWEST_LACKING, fitted_rule, signs_to_add
 from dementia_training.recipe.inputs import is_pattern
-
-# Past this, a handful of people would stand for everyone who was lost.
-LARGEST_CENSORING_WEIGHT = 20
 
 
 def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | None = None) -> Cohort:
@@ -78,6 +77,7 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         blocks=joined.blocks,
         outcome=outcome,
         follow_up=follow_up,
+        drop_out_covariates=_drop_out_covariates(read, demographics, len(frame)) if follow_up else None,
         survey_weight=survey_weight,
         prevalence=recipe.prevalence,
         person=np.unique(person, return_inverse=True)[1],
@@ -91,6 +91,8 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         leaks=leaks,
     ).subset(np.flatnonzero(kept))
     _check_outcomes(cohort, recipe)
+    if follow_up:
+        cohort.notes.extend(cohort.drop_out(cohort.rows).cautions)
     if flattering := [name for name, modality in recipe.modalities.items() if modality.in_diagnosis]:
         cohort.notes.append(
             f"The inputs of {', '.join(flattering)} went into the diagnosis, so they flatter the result."
@@ -98,6 +100,12 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
     if model is None:
         _fit_rules(cohort, recipe, declared, {name: values[kept] for name, (_, values) in read.items()})
     return cohort
+
+
+def _drop_out_covariates(read: groups.Read, demographics: groups.Read, rows: int) -> Covariates:
+    """Every input that was read, with age and sex even where the model does not take them."""
+    inputs = {rule.name: (rule, values) for rule, values in (*demographics.values(), *read.values())}
+    return Covariates.of(demographics["age"][1] if "age" in demographics else None, inputs.values(), rows)
 
 
 def _excluding_columns(frame: pl.DataFrame, recipe: Recipe, declared: list[Declared]) -> groups.Read:
@@ -129,8 +137,11 @@ def check_follow_up(cohort: Cohort, rows: Rows | None = None, who: str = "people
     """Raise `CohortError` where too few of these rows were followed to the horizon."""
     if follow_up := cohort.follow_up:
         rows = cohort.rows if rows is None else rows
-        longest = follow_up.years[rows].max()
-        largest_weight = (cohort.weights(rows).learning / cohort.survey_weight[rows]).max()
+        years, censored = follow_up.years[rows], follow_up.censored[rows]
+        longest = years.max()
+        largest_weight = censoring_weights(
+            years, censored, follow_up.horizon_years, cohort.survey_weight[rows]
+        ).max()
         if longest < follow_up.horizon_years or largest_weight > LARGEST_CENSORING_WEIGHT:
             raise CohortError(
                 f"Fewer than 1 in {LARGEST_CENSORING_WEIGHT} {who} were followed for "

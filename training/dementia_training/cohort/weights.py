@@ -5,6 +5,9 @@ from numpy.typing import NDArray
 
 from dementia_risk.model.graph import Floats
 
+# Past this, a handful of people would stand for everyone who was lost.
+LARGEST_CENSORING_WEIGHT = 20
+
 
 def censoring_weights(
     years: Floats, censored: NDArray[np.bool_], horizon_years: float, weight: Floats

@@ -24,6 +24,8 @@ class Predictions:
     population_weight: Floats
     # Codes from 0; intervals resample people, not rows.
     person: NDArray[np.intp]
+    # Sentences on how the censoring weights were found, where the outcome has follow-up.
+    censoring_method: str | None = None
     # Cases and controls were sampled apart, so the prevalence is stated and has no sampling error.
     case_control: bool = False
     # [repeats, rows, 2]: the conformal interval of a continuous estimate.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, Decimal
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,9 @@ from dementia_training.recipe.spec import Recipe
 
 # An input is optional only where validation covered at least this many people who lacked it.
 FEWEST_LACKING = 20
-# Beyond the training range by this share of its width, a prediction is a guess.
-EXTRAPOLATION_SHARE = 0.25
+# Outside the training range a value is scored with a warning. Further out than this many of the range's
+# widths it is probably in another unit, and is not supported.
+FARTHEST_WIDTHS = 3
 # No bin of a published histogram is built around fewer rows.
 FEWEST_PER_BIN = 20
 _SIGNS = ("memory_complaint", "moca", "mmse")
@@ -78,12 +80,10 @@ def fitted_rule(rule: Input, spec: InputSpec, values: Floats, weight: Floats, pe
     rule = _with_shared_meaning(rule, spec, values[~lacking])
     if lacking.all():
         return rule
+    if rule.is_numeric and not spec.cap:
+        rule = _with_ranges(rule, spec, values[~lacking])
     if rule.role == "predictor":
         rule = replace(rule, optional=rule.optional and len(np.unique(person[lacking])) >= FEWEST_LACKING)
-        if rule.is_numeric and not (rule.supported or spec.cap):
-            rule = replace(
-                rule, supported=(_supported_logs if spec.log else _supported)(rule, values[~lacking])
-            )
         if not rule.is_numeric:
             seen = set(np.unique(values).tolist())
             answers: Sequence[Value] = rule.values or (False, True)
@@ -122,24 +122,45 @@ def _with_shared_meaning(rule: Input, spec: InputSpec, given: Floats) -> Input:
     )
 
 
-def _supported(rule: Input, given: Floats) -> Range | None:
-    margin = EXTRAPOLATION_SHARE * np.ptp(given)
-    # Rounded outwards, so that the range gives away no patient's own value.
-    digits = 0 if rule.type == "integer" or not margin else -math.floor(math.log10(margin))
-    step = 10.0**-digits
-    low = round(math.floor((given.min() - margin) / step) * step, digits)
-    high = round(math.ceil((given.max() + margin) / step) * step, digits)
-    if rule.valid is None:
-        return low, high
-    narrowed = max(low, rule.valid[0]), min(high, rule.valid[1])
-    return None if narrowed == rule.valid else narrowed
+def _with_ranges(rule: Input, spec: InputSpec, given: Floats) -> Input:
+    """Adds the range that training saw, and the range that is supported unless the recipe states one."""
+    is_age = rule.completed_years or rule.name.lower() == "age"
+    if rule.role != "predictor" and not is_age:
+        return rule
+    if rule.completed_years:
+        trained: Range = math.floor(given.min()), math.floor(given.max())
+        supported = trained
+    else:
+        trained = _widened(rule, given, 0, on_logs=spec.log)
+        supported = trained if is_age else _widened(rule, given, FARTHEST_WIDTHS, on_logs=spec.log)
+    if not rule.supported and supported != rule.valid:
+        rule = replace(rule, supported=supported)
+    low, high = rule.supported or rule.valid or ANY_NUMBER
+    return rule if trained[0] <= low and high <= trained[1] else replace(rule, trained=trained)
 
 
-def _supported_logs(rule: Input, given: Floats) -> Range | None:
-    logs = _supported(Input(name=rule.name, type="number", label=""), np.log2(1 + given))
-    assert logs and rule.valid
-    low, high = np.clip(np.exp2(logs) - 1, *rule.valid).tolist()
-    return math.floor(low), math.ceil(high)
+def _widened(rule: Input, given: Floats, widths: float, *, on_logs: bool) -> Range:
+    """The range of the values and so many of its widths more each way, within what is valid."""
+    ends = np.array([given.min(), given.max()])
+    if on_logs:
+        logs = np.log2(1 + ends)
+        low, high = (np.exp2(logs + widths * np.ptp(logs) * np.array([-1, 1])) - 1) if widths else ends
+        # Each end is rounded by its own size, as they may be many powers of ten apart.
+        sizes = abs(low), abs(high)
+    else:
+        low, high = ends + widths * np.ptp(ends) * np.array([-1, 1])
+        sizes = np.ptp(ends) / 5, np.ptp(ends) / 5
+    # Rounded outwards, so that the range gives away no patient's own measurement.
+    least, most = rule.valid or ANY_NUMBER
+    return max(least, 0 - _rounded_up(rule, -low, sizes[0])), min(most, _rounded_up(rule, high, sizes[1]))
+
+
+def _rounded_up(rule: Input, value: float, size: float) -> float:
+    """Up to a multiple of the largest power of ten within `size`; for an integer, to a whole number."""
+    digits = -math.floor(math.log10(size)) if size else 0
+    if rule.type == "integer":
+        digits = min(digits, 0)
+    return float(Decimal(str(value)).scaleb(digits).to_integral_value(ROUND_CEILING).scaleb(-digits))
 
 
 def histogram(values: Floats, weight: Floats, edges: Floats | None = None, *, bins: int = 5) -> Histogram:

@@ -145,7 +145,7 @@ def _probast(evidence: Evidence) -> Answers:
     if predictions:
         handled = ["Intervals resample people."]
         if censored := int((predictions.weight == 0).sum()):
-            handled.append(f"Weights allow for {censored:,} censored rows, if drop-out is unrelated to risk.")
+            handled.append(f"Weights allow for {censored:,} censored rows: see Drop-out, above.")
         if predictions.case_control:
             handled.append("Cases and controls are weighted to the stated prevalence.")
         answers["4.6"] = (

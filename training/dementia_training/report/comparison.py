@@ -32,6 +32,7 @@ class Comparison:
     design: str
     flow: Sequence[Step]
     people: int
+    censoring_method: str | None = None
     standings: Sequence[Standing]
     baseline: str | None
     # The models that were applied as they are, and those of them that predict over another horizon.
@@ -175,6 +176,7 @@ def _methods(comparison: Comparison) -> Iterator[Block]:
             "Terms": comparison.data.terms,
             "Validation": f"Recipes were trained and tested on the same folds: {comparison.design}.",
             "People": f"{comparison.people:,}, each eligible for every model",
+            "Drop-out": comparison.censoring_method,
             "Method": "After the Alzheimer's disease DREAM challenge (Allen et al., Alzheimers Dement 2016).",
         }
     )

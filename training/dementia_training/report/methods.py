@@ -27,6 +27,7 @@ def model_and_people(evidence: Evidence) -> Iterator[Block]:
             "Data": run.data.source,
             "Terms": run.data.terms,
             "Validation": run.design,
+            "Drop-out": run.predictions.censoring_method if run.predictions else None,
             "People": _people(evidence),
             "Outcome rate": _rate(evidence.run),
             "Graph SHA-256": manifest.graph_sha256 if manifest else None,

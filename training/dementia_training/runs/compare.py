@@ -15,6 +15,7 @@ from dementia_risk.model.catalog import open_model
 from dementia_risk.model.model import Model
 from dementia_training.cohort import Cohort, read_cohort
 from dementia_training.cohort.cohort import Step
+from dementia_training.cohort.drop_out import Covariates
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.evaluation.comparison import compare as rank
 from dementia_training.export.folder import report_folder, staged
@@ -89,6 +90,7 @@ def compare(
         design=design.description,
         flow=first.flow,
         people=first.count_people(design.tested),
+        censoring_method=next(iter(predictions.values())).censoring_method,
         standings=rank(predictions, baseline=yardstick, seed=study.validation.seed),
         baseline=yardstick,
         finished=list(finished),
@@ -171,4 +173,13 @@ def _on_common_rows(entries: dict[str, Entry], data: Path) -> dict[str, Cohort]:
     first = next(iter(cohorts.values()))
     if np.ptp(first.outcome) == 0:
         raise CohortError("Among the people eligible for all of these models, outcomes do not differ.")
-    return cohorts
+    return _under_common_weights(cohorts)
+
+
+def _under_common_weights(cohorts: dict[str, Cohort]) -> dict[str, Cohort]:
+    """Drop-out may depend on the inputs of any entry, so that all are judged against the same outcomes."""
+    own = [cohort.drop_out_covariates for cohort in cohorts.values() if cohort.drop_out_covariates]
+    if not own:
+        return cohorts
+    common = functools.reduce(Covariates.joined, own)
+    return {name: dataclasses.replace(each, drop_out_covariates=common) for name, each in cohorts.items()}

@@ -24,6 +24,7 @@ from dementia_risk.model.sequence.visits import (
 )
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.cohort.cohort import FollowUp, Step
+from dementia_training.cohort.drop_out import AGE, Covariates
 from dementia_training.cohort.exclusions import describe_flow
 from dementia_training.cohort.groups import age_groups
 from dementia_training.errors import CohortError
@@ -128,12 +129,14 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         drugs = database.vocabulary.with_descendants(spec.drug_classes)
         is_allowed = np.array([code.domain != "drug" or code.concept_id in drugs for code in codes], bool)
     reference = np.round(np.average(values, axis=0, weights=survey_weight))
-    return SequenceCohort(
+    histories = Histories(values - reference, windows.bounds, windows.days_before, bags)
+    cohort = SequenceCohort(
         kind="risk",
         inputs=inputs,
         values=values,
         outcome=outcome[kept].astype(float),
         follow_up=follow_up and follow_up.subset(kept),
+        drop_out_covariates=_drop_out_covariates(values, histories) if follow_up else None,
         survey_weight=survey_weight,
         prevalence=PAPER_PREVALENCE if is_paper else None,
         person=np.unique(person, return_inverse=True)[1],
@@ -141,7 +144,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         flow=flow,
         notes=list(database.notes),
         demographics=list(zip(inputs, values.T, strict=True)),
-        histories=Histories(values - reference, windows.bounds, windows.days_before, bags),
+        histories=histories,
         codes=codes,
         is_allowed=is_allowed,
         reads=reads,
@@ -149,6 +152,18 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         rules=rules,
         database_person=person,
         as_of=as_of,
+    )
+    if follow_up:
+        cohort.notes.extend(cohort.drop_out(cohort.rows).cautions)
+    return cohort
+
+
+def _drop_out_covariates(age_and_sex: Floats, histories: Histories) -> Covariates:
+    """Besides age and sex, how much someone used the service says most about whether they will leave it."""
+    codes = (histories.counts() > 0).sum(axis=1)
+    return Covariates(
+        [AGE, "sex", "the number of visits", "the number of codes"],
+        np.vstack([*age_and_sex.T, np.log1p(histories.lengths), np.log1p(codes)]),
     )
 
 
