@@ -1,6 +1,7 @@
 """docs/models.md gives the figures of the models as they are."""
 
 import json
+import re
 import shlex
 
 from dementia_risk import load
@@ -31,9 +32,31 @@ def group_rows():
             yield f"| {group['grouping'].capitalize()}: {group['label']} | {' | '.join(cells)} |"
 
 
+def risk_rows():
+    for age in (67, 77, 87):
+        results = [load("age-sex").score({"age": age, "sex": "female"})]
+        results += load("paquid-mmse-5y").score_many(
+            {"age": age, "sex": "female", "mmse": mmse} for mmse in (29, 26, 23)
+        )
+        cells = [
+            ", ".join(f"{100 * each['curve'][at]['probability']:.1f}" for at in (4, 9)) for each in results
+        ]
+        yield f"| {age} | {' | '.join(cells)} |"
+
+
+def age_band_rows():
+    report = (bundled_dir() / "age-sex/report.html").read_text().replace("\N{NO-BREAK SPACE}", " ")
+    table = report.partition("Observed / expected by age band")[2]
+    words = " ".join(re.sub("<[^>]+>", " ", table).split())
+    for label in ("Everyone", "Aged 65 to 74", "Aged 75 to 79", "Aged 80 and over"):
+        five, ten = re.search(rf"{label} (.+?\)) (.+?\))", words).groups()
+        yield f"| {label} | {five} | {ten} |"
+
+
 def test_the_tables_are_current():
     page = (ROOT / "docs/models.md").read_text().splitlines()
-    assert [row for row in [*trained_rows(), *group_rows()] if row not in page] == []
+    rows = [*trained_rows(), *group_rows(), *risk_rows(), *age_band_rows()]
+    assert [row for row in rows if row not in page] == []
 
 
 def test_the_settings_example_moves_the_bands(monkeypatch):

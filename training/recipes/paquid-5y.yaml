@@ -36,7 +36,7 @@ limits:
   - How the digit symbol score falls with age is assumed from other tests, since no sample has both.
   - The dementia rates are those recorded in Canadian health care, from one second-hand copy. Studies that examine everyone find up to twice as much.
   - The Canadian rates, and this design, were chosen after seeing the PAQUID and Three-City samples that test the rates.
-  - Ten-year risk from age 80 was too low in the Three-City study, whose volunteers lived longer.
+  - Those samples had about a quarter more dementia in ten years than the rates give. The gap was widest from age 80 in Three-City, whose volunteers lived longer.
   - Study visits miss dementia that begins shortly before death. Allowing for that, the rates seen in them would be a fifth to three fifths higher.
   - The risk of death is the US average for age and sex. It knows nothing of the patient's health.
   - Without sex, the risks of women and men are averaged in the proportions alive at that age. Anyone over 99 is given the risks at 99.

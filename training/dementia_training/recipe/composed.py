@@ -13,7 +13,7 @@ class ComposedSpec(StrictStruct, frozen=True, kw_only=True):
     # CSV files, by their paths from the recipe's folder.
     incidence: str
     life_table: str
-    # To follow "from" in every result, such as "Canadian dementia rates and US death rates".
+    # Whose rates they are, for every result to repeat, such as "Canadian for dementia, US for death".
     rates_from: Annotated[str, Meta(min_length=1)]
     # How much faster people with dementia die (Wilson et al. 2009, doi 10.1001/archneurol.2009.80).
     death_ratio: Annotated[float, Meta(ge=1, le=10)] = 2.84

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from dementia_risk.clinical.inputs import Input
+from dementia_risk.clinical.inputs import Input, Range
 from dementia_risk.model.graph import Floats, Graph
 from dementia_risk.model.manifest import Manifest, Validation
 from dementia_training.cohort import Cohort, Rows, read_cohort
@@ -35,6 +35,7 @@ from dementia_training.runs.gates import failed_gates
 from dementia_training.runs.steps import check_size, conclude
 
 REFERENCE_AGE = 75
+HIGHEST_SCORES = {"mmse": 30, "dsst_90s": 150}
 AVERAGED = "averaged over ages"
 # A recipe with `composed` has no use for these, and must not seem to.
 UNUSED_KEYS = ("published", "omop", "learners", "select", "resample", "weight", "prevalence", "modalities")
@@ -77,6 +78,12 @@ def _checked_inputs(recipe: Recipe) -> list[Input]:
         )
     if sex.values != SEXES or any(rule.optional for rule in (age, *tests)):
         raise RecipeError("inputs: with `composed`, only sex may be `optional`, and it keeps its `values`.")
+    for rule in tests:
+        highest = HIGHEST_SCORES[rule.name]
+        if rule.type != "integer" or not all(end in range(highest + 1) for end in rule.supported or [None]):
+            raise RecipeError(
+                f"inputs: {rule.name} is a whole number, and needs `supported` within [0, {highest}]."
+            )
     return [replace(age, trained=(FIRST_AGE, LAST_AGE)), sex, *tests]
 
 
@@ -212,8 +219,9 @@ def _export(
 ) -> tuple[Manifest, bytes]:
     """The sealed manifest with the fields in `found`, and a graph that has passed parity."""
     horizon, tests = _horizon(recipe), rules[2:]
+    ranges = [rule.supported for rule in tests if rule.supported]
     builder = GraphBuilder()
-    explained = build_composition(builder, model, reference, horizon)
+    explained = build_composition(builder, model, reference, ranges, horizon)
     graph = assemble(builder, explained, HEAD, [rule.name for rule in rules])
     person = f"A person of {REFERENCE_AGE}, of either sex"
     if tests:
@@ -221,7 +229,7 @@ def _export(
         person += f", with the cohort's middle scores: {', '.join(scores)}"
     baseline = baseline_of(explained, HEAD, f"{person}.")
     check_parity(
-        Graph(graph, "risk"), lambda rows: model.answer(rows, horizon), rules, _probe_rows(rules), baseline
+        Graph(graph, "risk"), lambda rows: model.answer(rows, horizon), rules, _probe_rows(ranges), baseline
     )
     composed = f"Composed from population rates ({spec.rates_from}); not a published score."
     stated = {
@@ -236,10 +244,9 @@ def _export(
     return seal(describe(recipe, inputs, **found | stated), graph), graph
 
 
-def _probe_rows(rules: list[Input]) -> Floats:
+def _probe_rows(test_ranges: list[Range]) -> Floats:
     """Every age and sex, with test scores from all over their ranges."""
     ages, sexes = np.meshgrid(np.arange(FIRST_AGE, LAST_AGE + 3, 0.5), [0, 1, np.nan])
     random = np.random.default_rng(0)
-    ranges = [rule.supported or rule.valid or (0, 100) for rule in rules[2:]]
-    scores = [random.uniform(low, high, ages.size).round() for low, high in ranges]
+    scores = [random.uniform(low, high, ages.size).round() for low, high in test_ranges]
     return np.column_stack([ages.ravel(), sexes.ravel(), *scores])
