@@ -85,10 +85,11 @@ def chances_of(people):
 
 
 def test_the_fit_recovers_simulated_ratios_without_being_told_the_ages():
-    people = simulated(30_000, seed=1)
-    model = fit_composition(RATES, people, chances_of(people))
-    assert model.ratios.weights == pytest.approx(TRUE_RATIOS.weights, abs=0.03)
-    assert model.ratios.fade == pytest.approx(TRUE_RATIOS.fade, abs=0.03)
+    cohorts = (simulated(30_000, seed) for seed in range(3))
+    fits = [fit_composition(RATES, people, chances_of(people)).ratios for people in cohorts]
+    # One cohort's estimates have a standard deviation of 0.018, so this allows three of their mean's.
+    assert np.mean([each.weights for each in fits], axis=0) == pytest.approx(TRUE_RATIOS.weights, abs=0.03)
+    assert np.mean([each.fade for each in fits]) == pytest.approx(TRUE_RATIOS.fade, abs=0.03)
 
 
 def test_the_gradient_is_that_of_the_likelihood():
@@ -194,3 +195,36 @@ def test_a_recipe_that_cannot_be_composed_is_refused(site):
     ]:
         with pytest.raises(RecipeError, match=message):
             train(replace(recipe, **change), None, site / "model")
+
+
+def test_a_recipe_for_a_cohort_without_ages_may_keep_its_rates_by_age(tmp_path):
+    (tmp_path / "pooled.yaml").write_text(
+        """
+        outcome: {description: Onset, time: years, status: status, event: 1, competing: [2], horizon_years: 5}
+        inputs:
+          age: {role: eligibility, supported: [65, 120]}
+          mmse: {supported: [18, 30], monotone: decreasing}
+        learners: [spline]
+        validation: {repeats: 1}
+        bands:
+          raised: {risk: 0.05, reason: One in twenty.}
+          high: {risk: 0.1, reason: Twice that.}
+          low_withheld_from_age: 75
+        age_rates:
+          - {from_age: 65, ages: 65 to 74, observed: 0.02, low: 0.01, high: 0.04}
+          - {from_age: 75, ages: 75 and over, observed: 0.08, low: 0.06, high: 0.11}
+        """
+    )
+    people = simulated(3000, seed=4)
+    table = {
+        "mmse": people.scores[:, 0],
+        "years": people.years,
+        "status": people.had_dementia + 2 * people.died,
+    }
+    pl.DataFrame(table).write_csv(tmp_path / "cohort.csv")
+    train(read_recipe(tmp_path / "pooled.yaml"), tmp_path / "cohort.csv", tmp_path / "model")
+    results = list(load(tmp_path / "model").score_many({"age": age, "mmse": 30} for age in (74.9, 75)))
+    assert [(each["band"], each["age_group"]["observed"]) for each in results] == [
+        ("low", 0.02),
+        (None, 0.08),
+    ]
