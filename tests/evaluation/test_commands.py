@@ -19,6 +19,7 @@ DOCS = (Path(__file__).parents[2] / "docs" / "validation.md").read_text("utf-8")
 SITE_RECIPE = re.search(r"```yaml\n(.*?)```", DOCS, re.S)[1]
 FLAGS = ("diabetes", "depression", "stroke_or_tia", "atrial_fibrillation", "alcohol_problem", "aspirin")
 OUTCOME = "outcome: {description: Dementia within 5 years, column: by_5_years, event: 1}\n"
+SITE_INPUTS = "sex: {column: gender, map: {F: female, M: male}}, bmi: {column: body_mass}"
 
 
 def run(command, *, fails=False):
@@ -108,7 +109,7 @@ def test_the_documented_commands(people):
 
 
 def test_validate_tests_the_probabilities_that_are_served(people):
-    write_recipe("plain", "sex: {column: gender, map: {F: female, M: male}}, bmi: {column: body_mass}")
+    write_recipe("plain", SITE_INPUTS)
     output = run("validate thin --data cohort.csv --recipe plain.yaml -o out")
     found = figures("out/validation.json")
     assert found["auc"]["value"] == pytest.approx(roc_auc_score(people["by_5_years"], people["predicted"]))
@@ -168,18 +169,42 @@ def test_a_default_that_a_steeper_head_magnifies_is_withdrawn(people):
         deprivation_fifth=np.arange(len(steep)) % 5 + 1,
     )
     table.write_csv("steep.csv")
-    write_recipe("steep", "sex: {column: gender, map: {F: female, M: male}}, bmi: {column: body_mass}")
+    write_recipe("steep", SITE_INPUTS, OUTCOME.replace("}", ", horizon_years: 5}"))
     run("recalibrate thin --data steep.csv --recipe steep.yaml -o out")
     optional = {rule.name: rule.optional for rule in dementia_risk.load("out").manifest.predictors}
     assert optional["smoking"]
     assert not optional["deprivation_fifth"]
 
 
-def test_a_recalibrated_model_claims_no_horizon_that_the_recipe_does_not_state():
-    write_recipe("plain", "sex: {column: gender, map: {F: female, M: male}}, bmi: {column: body_mass}")
-    run("recalibrate thin --data cohort.csv --recipe plain.yaml -o out")
-    outcome = dementia_risk.load("out").manifest.outcome
-    assert (outcome.description, outcome.horizon_years) == ("Dementia within 5 years", None)
+@pytest.mark.parametrize("description", ["Dementia within 5 years", "dementia diagnosed within 5 years."])
+def test_recalibration_keeps_no_description_whose_horizon_the_recipe_does_not_state(description):
+    write_recipe("plain", SITE_INPUTS, OUTCOME.replace("Dementia within 5 years", description))
+    assert "add `horizon_years: 5`" in run(
+        "recalibrate thin --data cohort.csv --recipe plain.yaml -o out", fails=True
+    )
+
+
+def test_a_model_recalibrated_to_another_outcome_says_so_everywhere():
+    write_recipe("ever", SITE_INPUTS, OUTCOME.replace("Dementia within 5 years", "Dementia so far"))
+    run("recalibrate thin --data cohort.csv --recipe ever.yaml -o out")
+    manifest = dementia_risk.load("out").manifest
+    assert (manifest.outcome.description, manifest.outcome.horizon_years) == ("Dementia so far", None)
+    assert (manifest.question, manifest.title) == ("Dementia so far", "Dementia so far, recalibrated")
+    assert manifest.bands.starts == (0.1, 0.3)
+
+    Path("other.yaml").write_text(SITE_RECIPE.replace("Dementia within", "Vascular dementia within"))
+    run("recalibrate thin --data cohort.csv --recipe other.yaml -o other")
+    manifest = dementia_risk.load("other").manifest
+    assert manifest.outcome.description == manifest.question == "Vascular dementia within 5 years"
+
+
+def test_a_classifier_takes_a_new_level_and_then_a_new_head(people):
+    run("recalibrate thin --data cohort.csv --recipe site.yaml -o level --level-only")
+    served = dementia_risk.load("level").score_table(people)["probability"].to_numpy()
+    assert logit(served) - logit(people["predicted"].to_numpy()) == pytest.approx(1.8, abs=0.15)
+    run("recalibrate level --data cohort.csv --recipe site.yaml -o both")
+    run("recalibrate thin --data cohort.csv --recipe site.yaml -o head")
+    assert Path("both/model.onnx").read_bytes() == Path("head/model.onnx").read_bytes()
 
 
 def test_compare_uses_the_people_that_every_model_takes(people):

@@ -58,6 +58,14 @@ def test_recalibration_halves_the_risks_and_keeps_the_explanation(model, site, t
     assert new.score(patient(age=40))["status"] == "ineligible"
 
 
+def test_the_level_alone_can_be_refitted(model, site, tmp_path):
+    recalibrate(open_model(model.folder), recipe(validation={"folds": 3}), site, tmp_path, level_only=True)
+    before, after = (each.score(patient(FIRST, SECOND)) for each in (model, dementia_risk.load(tmp_path)))
+    assert after["probability"] < 0.8 * before["probability"]
+    added = after["baseline"]["probability"] + sum(part["probability"] for part in after["contributions"])
+    assert added == pytest.approx(after["probability"])
+
+
 def test_a_recipe_of_another_kind_or_target_is_refused(model, site, tmp_path):
     table = recipe(omop=None, outcome={"description": "", "column": "ill", "event": 1})
     with pytest.raises(RecipeError, match="needs `omop`"):

@@ -15,11 +15,16 @@ from dementia_training.runs import recalibrate as recalibrating
 @click.argument("model")
 @source_option(required=True)
 @recipe_option
+@click.option(
+    "--level-only", is_flag=True, help="Shift every risk by one amount on the log-odds, and keep the slope."
+)
 @output_option
 @jobs_option
-def recalibrate(model: str, data: str, recipe: Path, output: Path) -> None:
+def recalibrate(model: str, data: str, recipe: Path, level_only: bool, output: Path) -> None:
     """Fit the probabilities of MODEL, a bundled id or a model folder, to a cohort, as a new version."""
-    trained = recalibrating.recalibrate(open_model(model), read_recipe(recipe), data, output)
+    trained = recalibrating.recalibrate(
+        open_model(model), read_recipe(recipe), data, output, level_only=level_only
+    )
     echo_result(trained)
     if manifest := trained.run.manifest:
         click.echo(f"Model: {manifest.id} {manifest.version} in {trained.folder}")

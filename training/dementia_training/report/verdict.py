@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dementia_risk.model.manifest import Estimate
+from dementia_training.evaluation.horizons import in_years
 from dementia_training.evaluation.ranking import LIKELY_LEAK
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Finding, State, Verdict
@@ -63,6 +64,10 @@ def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
     checks = f"Failed: {failed}." if failed else "No check failed."
     if cautions and not failed:
         checks += f" Note {counted(cautions, 'caution')} below."
+    own_years = run.manifest.outcome.horizon_years if run.manifest else None
+    if own_years and run.outcome.horizon_years and run.outcome.horizon_years != own_years:
+        checked_at = in_years(run.outcome.horizon_years)
+        checks = f"Checked at {checked_at}, not at the model's own {in_years(own_years)}. {checks}"
     if run.refusals:
         return "failed", "Not fit to serve. The export was refused, and no model was written."
     if not run.evaluation:

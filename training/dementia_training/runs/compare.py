@@ -69,7 +69,8 @@ def compare(
     for name, (recipe, model) in entries.items():
         cohort = cohorts[name]
         if model:
-            predictions[name] = predictions_from(model.graph.run(cohort.values), cohort, design.tested)
+            outputs = model.graph.run(cohort.values)
+            predictions[name] = predictions_from(model.manifest, outputs, recipe, cohort, design.tested)
             cautions += [f"{name}: {note}" for note in reading_notes(model.manifest, cohort, recipe)]
         else:
             predictions[name] = cross_validate(cohort, recipe, design).predictions
@@ -95,9 +96,7 @@ def compare(
         baseline=yardstick,
         finished=list(finished),
         other_horizon=[
-            name
-            for name, model in finished.items()
-            if not answers_the_question(model.manifest.outcome, study)
+            name for name, model in finished.items() if not answers_the_question(model.manifest, study)
         ],
         cautions=cautions,
     )

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from dementia_risk.model.graph import Outputs
+from dementia_risk.clinical.bands import Bands
+from dementia_risk.model.graph import Floats, Outputs
 from dementia_risk.model.manifest import Manifest, Outcome
 from dementia_risk.model.model import Model
 from dementia_risk.model.sequence.model import SequenceModel
 from dementia_training.cohort import Cohort, Rows, read_cohort
 from dementia_training.errors import CohortError, RecipeError, some_of
 from dementia_training.evaluation import Predictions, evaluate
+from dementia_training.evaluation.horizons import gives_horizon, in_years, is_other_horizon, value_at
 from dementia_training.export.evidence import thresholds_of
 from dementia_training.fitting.cross_validation import demographic_baseline
 from dementia_training.fitting.splits import Design, design_for
@@ -26,7 +28,10 @@ from dementia_training.sequence.served import run_served
 
 
 def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
-    """Test the model on `data`, whose columns the recipe names, and write the report to `output`."""
+    """Test the model on `data`, whose columns the recipe names, and write the report to `output`.
+
+    The recipe's horizon is the model's own, or any that its curve reaches.
+    """
     check_same_outcome(model.manifest, recipe)
     cohort, outputs, recipe = apply_model(model, recipe, data)
     folds = design_for(cohort, ValidationSpec(seed=recipe.validation.seed))
@@ -34,7 +39,8 @@ def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Tr
     design = "The model was applied unchanged to everyone in the cohort who is eligible for it."
     if baselines:
         design += f" The baseline was fitted to this cohort, and tested by {folds.description}."
-    predictions, earlier = predictions_from(outputs, cohort, cohort.rows), model.manifest.validation
+    predictions = predictions_from(model.manifest, outputs, recipe, cohort, cohort.rows)
+    earlier = model.manifest.validation
     counts = cohort.count_people(cohort.rows), cohort.count_people(cohort.outcome == 1)
     if earlier.people == counts[0] and earlier.events in (None, counts[1]):
         notes.append(
@@ -44,11 +50,10 @@ def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Tr
     return write_run(run, None, output)
 
 
-def answers_the_question(outcome: Outcome, recipe: Recipe) -> bool:
+def answers_the_question(manifest: Manifest, recipe: Recipe) -> bool:
     """An outcome column with no stated horizon is taken to be the model's own."""
-    return outcome.kind == recipe.outcome.kind and recipe.outcome.horizon_years in (
-        None,
-        outcome.horizon_years,
+    return manifest.outcome.kind == recipe.outcome.kind and gives_horizon(
+        manifest, recipe.outcome.horizon_years
     )
 
 
@@ -58,12 +63,21 @@ def check_same_outcome(manifest: Manifest, recipe: Recipe) -> None:
         raise RecipeError(
             f"{recipe.id} holds published weights. --recipe must describe the cohort's columns."
         )
-    if not answers_the_question(manifest.outcome, recipe):
-        raise RecipeError(
-            f"{manifest.id} predicts {_in_words(manifest.outcome)}, but the recipe's outcome is "
-            f"{_in_words(recipe.outcome.for_manifest())}. Make `kind` and `horizon_years` under `outcome` "
-            "agree with the model. To judge only how it ranks people over another horizon, use `compare`."
-        )
+    if answers_the_question(manifest, recipe):
+        return
+    gives, remedy = (
+        _in_words(manifest.outcome),
+        "Make `kind` and `horizon_years` under `outcome` agree with the model.",
+    )
+    if manifest.curve_years and recipe.outcome.kind == "risk":
+        gives += f", and its curve ends at {in_years(manifest.curve_years[-1])}"
+        remedy = f"Set `horizon_years` under `outcome` to {manifest.curve_years[-1]:g} or less."
+    elif manifest.outcome.horizon_years and manifest.outcome.kind == recipe.outcome.kind == "risk":
+        gives += ", and has no curve from which to read another horizon"
+    raise RecipeError(
+        f"The recipe's outcome is {_in_words(recipe.outcome.for_manifest())}, but {manifest.id} predicts "
+        f"{gives}. {remedy} To judge only how it ranks people over another horizon, use `compare`."
+    )
 
 
 def apply_model(model: Model, recipe: Recipe, data: str | Path) -> tuple[Cohort, Outputs, Recipe]:
@@ -79,10 +93,13 @@ def apply_model(model: Model, recipe: Recipe, data: str | Path) -> tuple[Cohort,
     return cohort, model.graph.run(cohort.values), recipe
 
 
-def predictions_from(outputs: Outputs, cohort: Cohort, rows: Rows) -> Predictions:
-    """A finished model's outputs for these rows, paired with what happened."""
+def predictions_from(
+    manifest: Manifest, outputs: Outputs, recipe: Recipe, cohort: Cohort, rows: Rows
+) -> Predictions:
+    """A finished model's outputs for these rows, at the recipe's horizon, paired with what happened."""
     interval = None if outputs.interval is None else outputs.interval[None, rows]
-    return cohort.predictions(rows, outputs.value[None, rows], interval)
+    value = value_at(manifest, outputs, recipe.outcome.horizon_years)
+    return cohort.predictions(rows, value[None, rows], interval)
 
 
 def baseline_if_possible(
@@ -106,12 +123,17 @@ def run_of(
     notes: list[str],
 ) -> Run:
     """What the report is told of a finished model's predictions for this cohort."""
-    manifest = replace(model.manifest, bands=recipe.bands or model.manifest.bands)
-    seed = recipe.validation.seed
+    manifest = replace(model.manifest, bands=_bands_to_test(model.manifest, recipe))
+    outcome, horizon_years, seed = manifest.outcome, recipe.outcome.horizon_years, recipe.validation.seed
+    if horizon_years and is_other_horizon(manifest, horizon_years):
+        description = (
+            f"The risk by {in_years(horizon_years)}, from the curve of a model of: {outcome.description}"
+        )
+        outcome = replace(outcome, description=description, horizon_years=horizon_years)
     return Run(
         id=manifest.id,
         title=manifest.title,
-        outcome=manifest.outcome,
+        outcome=outcome,
         population=manifest.population.description,
         data=replace(recipe.data, simulated=recipe.data.simulated or manifest.data.simulated),
         design=design,
@@ -122,27 +144,45 @@ def run_of(
         evaluation=evaluate(predictions, thresholds=thresholds_of(manifest.bands), seed=seed),
         baselines=baselines,
         flow=cohort.flow,
-        behaviour=behaviour_of(model, cohort),
+        behaviour=behaviour_of(model, cohort, horizon_years),
     )
 
 
-def behaviour_of(model: Model, cohort: Cohort) -> Behaviour | None:
-    """What the report needs to probe the model; None for a sequence model."""
+def _bands_to_test(manifest: Manifest, recipe: Recipe) -> Bands | None:
+    """The model's thresholds mean nothing at another horizon, even where the recipe repeats them."""
+    if not is_other_horizon(manifest, recipe.outcome.horizon_years):
+        return recipe.bands or manifest.bands
+    return None if thresholds_of(recipe.bands) == thresholds_of(manifest.bands) else recipe.bands
+
+
+def behaviour_of(model: Model, cohort: Cohort, horizon_years: float | None = None) -> Behaviour | None:
+    """What the report needs to probe the model, by default at its own horizon; None for a sequence model."""
     if model.manifest.sequence:
         return None
+
+    def contributions(values: Floats) -> Floats:
+        return model.graph.run(values).contributions
+
     return Behaviour(
         inputs=cohort.inputs,
         values=cohort.values,
         weight=cohort.weights(cohort.rows).population,
         person=cohort.person,
-        predict=lambda values: model.graph.run(values).value,
-        contributions=lambda values: model.graph.run(values).contributions,
+        predict=lambda values: value_at(model.manifest, model.graph.run(values), horizon_years),
+        # They add up to the risk at the model's own horizon only.
+        contributions=None if is_other_horizon(model.manifest, horizon_years) else contributions,
     )
 
 
 def reading_notes(manifest: Manifest, cohort: Cohort, recipe: Recipe) -> Iterator[str]:
     """What was assumed in matching the table to the model."""
     yield from cohort.notes
+    own, checked_at = manifest.outcome.horizon_years, recipe.outcome.horizon_years
+    if own and checked_at and is_other_horizon(manifest, checked_at):
+        yield (
+            f"Checked at {in_years(checked_at)}, on the model's curve. Its own risk at {in_years(own)} was "
+            "not checked, and any bands that go with that risk were not applied."
+        )
     if manifest.outcome.horizon_years and recipe.outcome.horizon_years is None:
         yield (
             f"The recipe states no horizon. Its outcome ({recipe.outcome.description}) was taken to be the "
@@ -160,4 +200,6 @@ def _in_words(outcome: Outcome) -> str:
     if outcome.kind == "continuous":
         when = f" at {outcome.horizon_years:g} years" if outcome.horizon_years else ""
         return f"a continuous value{when}"
-    return f"a risk within {outcome.horizon_years:g} years" if outcome.horizon_years else "a yes-or-no state"
+    return (
+        f"a risk within {in_years(outcome.horizon_years)}" if outcome.horizon_years else "a yes-or-no state"
+    )
