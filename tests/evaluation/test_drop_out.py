@@ -110,12 +110,15 @@ def test_a_classifier_learns_the_risk_of_the_old_and_its_report_says_how(tmp_pat
 
 
 def test_the_cohort_whose_old_drop_out(shared):
-    """One Kaplan-Meier curve gives a rate of 32% from 85, and an AUC of 0.76."""
+    """One Kaplan-Meier curve gives a rate of 32% from 85, and an AUC of 0.76. The truth is 27% and 0.73.
+
+    The pinned AUC is R's, by the first test's commands with `Hist(t, status) ~ age`.
+    """
     table = pl.read_csv(shared / "cases/cohorts/old-drop-out.csv.gz")
     cohort = read_cohort(read_recipe(shared / "cases/cohorts/recipe.yaml"), table)
     weight, is_old = cohort.weights(cohort.rows).outcome, table["age"].to_numpy() >= 85
     assert np.average(cohort.outcome[is_old], weights=weight[is_old]) == pytest.approx(0.27, abs=0.01)
-    assert auc(cohort.outcome, table["true_risk"].to_numpy(), weight) == pytest.approx(0.73, abs=0.01)
+    assert auc(cohort.outcome, table["true_risk"].to_numpy(), weight) == pytest.approx(0.72421658, abs=1e-4)
 
 
 def test_age_counts_even_where_the_model_does_not_take_it():
