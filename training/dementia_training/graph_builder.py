@@ -11,6 +11,8 @@ from dementia_risk.model.manifest import Explanation
 
 OPSETS = {"": 21, "ai.onnx.ml": 3}
 IR_VERSION = 10
+# Where a scorer has a second score, for death, these tensors take it to the head.
+DEATH_TENSORS = ("death_score", "death_score_contributions", "death_baseline_score")
 
 
 class GraphBuilder:
@@ -59,3 +61,5 @@ class Explained(NamedTuple):
     explanation: Explanation = Explanation()
     # Whether the graph's constants hold rows of the cohort, which the recipe must then allow.
     embeds_training_rows: bool = False
+    # The score of death without the outcome, where the scorer has one.
+    death: "Explained | None" = None

@@ -33,9 +33,12 @@ class FollowUp(NamedTuple):
     years: Floats
     censored: NDArray[np.bool_]
     horizon_years: float
+    # Whether follow-up ended in a competing event, where the cohort's source tells.
+    died: NDArray[np.bool_] | None = None
 
     def subset(self, rows: Rows | NDArray[np.bool_]) -> "FollowUp":
-        return FollowUp(self.years[rows], self.censored[rows], self.horizon_years)
+        died = None if self.died is None else self.died[rows]
+        return FollowUp(self.years[rows], self.censored[rows], self.horizon_years, died)
 
 
 class Weights(NamedTuple):

@@ -39,7 +39,7 @@ class CoxLikelihood:
         events = self._mean_weight.sum()
 
         def loss(coefficients: Floats) -> tuple[float, Floats]:
-            log_likelihood, residuals = self._evaluate(np.einsum("tr,t->r", terms, coefficients))
+            log_likelihood, residuals = self.evaluate(np.einsum("tr,t->r", terms, coefficients))
             value = RIDGE * np.square(coefficients).sum() / 2 - log_likelihood
             return value / events, (RIDGE * coefficients - np.einsum("tr,r->t", terms, residuals)) / events
 
@@ -48,7 +48,7 @@ class CoxLikelihood:
 
     def residuals(self, score: Floats) -> Floats:
         """Each row's weighted martingale residual, which is the slope of the log likelihood in its score."""
-        return self._evaluate(score)[1]
+        return self.evaluate(score)[1]
 
     def cumulative_hazards(self, score: Floats) -> tuple[Floats, Floats]:
         """Each row's cumulative hazard over the time that it was at risk, and over all the follow-up."""
@@ -56,7 +56,8 @@ class CoxLikelihood:
         baseline = self._accumulated(self._mean_weight / self._at_risk(self._weight * ratio))
         return ratio * baseline[self._times_at_risk], ratio * baseline[-1]
 
-    def _evaluate(self, score: Floats) -> tuple[float, Floats]:
+    def evaluate(self, score: Floats) -> tuple[float, Floats]:
+        """The log likelihood, and the `residuals`."""
         events, at = self._events, self._time_of_event
         risk = self._weight * np.exp(score)
         at_risk = self._at_risk(risk)

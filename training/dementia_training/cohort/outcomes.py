@@ -57,7 +57,7 @@ def read_outcome(columns: Columns, spec: OutcomeSpec) -> tuple[Floats, FollowUp 
         "List that code under `outcome` in the recipe.",
     )
     outcome = np.where(recorded & ~np.isnan(years), event & (years <= spec.horizon_years), np.nan)
-    return outcome, FollowUp(years, censored, spec.horizon_years)
+    return outcome, FollowUp(years, censored, spec.horizon_years, died=recorded & ~event & ~rest)
 
 
 def _recorded(columns: Columns, name: str, spec: OutcomeSpec) -> NDArray[np.bool_]:

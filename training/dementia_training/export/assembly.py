@@ -16,8 +16,9 @@ from dementia_risk.model.graph import (
     SCORER_OUTPUTS,
 )
 from dementia_risk.model.manifest import Baseline
+from dementia_training.export.hazards_head import HazardsHead
 from dementia_training.export.heads import BuildsAnswer, Head
-from dementia_training.graph_builder import IR_VERSION, OPSETS, Explained, GraphBuilder
+from dementia_training.graph_builder import DEATH_TENSORS, IR_VERSION, OPSETS, Explained, GraphBuilder
 
 _HEAD = "head"
 
@@ -37,6 +38,10 @@ def assemble(
     """
     scorer.name_as(SCORER_OUTPUTS[0], explained.score)
     scorer.name_as(SCORER_OUTPUTS[1], explained.contributions)
+    if death := explained.death:
+        tensors = (death.score, death.contributions, scorer.constant(death.baseline_score))
+        for name, tensor in zip(DEATH_TENSORS, tensors, strict=True):
+            scorer.name_as(name, tensor)
     graph = helper.make_graph(
         scorer.nodes,
         "dementia-risk",
@@ -62,9 +67,12 @@ def assemble(
     return _with_head(model, head, explained.baseline_score)
 
 
-def baseline_of(explained: Explained, head: Head, description: str) -> Baseline:
+def baseline_of(explained: Explained, head: Head | HazardsHead, description: str) -> Baseline:
     """The score and the answer from which contributions are measured."""
-    value = head(np.array([explained.baseline_score])).item()
+    if explained.death:
+        value = head(np.array([[explained.baseline_score, explained.death.baseline_score]])).item()
+    else:
+        value = head(np.array([explained.baseline_score])).item()
     return Baseline(description=description, score=explained.baseline_score, value=value)
 
 

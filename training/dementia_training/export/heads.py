@@ -85,7 +85,7 @@ class EstimateHead:
 Head = RiskHead | EstimateHead
 
 # Closer to the baseline than this, dividing by the gap would magnify rounding error.
-_AT_BASELINE = 1e-7
+AT_BASELINE = 1e-7
 
 
 def _finish(
@@ -96,7 +96,7 @@ def _finish(
     below, baseline, above = head(baseline_score + np.array([-1e-5, 0, 1e-5]))
     gap = graph.op("Sub", score, baseline_score)
     chord = graph.op("Div", graph.op("Sub", value, baseline), gap)
-    at_baseline = graph.op("Less", graph.op("Abs", gap), _AT_BASELINE)
+    at_baseline = graph.op("Less", graph.op("Abs", gap), AT_BASELINE)
     factor = graph.op("Where", at_baseline, (above - below) / 2e-5, chord)
     graph.name_as(names[0], value)
     graph.name_as(names[1], graph.op("Mul", contributions, graph.op("Unsqueeze", factor, [1])))

@@ -17,7 +17,8 @@ from dementia_training.evaluation import Predictions, auc
 from dementia_training.evaluation.continuous import correlation
 from dementia_training.evaluation.curves import LearningPoint
 from dementia_training.export.heads import Predicted
-from dementia_training.fitting.candidates import candidates_for
+from dementia_training.fitting.candidates import candidates_for, fits_hazards
+from dementia_training.fitting.hazards_pipeline import fit_hazards_pipeline
 from dementia_training.fitting.pipeline import fit_pipeline
 from dementia_training.fitting.splits import Design, Split, with_less_training
 from dementia_training.recipe import Recipe
@@ -25,7 +26,7 @@ from dementia_training.recipe import Recipe
 LEARNING_CURVE_SHARES = (0.25, 0.5, 0.75, 1.0)
 # Below this many cells over all folds, regressions finish sooner than worker processes would start.
 _CELLS_WORTH_WORKERS = 1_000_000
-_REGRESSIONS = {"logistic", "spline", "linear"}
+_REGRESSIONS = {"hazards", "logistic", "spline", "linear"}
 
 
 class Fitted(Protocol):
@@ -101,7 +102,8 @@ def table_fitter(cohort: Cohort, recipe: Recipe, design: Design) -> Fitter:
         and folds < 100
         and all(candidate.learner.name in _REGRESSIONS for candidate in candidates)
     )
-    return Fitter(partial(fit_pipeline, cohort, recipe=recipe, candidates=candidates), in_process=is_quick)
+    fit = fit_hazards_pipeline if fits_hazards(recipe) else fit_pipeline
+    return Fitter(partial(fit, cohort, recipe=recipe, candidates=candidates), in_process=is_quick)
 
 
 def _test(fit: Callable[..., Fitted], cohort: Cohort, split: Split, seed: int) -> _Tested:
@@ -112,9 +114,10 @@ def _test(fit: Callable[..., Fitted], cohort: Cohort, split: Split, seed: int) -
 
 
 def _gathered(cohort: Cohort, design: Design, by_split: list[Predicted]) -> Predictions:
-    """Arrange each part of the splits' answers as [repeats, tested rows, ...]."""
+    """Arrange the splits' values, and any intervals, as [repeats, tested rows, ...]."""
     arranged = {}
-    for name, parts in zip(Predicted._fields, zip(*by_split, strict=True), strict=True):
+    for name in ("value", "interval"):
+        parts = [getattr(predicted, name) for predicted in by_split]
         if parts[0] is not None:
             whole = np.empty((len(design.repeats), len(cohort.outcome), *parts[0].shape[1:]))
             remaining = iter(parts)

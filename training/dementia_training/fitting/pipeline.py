@@ -9,6 +9,7 @@ import numpy as np
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.errors import CohortError
+from dementia_training.export.hazards_head import HazardsHead
 from dementia_training.export.heads import EstimateHead, Head, Predicted
 from dementia_training.fitting.calibration import fit_estimate_head, fit_risk_head
 from dementia_training.fitting.candidates import Candidate, simplest_as_good
@@ -44,7 +45,7 @@ class Pipeline(Generic[AnyPreparation]):
     # The learner and its settings, in words.
     method: str
     scorer: Scorer
-    head: Head
+    head: Head | HazardsHead
     # By method, every model fitted to the same rows, where the report sets them side by side.
     contenders: Mapping[str, "Pipeline[AnyPreparation]"] = field(default_factory=dict)
 
@@ -56,9 +57,13 @@ class Pipeline(Generic[AnyPreparation]):
         """The probability or estimate for each row of such values."""
         return self.head(self.score(given))
 
+    def predict_whole(self, given: Any) -> Predicted:
+        """The same, with any interval or curves."""
+        return self.head.answer(self.score(given))
+
     def answer(self, cohort: Cohort, rows: Rows) -> Predicted:
         """The whole answer for these rows of a cohort."""
-        return self.head.answer(self.score(self.preparation.of(cohort, rows)))
+        return self.predict_whole(self.preparation.of(cohort, rows))
 
 
 def fit_pipeline(
@@ -107,7 +112,8 @@ def _choose(cohort: Cohort, rows: Rows, scores: Floats) -> int:
     return simplest_as_good(losses, weight, cohort.person[rows])
 
 
-def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Preparation, Sample]:
+def check_events(cohort: Cohort, rows: Rows) -> None:
+    """Raise `CohortError` where these rows hold too few of one outcome to learn a risk from."""
     if cohort.kind == "risk":
         events = int(cohort.outcome[rows].sum())
         if min(events, len(rows) - events) < FEWEST_OF_EACH_OUTCOME:
@@ -115,5 +121,9 @@ def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Pre
                 f"A training fold has {events} events among {len(rows)} rows, too few of one outcome to "
                 "learn from. Use a larger cohort or another `validation` method."
             )
+
+
+def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Preparation, Sample]:
+    check_events(cohort, rows)
     preparation, sample = fit_preparation(cohort, rows, recipe, seed)
     return preparation, resample(sample, recipe.resample) if recipe.resample else sample

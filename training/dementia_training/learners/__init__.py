@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 
 from dementia_training.errors import RecipeError
+from dementia_training.learners.hazards import HAZARDS
 from dementia_training.learners.interface import Learner
 from dementia_training.recipe.spec import OutcomeKind
 
@@ -22,6 +23,8 @@ def learners_for(kind: OutcomeKind) -> dict[str, Learner]:
 def find_learner(name: str, kind: OutcomeKind) -> Learner:
     """The learner that a recipe names. Raises `RecipeError`, listing the others, if there is none."""
     known = learners_for(kind)
+    if kind == "risk":
+        known = {HAZARDS.name: HAZARDS, **known}
     if name not in known:
         raise RecipeError(f"learners: {name} is no learner for a {kind} outcome. Use {', '.join(known)}.")
     return known[name]

@@ -78,6 +78,8 @@ class Preparation:
                 contributions=graph.op("Pad", scorer.contributions, [0, 0, 0, len(self.adjustments)]),
                 explanation=structs.replace(scorer.explanation, method=method),
             )
+        if scorer.death:
+            scorer = scorer._replace(death=self.explained(graph, scorer.death))
         has_donors = any(len(imputation.donors) for imputation in self.imputations)
         return scorer._replace(embeds_training_rows=scorer.embeds_training_rows or has_donors)
 

@@ -12,7 +12,7 @@ from dementia_training.cohort import Cohort
 from dementia_training.cohort.groups import is_apoe
 from dementia_training.evaluation import Predictions
 from dementia_training.evaluation.comparison import Resampled
-from dementia_training.fitting.candidates import DEFAULT_LEARNERS
+from dementia_training.fitting.candidates import DEFAULT_LEARNERS, fits_hazards
 from dementia_training.fitting.cross_validation import cross_validate
 from dementia_training.fitting.pipeline import Pipeline
 from dementia_training.fitting.splits import Design
@@ -108,6 +108,8 @@ def _with_genetics(run: Run, cohort: Cohort, recipe: Recipe, design: Design) -> 
     # A regression competes too, lest a learner that suits only genotypes should make the rest look weak.
     defaults = DEFAULT_LEARNERS[cohort.kind]
     fairest = structs.replace(recipe, title=name, learners=(defaults[0], *(recipe.learners or defaults)))
+    if fits_hazards(recipe):
+        fairest = structs.replace(recipe, title=name)
     without = cross_validate(rest, fairest, design).predictions
     with_genetics = cross_validate(whole, recipe, design).predictions if lacking else own
     table = _gain_table(name, without, with_genetics, recipe.validation.seed)

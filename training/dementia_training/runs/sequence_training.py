@@ -11,6 +11,7 @@ from msgspec import structs
 from dementia_risk.clinical.inputs import Input
 from dementia_training.cohort.reading import check_follow_up
 from dementia_training.export.folder import describe
+from dementia_training.export.heads import Head
 from dementia_training.fitting.cross_validation import Fitter, Validated
 from dementia_training.fitting.pipeline import Pipeline
 from dementia_training.fitting.splits import Design
@@ -85,6 +86,7 @@ class SequenceTraining:
         cohort, recipe = self.cohort, self.recipe
         assert recipe.omop
         codebook = codebook_of(self.database, cohort, pipeline.preparation, recipe.omop)
+        assert isinstance(pipeline.head, Head)
         serialized, baseline = build_graph(pipeline.scorer, pipeline.head, cohort.reference, codebook)
         limits = [
             *recipe.limits,

@@ -9,6 +9,7 @@ from dementia_risk.model.graph import INPUT, Graph
 from dementia_training.cohort import Cohort
 from dementia_training.export.assembly import assemble, baseline_of
 from dementia_training.export.folder import describe
+from dementia_training.export.hazards_head import HazardsHead
 from dementia_training.export.heads import RiskHead
 from dementia_training.export.parity import check_parity
 from dementia_training.fitting.candidates import candidates_for
@@ -22,7 +23,7 @@ from dementia_training.fitting.cross_validation import (
 from dementia_training.fitting.pipeline import Pipeline
 from dementia_training.fitting.splits import Design
 from dementia_training.graph_builder import Explained, GraphBuilder
-from dementia_training.learners.regression import KNOT_QUANTILES
+from dementia_training.learners.additive import KNOT_QUANTILES
 from dementia_training.preprocessing.preparation import Preparation
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import most_missing
@@ -45,7 +46,8 @@ class TableTraining:
     def described(self, run: Run, design: Design, validated: Validated) -> Run:
         cohort, recipe, final = self.cohort, self.recipe, validated.final
         candidates = {each.description: each for each in candidates_for(recipe, len(cohort.outcome))}
-        per_number = len(KNOT_QUANTILES) if candidates[final.method].learner.name == "spline" else 1
+        learner, settings = candidates[final.method]
+        per_number = len(KNOT_QUANTILES) if learner.name == "spline" or settings.get("bends") else 1
         development = Development(
             parameters=sum(
                 per_number if rule.is_numeric else max(1, len(rule.values) - 1) for rule in cohort.inputs
@@ -74,8 +76,11 @@ class TableTraining:
         serialized = assemble(builder, explained, pipeline.head, [rule.name for rule in predictors])
         baseline = baseline_of(explained, pipeline.head, "The mean score of the training population.")
         graph = Graph(serialized, cohort.kind)
-        check_parity(graph, pipeline.predict, predictors, run.behaviour.values, baseline)
+        check_parity(graph, pipeline.predict_whole, predictors, run.behaviour.values, baseline)
 
+        if isinstance(pipeline.head, HazardsHead):
+            cautions = (*found["cautions"], *_cautions_on_deaths(pipeline.head))
+            found = found | {"curve_years": pipeline.head.curve_years, "cautions": cautions}
         inputs = [*cohort.eligibility_inputs, *predictors]
         manifest = describe(
             recipe,
@@ -99,6 +104,15 @@ class TableTraining:
         return preparation.explained(graph, explained)
 
 
+def _cautions_on_deaths(head: HazardsHead) -> list[str]:
+    if head.hazards[1].any():
+        return []
+    return [
+        "The training cohort recorded no deaths. The risk is that of someone who stays alive, "
+        "and the 0 given for death is no estimate."
+    ]
+
+
 def _steps(recipe: Recipe, final: Pipeline) -> list[str]:
     steps = [
         f"Within each training fold, {recipe.validation.inner_folds} inner folds chose the simplest "
@@ -110,7 +124,13 @@ def _steps(recipe: Recipe, final: Pipeline) -> list[str]:
         )
     if recipe.resample:
         steps.append(f"Training rows were resampled by `{recipe.resample}`; the calibrator's rows were not.")
-    if isinstance(final.head, RiskHead):
+    if isinstance(final.head, HazardsHead):
+        steps.append(
+            "The hazards of dementia and of death were fitted to everyone's follow-up, and each score was "
+            "shrunk by its out-of-fold calibration slope. The figures here test the risk of dementia at the "
+            "horizon, and not the other years or the risk of death."
+        )
+    elif isinstance(final.head, RiskHead):
         shape = "a monotone curve" if len(final.head.curve.breaks) else "logistic"
         steps.append(f"The calibrator is {shape}, fitted on out-of-fold scores.")
     else:

@@ -1,0 +1,105 @@
+"""`hazards`: penalised Cox models of dementia and of death without it, with the curves that `spline` has.
+
+Everyone counts for as long as they were followed, so no censoring weights are needed.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dementia_risk.model.graph import Floats
+from dementia_risk.strict_struct import StrictStruct
+from dementia_training.cohort.cox import CoxLikelihood
+from dementia_training.graph_builder import Explained, GraphBuilder
+from dementia_training.learners.additive import AdditiveScore, Basis, Likelihood
+from dementia_training.learners.interface import Learner, Settings
+from dementia_training.learners.settings import Positive, read_settings
+from dementia_training.preprocessing.sample import Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowedSample(Sample):
+    """Training rows with their follow-up, those who were censored included."""
+
+    years: Floats
+    # [2, rows]: whether follow-up ended in dementia, and whether in death without it.
+    ended_in: NDArray[np.bool_]
+
+
+class HazardScores(NamedTuple):
+    """The log hazard ratios of the two causes, each against the mean of the training rows."""
+
+    dementia: AdditiveScore
+    death: AdditiveScore
+
+    def score(self, values: Floats) -> Floats:
+        """Both scores, as [rows, 2]."""
+        design = self.dementia.design(values)
+        return np.column_stack([design @ cause.slopes + cause.intercept for cause in self])
+
+    def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
+        """Dementia's score and contributions, with death's beside them."""
+        explained = self.dementia.build(graph, values, background)
+        return explained._replace(death=self.death.build(graph, values, background))
+
+
+class _HazardsSettings(StrictStruct, frozen=True):
+    bends: bool = True
+    smoothing: Positive = 1.0
+
+
+def basis_for(sample: Sample, settings: Settings) -> Basis:
+    """The columns that both causes are fitted on, under a recipe's settings."""
+    known = read_settings(settings, _HazardsSettings)
+    return Basis(sample, known.smoothing if known.bends else None)
+
+
+def cox_likelihood(years: Floats, is_event: NDArray[np.bool_], weight: Floats) -> CoxLikelihood:
+    """The likelihood of one cause. As in R, someone who leaves on the day of an event was at risk of it."""
+    return CoxLikelihood(np.where(is_event, years, np.nextafter(years, np.inf)), is_event, weight)
+
+
+def fit_cause(
+    basis: Basis, sample: FollowedSample, cause: int, bounds: Floats | None = None
+) -> AdditiveScore:
+    """The score of cause 0, dementia, or of cause 1, death. Any `bounds` on its slopes are [2, slopes]."""
+    is_event = sample.ended_in[cause]
+    cox = cox_likelihood(sample.years, is_event, sample.weight)
+
+    def loss_and_residuals(score: Floats) -> tuple[float, Floats]:
+        log_likelihood, residuals = cox.evaluate(score)
+        return -log_likelihood, -residuals
+
+    # Each event tells about as much as one observation of unit variance.
+    information = max(sample.weight @ is_event, 1.0) / sample.weight.sum()
+    return basis.fit(Likelihood(loss_and_residuals, 0.0, information), bounds)
+
+
+def shrunk(score: AdditiveScore, factor: float) -> AdditiveScore:
+    """The score multiplied by `factor`."""
+    return replace(score, slopes=factor * score.slopes, intercept=factor * score.intercept)
+
+
+def baseline_hazard(cox: CoxLikelihood, years: Floats, score: Floats, until: Floats) -> Floats:
+    """The cumulative hazard at a score of 0, by each time in `until`. `years` are those of `cox`'s rows."""
+    own = cox.cumulative_hazards(score)[0] / np.exp(score)
+    return np.array([own.max(where=years <= time, initial=0) for time in until])
+
+
+def _fit(sample: Sample, settings: Settings) -> HazardScores:
+    assert isinstance(sample, FollowedSample)
+    basis = basis_for(sample, settings)
+    return HazardScores(fit_cause(basis, sample, 0, basis.monotone_bounds), fit_cause(basis, sample, 1))
+
+
+# It is not in a `LEARNERS` list, since those learners give one score, from rows whose outcome is known.
+HAZARDS = Learner(
+    name="hazards",
+    kind="risk",
+    fit=_fit,
+    complexity=5,
+    search_space=({"bends": False}, {"bends": True}),
+    keeps_monotone=True,
+)
