@@ -45,6 +45,7 @@ paths:
         schema:
           type: string
           enum:
+          - age-sex
           - caide
           - caide-apoe
           - nhanes-screen
@@ -79,6 +80,7 @@ paths:
         schema:
           type: string
           enum:
+          - age-sex
           - caide
           - caide-apoe
           - nhanes-screen
@@ -113,6 +115,7 @@ paths:
         schema:
           type: string
           enum:
+          - age-sex
           - caide
           - caide-apoe
           - nhanes-screen
@@ -163,6 +166,7 @@ paths:
         schema:
           type: string
           enum:
+          - age-sex
           - caide
           - caide-apoe
           - nhanes-screen
@@ -230,6 +234,41 @@ paths:
             schema:
               type: string
               format: binary
+  /v1/models/age-sex/score:
+    post:
+      operationId: score-age-sex
+      summary: 'Score one record: Average 5-year risk for age and sex.'
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordResult'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+              - $ref: '#/components/schemas/Record'
+              - properties:
+                  inputs:
+                    $ref: '#/components/schemas/Inputs-age-sex'
   /v1/models/caide/score:
     post:
       operationId: score-caide
@@ -338,7 +377,7 @@ paths:
   /v1/models/paquid-10y/score:
     post:
       operationId: score-paquid-10y
-      summary: 'Score one record: PAQUID 10-year risk from the MMSE and digit symbol score.'
+      summary: 'Score one record: PAQUID 10-year risk from age, the MMSE and digit symbol score.'
       responses:
         '200':
           description: The answer.
@@ -373,7 +412,7 @@ paths:
   /v1/models/paquid-5y/score:
     post:
       operationId: score-paquid-5y
-      summary: 'Score one record: PAQUID 5-year risk from the MMSE and digit symbol score.'
+      summary: 'Score one record: PAQUID 5-year risk from age, the MMSE and digit symbol score.'
       responses:
         '200':
           description: The answer.
@@ -408,7 +447,7 @@ paths:
   /v1/models/paquid-mmse-10y/score:
     post:
       operationId: score-paquid-mmse-10y
-      summary: 'Score one record: PAQUID 10-year risk from the MMSE.'
+      summary: 'Score one record: PAQUID 10-year risk from age and the MMSE.'
       responses:
         '200':
           description: The answer.
@@ -443,7 +482,7 @@ paths:
   /v1/models/paquid-mmse-5y/score:
     post:
       operationId: score-paquid-mmse-5y
-      summary: 'Score one record: PAQUID 5-year risk from the MMSE.'
+      summary: 'Score one record: PAQUID 5-year risk from age and the MMSE.'
       responses:
         '200':
           description: The answer.
@@ -999,44 +1038,6 @@ components:
           - female
           - male
           - null
-        education_years:
-          title: Education
-          type:
-          - number
-          - 'null'
-          minimum: 0.0
-          maximum: 40.0
-          description: In years. Years of full-time education.
-        systolic_bp:
-          title: Systolic blood pressure
-          type:
-          - number
-          - 'null'
-          minimum: 50.0
-          maximum: 300.0
-          description: In mmHg.
-        bmi:
-          title: Body mass index
-          type:
-          - number
-          - 'null'
-          minimum: 8.0
-          maximum: 120.0
-          description: In kg/m².
-        total_cholesterol_mmol_l:
-          title: Total cholesterol
-          type:
-          - number
-          - 'null'
-          minimum: 1.0
-          maximum: 30.0
-          description: In mmol/L. Divide mg/dL by 38.67.
-        physically_inactive:
-          title: Physically inactive
-          type:
-          - boolean
-          - 'null'
-          description: Active means 20 to 30 minutes at least twice a week, with sweating and breathlessness.
         dementia:
           title: Known dementia
           type:
@@ -1163,6 +1164,44 @@ components:
           type:
           - boolean
           - 'null'
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+        systolic_bp:
+          title: Systolic blood pressure
+          type:
+          - number
+          - 'null'
+          minimum: 50.0
+          maximum: 300.0
+          description: In mmHg.
+        bmi:
+          title: Body mass index
+          type:
+          - number
+          - 'null'
+          minimum: 8.0
+          maximum: 120.0
+          description: In kg/m².
+        total_cholesterol_mmol_l:
+          title: Total cholesterol
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 30.0
+          description: In mmol/L. Divide mg/dL by 38.67.
+        physically_inactive:
+          title: Physically inactive
+          type:
+          - boolean
+          - 'null'
+          description: Active means 20 to 30 minutes at least twice a week, with sweating and breathlessness.
         apoe_e4_carrier:
           title: APOE e4 carrier
           type:
@@ -1298,6 +1337,161 @@ components:
           - 'null'
           description: Referred or seen within the past year.
       required: []
+      additionalProperties: false
+    Inputs-age-sex:
+      type: object
+      properties:
+        age:
+          title: Age
+          type: number
+          minimum: 0.0
+          maximum: 120.0
+          description: In years. Scored from 65 to 120 years.
+        sex:
+          title: Sex
+          type:
+          - string
+          - 'null'
+          enum:
+          - female
+          - male
+          - null
+        dementia:
+          title: Known dementia
+          type:
+          - boolean
+          - 'null'
+          description: A diagnosis of dementia, of any cause.
+        memory_complaint:
+          title: Memory complaint or MCI
+          type:
+          - boolean
+          - 'null'
+        moca:
+          title: MoCA
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Montreal Cognitive Assessment total, out of 30. It is never converted to an MMSE.
+        mmse:
+          title: MMSE
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Mini-Mental State Examination total, out of 30.
+        dementia_medicine:
+          title: Dementia medicine
+          type:
+          - boolean
+          - 'null'
+          description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        mini_cog:
+          title: Mini-Cog
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 5.0
+          description: Mini-Cog total, out of 5.
+        ad8:
+          title: AD8
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 8.0
+          description: Eight-item informant interview total, out of 8.
+        slums:
+          title: SLUMS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Saint Louis University Mental Status total, out of 30.
+        ace_iii:
+          title: ACE-III
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 100.0
+          description: Addenbrooke's Cognitive Examination III total, out of 100.
+        six_cit:
+          title: 6CIT
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Six-item Cognitive Impairment Test total, out of 28.
+        rudas:
+          title: RUDAS
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 30.0
+          description: Rowland Universal Dementia Assessment Scale total, out of 30.
+        gpcog:
+          title: GPCOG
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 9.0
+          description: General Practitioner Assessment of Cognition total, out of 9. The patient's section only.
+        iqcode:
+          title: IQCODE
+          type:
+          - number
+          - 'null'
+          minimum: 1.0
+          maximum: 5.0
+          description: Informant Questionnaire on Cognitive Decline in the Elderly total, out of 5. The mean of
+            its items.
+        blessed:
+          title: Blessed test
+          type:
+          - integer
+          - 'null'
+          minimum: 0.0
+          maximum: 28.0
+          description: Blessed Orientation-Memory-Concentration test total, out of 28.
+        learning_disability:
+          title: Down syndrome or a learning disability
+          type:
+          - boolean
+          - 'null'
+        parkinsons_disease:
+          title: Parkinson's disease
+          type:
+          - boolean
+          - 'null'
+        care_home:
+          title: Lives in a care home
+          type:
+          - boolean
+          - 'null'
+        palliative_care:
+          title: In palliative care
+          type:
+          - boolean
+          - 'null'
+        education_years:
+          title: Education
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 40.0
+          description: In years. Years of full-time education.
+      required:
+      - age
       additionalProperties: false
     Inputs-caide:
       type: object
@@ -1854,6 +2048,15 @@ components:
           minimum: 0.0
           maximum: 120.0
           description: In years. Scored from 65 to 120 years.
+        sex:
+          title: Sex
+          type:
+          - string
+          - 'null'
+          enum:
+          - female
+          - male
+          - null
         mmse:
           title: MMSE
           type: integer
@@ -2007,6 +2210,15 @@ components:
           minimum: 0.0
           maximum: 120.0
           description: In years. Scored from 65 to 120 years.
+        sex:
+          title: Sex
+          type:
+          - string
+          - 'null'
+          enum:
+          - female
+          - male
+          - null
         mmse:
           title: MMSE
           type: integer
@@ -2160,6 +2372,15 @@ components:
           minimum: 0.0
           maximum: 120.0
           description: In years. Scored from 65 to 120 years.
+        sex:
+          title: Sex
+          type:
+          - string
+          - 'null'
+          enum:
+          - female
+          - male
+          - null
         mmse:
           title: MMSE
           type: integer
@@ -2305,6 +2526,15 @@ components:
           minimum: 0.0
           maximum: 120.0
           description: In years. Scored from 65 to 120 years.
+        sex:
+          title: Sex
+          type:
+          - string
+          - 'null'
+          enum:
+          - female
+          - male
+          - null
         mmse:
           title: MMSE
           type: integer

@@ -131,7 +131,9 @@ def test_the_hook(client, from_json, monkeypatch):
             is_borderline = summary["state"] == "needs_assessment" and inputs.get("moca") == 25
             is_distant = summary["state"] == "risk" and "within 5 years" not in summary["headline"]
             is_quiet = summary["state"] != "needs_assessment" and summary["band"] not in ("raised", "high")
-            assert is_borderline or is_distant or is_quiet, inputs
+            lead = next((each for each in answer["results"] if each["model"]["id"] == summary["lead"]), {})
+            is_usual_for_age = lead.get("probability", 1) <= lead.get("average", 0)
+            assert is_borderline or is_distant or is_quiet or is_usual_for_age, inputs
 
 
 def as_table(folder):

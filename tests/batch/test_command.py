@@ -32,7 +32,8 @@ def read_as_text(path):
     if path.endswith(".parquet"):
         return pl.read_parquet(path)
     if path.endswith(".jsonl"):
-        return pl.read_ndjson(path, infer_schema_length=None)
+        rows = list(map(json.loads, Path(path).read_text().splitlines()))
+        return pl.DataFrame(rows, infer_schema_length=None)
     content = Path(path).read_bytes()
     content = gzip.decompress(content) if path.endswith(".gz") else content
     return pl.read_csv(content, separator="\t" if ".tsv" in path else ",", infer_schema=False)

@@ -47,9 +47,9 @@ def test_the_training_cohort_is_like_itself_and_a_shifted_one_is_marked(shared, 
     cohort = cohort.select(mmse="MMSE", dsst_90s="DSST", age=70)
     page, _ = summarise("paquid-5y", cohort, tmp_path)
     found = differences(page)
-    # The manifest's risks came from models that had not seen each person, so they differ a little.
-    assert found.pop("Predicted risk") <= 5
-    assert list(found.values()) == [0, 0]
+    assert (found["MMSE"], found["Digit symbol score (90 seconds)"]) == (0, 0)
+    # The cohort has no ages. Taken as all 70, it is younger than the model's, and so at lower risk.
+    assert min(found["Age (years)"], found["Predicted risk"]) >= 20
     page, _ = summarise("paquid-5y", cohort.with_columns(pl.col("dsst_90s") * 3 // 2), tmp_path)
     assert re.search(r"<caption>Digit[^<]*<span class=\"notable\">", page)
 

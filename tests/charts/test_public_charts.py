@@ -57,7 +57,7 @@ def test_each_hl7_example_gives_a_result_or_a_reason(shared):
         text = file.read_bytes()
         documents = [text] if file.name.startswith("patient") else [text, patient(id="example")]
         for answer in assess(models().values(), read_chart(documents), "last").results:
-            assert answer["errors"]
+            assert answer.get("errors") or answer["model"]["id"] == "age-sex"
             found.setdefault(file.stem, {}).update(values(answer))
     assert found["observation-example-bmi"]["bmi"] == 16.2
     assert found["observation-example-bloodpressure"]["systolic_bp"] == 107

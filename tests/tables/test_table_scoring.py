@@ -55,6 +55,14 @@ def as_row(model, result):
     if model.is_risk:
         figures = {"band": result.get("band"), "observed": evidence.get("observed")}
         figures |= {"observed_low": evidence.get("low"), "observed_high": evidence.get("high")}
+    if model.graph.gives("average"):
+        figures["average"] = result.get("average")
+    points = {point["years"]: point for point in result.get("curve", [])}
+    curves = {
+        f"{name}_{year}y": points.get(year, {}).get(name)
+        for name in ("probability", "death")
+        for year in model.manifest.curve_years
+    }
     return {
         "model": result["model"]["id"],
         "status": result["status"],
@@ -62,6 +70,7 @@ def as_row(model, result):
         **figures,
         **{f"contribution_{rule.name}": parts.get(rule.name) for rule in model.manifest.predictors},
         **{f"modality_{name}": sums.get(name) for name in model.modalities},
+        **curves,
         "advice": " ".join(result["advice"]) or None,
         "reason": " ".join(error["message"] for error in result.get("errors", [])) or None,
         "model_version": result["model"]["version"],

@@ -48,16 +48,16 @@ def test_inputs_add_to_a_chart_and_win_over_it(client, narrative):
     }
     answer = client.post("/v1/assess?complete=true", json=body)
     used = {part["input"]: part["value"] for part in by_model(answer)["paquid-5y"]["contributions"]}
-    assert used == {"mmse": 22, "dsst_90s": 20}
+    assert used == {"mmse": 22, "dsst_90s": 20, "age": 78, "sex": "female"}
     assert "MMSE is under 24" in answer.json["advice"][0]
     repeated = json.dumps(body).replace('"mmse": 22', '"mmse": 22, "mmse": 28')
     assert "more than once" in client.post("/v1/assess", data=repeated).json["detail"]
 
 
-def test_a_bundle_with_only_a_patient_gets_no_score(client):
-    assert "scored" not in {
-        r["status"] for r in by_model(client.post("/v1/assess", json=bundle(chart()[:1]))).values()
-    }
+def test_a_bundle_with_only_a_patient_gets_only_the_average_and_says_what_is_unknown(client):
+    answer = client.post("/v1/assess", json=bundle(chart()[:1]))
+    assert [name for name, result in by_model(answer).items() if result["status"] == "scored"] == ["age-sex"]
+    assert "dementia_unanswered" in [found["code"] for found in answer.json["summary"]["findings"]]
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,8 @@ def test_every_mimic_patient_gets_a_result_or_a_reason(client, fhir):
         results = by_model(client.post("/v1/assess?as_of=last", data=json.dumps(bundle(own.values()))))
         assert_number_or_reason(results)
         # The sample has no BMI and no cognitive test.
-        assert {result["status"] for result in results.values()} <= {"ineligible", "insufficient_data"}
+        statuses = {result["status"] for name, result in results.items() if name != "age-sex"}
+        assert statuses <= {"ineligible", "insufficient_data"}
         conditions = json.dumps(
             [each["code"] for each in own.values() if each["resourceType"] == "Condition"]
         )
