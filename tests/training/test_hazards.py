@@ -138,6 +138,14 @@ def test_a_better_score_never_raises_risk_even_where_it_mainly_postpones_death(o
     assert largest_rise({"age": {}, "mmse": {}}) > 1e-3
 
 
+def test_the_limits_name_an_input_whose_effect_on_death_was_held_back(tmp_path):
+    table = old_drop_out(4000)[0]
+    swapped = table.with_columns(pl.col("status").replace({1: 2, 2: 1}))
+    for cohort, is_held in ((table, False), (swapped, True)):
+        limits = run_training(tmp_path, cohort, hazards_recipe()).manifest.limits
+        assert any("effect of mmse on death was held" in limit for limit in limits) == is_held
+
+
 def test_monotone_age_leaves_the_hazard_of_death_free():
     table = old_drop_out(4000)[0]
     free, bound = (fitted(table, hazards_recipe({"age": age})) for age in ({}, {"monotone": "increasing"}))

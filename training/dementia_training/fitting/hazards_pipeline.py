@@ -72,16 +72,20 @@ def fit_curves(
 
     # Refitting death moves its baseline, and so the share. Each round lowers the share, and 0 is always safe.
     signs, share = risk_signs(basis, sample.inputs), 1.0
+    is_held = np.zeros(len(signs), bool)
     while share > 0 and death_hazards.any() and (signs * death.slopes > 0).any():
         safe = safe_share(np.array([dementia_hazards, death_hazards]))
-        if (signs * death.slopes <= safe * signs * dementia.slopes).all():
+        is_too_steep = signs * death.slopes > safe * signs * dementia.slopes
+        if not is_too_steep.any():
             break
+        is_held |= is_too_steep
         share = max(0.0, min(share, safe) - 0.01)
         death, death_hazards = fitted(1, death_bounds(signs, dementia.slopes / shrinkage[1], share))
 
     curve_years = tuple(year for year in period_ends if year <= LONGEST_CURVE_YEARS or year == horizon_years)
     head = HazardsHead(period_ends, np.array([dementia_hazards, death_hazards]), curve_years, horizon_years)
-    return HazardScores(dementia, death), head
+    held_back = tuple(sample.inputs[at].name for at in np.unique(basis.input_of_slope[is_held]))
+    return HazardScores(dementia, death, held_back), head
 
 
 def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Preparation, FollowedSample]:

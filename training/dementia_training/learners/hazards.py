@@ -33,11 +33,15 @@ class HazardScores(NamedTuple):
 
     dementia: AdditiveScore
     death: AdditiveScore
+    # The monotone inputs whose effect on death was held back, so that the risk keeps its direction.
+    held_back: tuple[str, ...] = ()
 
     def score(self, values: Floats) -> Floats:
         """Both scores, as [rows, 2]."""
         design = self.dementia.design(values)
-        return np.column_stack([design @ cause.slopes + cause.intercept for cause in self])
+        return np.column_stack(
+            [design @ cause.slopes + cause.intercept for cause in (self.dementia, self.death)]
+        )
 
     def build(self, graph: GraphBuilder, values: str, background: Sample) -> Explained:
         """Dementia's score and contributions, with death's beside them."""

@@ -24,6 +24,7 @@ from dementia_training.fitting.pipeline import Pipeline
 from dementia_training.fitting.splits import Design
 from dementia_training.graph_builder import Explained, GraphBuilder
 from dementia_training.learners.additive import KNOT_QUANTILES
+from dementia_training.learners.hazards import HazardScores
 from dementia_training.preprocessing.preparation import Preparation
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import most_missing
@@ -88,7 +89,7 @@ class TableTraining:
             most_missing=most_missing(run.behaviour.values, cohort.person),
             baseline=baseline,
             explanation=explained.explanation,
-            limits=(*recipe.limits, *holds_rows, *cohort.notes),
+            limits=(*recipe.limits, *holds_rows, *cohort.notes, *_limits_on_deaths(pipeline)),
             **found,
         )
         behaviour = replace(run.behaviour, contributions=lambda values: graph.run(values).contributions)
@@ -110,6 +111,15 @@ def _cautions_on_deaths(head: HazardsHead) -> list[str]:
     return [
         "The training cohort recorded no deaths. The risk is that of someone who stays alive, "
         "and the 0 given for death is no estimate."
+    ]
+
+
+def _limits_on_deaths(pipeline: Pipeline) -> list[str]:
+    if not (isinstance(pipeline.scorer, HazardScores) and pipeline.scorer.held_back):
+        return []
+    return [
+        f"The effect of {', '.join(pipeline.scorer.held_back)} on death was held below what was seen, "
+        "so that the risk of dementia keeps the direction that `monotone` states."
     ]
 
 
