@@ -271,7 +271,8 @@ def test_absence_means_no_only_where_the_type_is_complete():
     flu, insulin = condition("6142004"), order("insulin")
     results = assessed(patient(), complete=False).results
     assert [each["model"]["id"] for each in results if each["status"] == "scored"] == ["age-sex"]
-    assert "scored" not in {each["status"] for each in assessed(patient(), complete=True).results}
+    results = assessed(patient(), complete=True).results
+    assert [each["model"]["id"] for each in results if each["status"] == "scored"] == ["age-sex"]
     lacking = result(bmi(), flu, complete=False)
     assert [error["input"] for error in lacking["errors"]] == ["depression", "aspirin", "antihypertensives"]
     assert result(bmi(), flu, insulin, complete=False)["status"] == "scored"

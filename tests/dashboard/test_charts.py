@@ -27,6 +27,10 @@ def assert_matches_the_api(dashboard, service, body, query=""):
         results = client.post(f"/v1/assess{query}", json=body).json()["results"]
     risks = {result["model"]["id"]: result["probability"] for result in results if "probability" in result}
     assert len(risks) > 1
+    # A ten-year model is shown in the row of its five-year twin.
+    for later in [model for model in risks if model.endswith("-10y")]:
+        row = dashboard.page.locator(f"[data-model={later.replace('-10y', '-5y')}]")
+        expect(row).to_contain_text(f"within 10 years: {100 * risks.pop(later):.0f}")
     expect(dashboard.page.locator("[data-model]")).to_have_count(len(risks))
     for model, risk in risks.items():
         shown = dashboard.page.locator(f"[data-model={model}] > b").text_content()
@@ -121,7 +125,7 @@ def test_a_synthea_chart_agrees_with_the_api(dashboard, service, shared):
 
 def test_the_fullest_result_prints_on_one_page(dashboard):
     page = dashboard.open_chart(chart()).enter(EVERYTHING_ELSE).page
-    expect(page.locator("[data-model]")).to_have_count(8)
+    expect(page.locator("[data-model]")).to_have_count(7)
     for model, paper in (("paquid-5y", "A4"), ("nhanes-screen", "Letter"), ("thin", "Letter")):
         page.locator(f"[data-model={model}]").click()
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1

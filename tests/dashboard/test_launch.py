@@ -62,7 +62,9 @@ def test_the_key_is_asked_for_and_kept_only_in_memory(guarded):
 
     with page.expect_popup() as report:
         page.get_by_role("link", name="Validation report").click()
-    expect(report.value.get_by_role("heading", level=1)).to_contain_text("PAQUID 5-year risk from the MMSE")
+    expect(report.value.get_by_role("heading", level=1)).to_contain_text(
+        "PAQUID 5-year risk from age and the MMSE"
+    )
     expect(report.value.locator("body")).not_to_have_css("max-width", "none")  # its own styles apply
 
     # A token that expires loses no entry.

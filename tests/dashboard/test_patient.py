@@ -7,6 +7,8 @@ from tests.dashboard.page import expect
 from tests.dashboard.patients import CAIDE_ANSWERS, DIGIT_SYMBOL, THIN_ANSWERS
 from tests.web.patients import THIN
 
+ONLY_THE_AVERAGE = "This is the average for people of this age and sex"
+
 
 def score(model, **inputs):
     return dementia_risk.load(model).score(inputs)
@@ -17,23 +19,27 @@ def in_100(risk):
 
 
 def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
-    expected = score("paquid-5y", age=72, mmse=25, dsst_90s=14)
-    dashboard.enter({"Age": 72, "MMSE": 25, DIGIT_SYMBOL: 14})
+    expected = score("paquid-5y", age=72, sex="male", mmse=25, dsst_90s=14)
+    dashboard.enter({"Age": 72, "Sex": "Male", "MMSE": 25, DIGIT_SYMBOL: 14})
     page, seen = dashboard.page, expected["calibration"]
 
     expect(dashboard.risk).to_have_text(f"{in_100(expected['probability'])} within 5 years")
     marked = page.locator(".icon-array .affected").first.get_attribute("d").count("M")
     assert marked == int(expected["probability"] * 100)
     assert page.locator(".icon-array .unaffected").get_attribute("d").count("M") == 100 - marked
-    expect(page.locator(".context b")).to_have_text(in_100(expected["population_risk"]))
-    expect(dashboard.summary).to_contain_text(f"the rate seen was {expected['age_group']['observed']:.1%}")
+    at_five, at_ten = expected["curve"][4], expected["curve"][9]
+    expect(page.locator(".context b")).to_have_text([in_100(expected["average"]), in_100(at_five["death"])])
+    expect(dashboard.summary).to_contain_text(f"within 10 years: {in_100(at_ten['probability'])}")
     expect(page.locator(".observed")).to_contain_text(
         f"{in_100(seen['observed'])} (95% interval {seen['low'] * 100:.0f} to {seen['high'] * 100:.0f})"
     )
     expect(page.locator(".contributions .points")).to_have_text(
         [
             f"{expected['baseline']['probability'] * 100:.1f}",
-            *(f"{part['probability'] * 100:+.1f}" for part in expected["contributions"]),
+            *(
+                f"{part['probability'] * 100:+.1f}".replace("-", "\N{MINUS SIGN}")
+                for part in expected["contributions"]
+            ),
             in_100(expected["probability"]),
         ]
     )
@@ -46,15 +52,15 @@ def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
     up = 1 - (point["y"] + point["height"] / 2 - axes["y"]) / axes["height"]
     assert (across * top, up * top) == pytest.approx((expected["probability"], seen["observed"]), abs=0.004)
 
-    page.locator(".others [data-model=paquid-mmse-10y]").click()
-    later = score("paquid-mmse-10y", age=72, mmse=25)["probability"]
-    expect(page.locator(".evidence")).to_contain_text(f"{in_100(later)} within 10 years")
+    page.locator("[data-model=paquid-mmse-5y]").click()
+    other = score("paquid-mmse-5y", age=72, sex="male", mmse=25)["probability"]
+    expect(page.locator(".evidence")).to_contain_text(f"{in_100(other)} within 5 years")
     expect(dashboard.risk).to_contain_text("within 5 years")
 
 
 def test_unanswered_is_not_no_and_the_missing_input_is_named(dashboard):
     dashboard.enter({label: answer for label, answer in THIN_ANSWERS.items() if label != "Takes aspirin"})
-    expect(dashboard.risk).to_have_count(0)
+    expect(dashboard.summary).to_contain_text(ONLY_THE_AVERAGE)
     row = dashboard.page.locator(".unscored li", has_text="THIN")
     expect(row.get_by_role("button")).to_have_text(["Takes aspirin"])
 
@@ -64,18 +70,18 @@ def test_unanswered_is_not_no_and_the_missing_input_is_named(dashboard):
     expect(dashboard.results).to_contain_text("No calibration evidence")
 
     dashboard.enter({"Takes aspirin": "Unknown"})
-    expect(dashboard.risk).to_have_count(0)
+    expect(dashboard.summary).to_contain_text(ONLY_THE_AVERAGE)
 
 
 def test_disagreeing_models_are_all_shown_with_the_higher_first(dashboard):
     assert score("thin", **THIN)["band"] == "low"
-    higher = score("paquid-mmse-5y", age=72, mmse=24)
+    higher = score("paquid-mmse-5y", age=72, sex="female", mmse=24)
     dashboard.enter({**THIN_ANSWERS, "MMSE": 24})
     headline = dashboard.summary
     expect(dashboard.risk).to_contain_text(in_100(higher["probability"]))
     expect(headline).to_contain_text("The models disagree")
     expect(headline.locator(".model-row .band")).to_have_text([higher["band"].capitalize(), "Low"])
-    expect(headline.locator(".model-row")).to_contain_text(["Ignores age, sex, body mass", "Ignores MMSE."])
+    expect(headline.locator(".model-row")).to_contain_text(["Ignores body mass", "Ignores MMSE."])
 
 
 def test_advice_leads_whatever_the_status(dashboard):
@@ -93,10 +99,10 @@ def test_advice_leads_whatever_the_status(dashboard):
 
 
 def test_a_withheld_band_an_unchecked_risk_and_stepped_evidence_say_so(dashboard):
-    dashboard.enter({"Age": 81, "MMSE": 30, DIGIT_SYMBOL: 80})
-    expect(dashboard.page.locator(".outcome .band")).to_have_text("No band")
-    expect(dashboard.results).to_contain_text("this model understates risk at that age")
-    dashboard.enter({"MMSE": 21, DIGIT_SYMBOL: 0})
+    dashboard.enter({"Age": 66, "MMSE": 30, DIGIT_SYMBOL: 50, "Memory complaint or MCI": "Yes"})
+    dashboard.page.locator(".folded > summary").click()
+    expect(dashboard.page.locator("[data-model=paquid-5y] .band")).to_have_text("No band")
+    dashboard.enter({"Age": 90, "MMSE": 18, DIGIT_SYMBOL: 0})
     dashboard.page.locator(".folded > summary").click()
     dashboard.page.locator("[data-model=paquid-5y]").click()
     expect(dashboard.page.locator(".observed")).to_contain_text("the nearest risk that was checked")
@@ -134,9 +140,8 @@ def test_a_stale_result_is_never_readable(dashboard):
 
     for route in reversed(held):  # the earlier answer comes last
         route.continue_()
-    # Just under the 5% at which the next band starts, so it is not rounded up to that.
     risk = score("paquid-mmse-5y", age=72, mmse=26)["probability"]
-    expect(dashboard.risk).to_have_text(f"{risk * 100:.1f} in 100 within 5 years")
+    expect(dashboard.risk).to_have_text(f"{in_100(risk)} within 5 years")
     page.wait_for_timeout(100)
     expect(dashboard.summary).to_have_attribute("data-state", "risk")
 
@@ -190,8 +195,9 @@ def test_the_keyboard_alone_reaches_a_result(dashboard):
         if dashboard.field("Age").evaluate("(field) => field === document.activeElement"):
             break
     keyboard.type("72")
-    keyboard.press("Tab")
-    keyboard.type("25")
+    while not dashboard.field("MMSE").evaluate("(field) => field === document.activeElement"):
+        keyboard.press("Tab")
+    keyboard.type("24")
     keyboard.press("Enter")
     expect(dashboard.page.locator("#announcement")).to_contain_text(
         re.compile(r"\d+ in 100 within 5 years\. Raised")

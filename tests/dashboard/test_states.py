@@ -23,7 +23,7 @@ PATIENTS = {
         "not_assessed",
         "general figures would mislead",
     ),
-    "missing inputs": ({"Age": 72}, "not_assessed", "consider supplying MMSE"),
+    "missing inputs": ({"Age": 62}, "not_assessed", "consider supplying MMSE"),
 }
 
 
