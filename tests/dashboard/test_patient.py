@@ -54,7 +54,8 @@ def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
 
     page.locator("[data-model=paquid-mmse-5y]").click()
     other = score("paquid-mmse-5y", age=72, sex="male", mmse=25)["probability"]
-    expect(page.locator(".evidence")).to_contain_text(f"{in_100(other)} within 5 years")
+    # Just under the 5% at which the next band starts, so it is not rounded up to that.
+    expect(page.locator(".evidence")).to_contain_text(f"{other * 100:.1f} in 100 within 5 years")
     expect(dashboard.risk).to_contain_text("within 5 years")
 
 

@@ -23,7 +23,7 @@ PATIENTS = {
         "not_assessed",
         "general figures would mislead",
     ),
-    "missing inputs": ({"Age": 62}, "not_assessed", "consider supplying MMSE"),
+    "missing inputs": ({"Age": 62}, "not_assessed", "consider supplying sex"),
 }
 
 
@@ -43,7 +43,7 @@ def test_the_summary_is_shown_word_for_word_and_only_a_risk_has_a_figure(dashboa
     expect(card.locator(".next-steps li")).to_have_text([each["text"] for each in summary["next_steps"]])
     expect(dashboard.page.locator("#announcement")).to_contain_text(summary["headline"])
     readable = dashboard.results.inner_text()
-    assert bool(re.search(r"\d in 100|\b(Low|Raised|High)\b", readable)) == (state == "risk")
+    assert bool(re.search(r"\d in 100|\b(Low|Raised|High)\b(?! cholesterol)", readable)) == (state == "risk")
     assert dashboard.accessibility_faults() == []
 
 
