@@ -190,6 +190,20 @@ def test_scores_of_noise_are_shrunk_to_nearly_nothing():
     assert pipeline.score(np.random.default_rng(1).normal(size=(500, 40)))[:, 0].std() < 0.2
 
 
+def test_shrinkage_gives_a_calibration_slope_near_one_in_small_cohorts():
+    slopes = []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        x, new = random.normal(size=(500, 20)), random.normal(size=(2000, 20))
+        table = pl.DataFrame(x, schema=[f"x{column}" for column in range(20)], orient="row")
+        table = with_outcomes(
+            table, 0.04 * np.exp(0.7 * x[:, 0]), np.full(500, 0.02), np.full(500, 6), random
+        )
+        study = hazards_recipe({"x*": {"type": "number"}}, learners=[{"hazards": {"bends": False}}])
+        slopes.append(np.polyfit(fitted(table, study).score(new)[:, 0], 0.7 * new[:, 0], 1)[0])
+    assert np.median(slopes) == pytest.approx(1, abs=0.12)
+
+
 def test_one_wild_value_does_not_stop_the_fit():
     table = with_noise(old_drop_out(2000)[0], 1)
     table[0, "x0"] = 1e9

@@ -47,11 +47,12 @@ def fit_hazards_pipeline(
             scores[position, test] = learner.fit(sample, settings).score(held_out)
 
     preparation, sample = _prepare(cohort, rows, recipe, seed)
-    shrinkages, losses = zip(*(_judged(sample, _tamed(score[rows])) for score in scores), strict=True)
+    slopes, losses = zip(*(_judged(sample, _tamed(score[rows])) for score in scores), strict=True)
     chosen = simplest_as_good(losses, sample.weight, sample.person)
+    dementia, death = (_for_all_rows(slope, recipe.validation.inner_folds) for slope in slopes[chosen])
     assert cohort.follow_up
     scorer, head = fit_curves(
-        sample, candidates[chosen].settings, shrinkages[chosen], cohort.follow_up.horizon_years
+        sample, candidates[chosen].settings, (dementia, death), cohort.follow_up.horizon_years
     )
     return Pipeline(preparation, candidates[chosen].description, scorer, head)
 
@@ -140,6 +141,14 @@ def _calibration_slope(cox: CoxLikelihood, score: Floats) -> float:
     if gradient(0) <= 0:
         return 0.0
     return float(optimize.brentq(gradient, 0, 1, xtol=1e-6))
+
+
+def _for_all_rows(slope: float, inner_folds: int) -> float:
+    """The final fit has more rows than the inner folds had, and so needs less shrinking than they did.
+
+    The slope is signal / (signal + noise), and the noise in a fitted score falls as one over its rows.
+    """
+    return slope / (slope + (1 - slope) * (inner_folds - 1) / inner_folds)
 
 
 def _row_losses(cox: CoxLikelihood, years: Floats, is_event: NDArray[np.bool_], score: Floats) -> Floats:
