@@ -66,7 +66,8 @@ def _risk_section(model: Model, risk: Result) -> str:
     if "average" in risk:
         lines.append(f"The average for this age and sex is {figure_of(model, risk['average'])}.")
     for point in risk.get("curve", ()):
-        if point["years"] == risk["horizon_years"]:
+        # Death is exactly 0 only in a model whose cohort recorded none.
+        if point["years"] == risk["horizon_years"] and point["death"]:
             lines.append(f"In the same time, {in_100(point['death'])} die without dementia.")
     if contributors:
         lines.append(f"Main contributors, which are not causes: {'; '.join(contributors)}.")

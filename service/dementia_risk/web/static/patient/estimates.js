@@ -46,7 +46,8 @@ export function context({ average, population_risk: inStudy, curve = [], horizon
   const line = (term, risk) => risk != null && h("p.context", `${term}: `, h("b", words.inHundred(risk)));
   return [
     average == null ? line("Average in the study", inStudy) : line("Average for this age and sex", average),
-    line("Die without dementia in that time", curve.find(({ years }) => years === horizon)?.death),
+    // Death is exactly 0 only in a model whose cohort recorded none.
+    line("Die without dementia in that time", curve.find(({ years }) => years === horizon)?.death || null),
   ];
 }
 
