@@ -106,7 +106,7 @@ def test_a_curve_stays_a_curve_when_recalibrated_twice(model, data, tmp_path, le
         for old, new in zip(before, scored(model), strict=True):
             years, dementia, death = np.array([list(point.values()) for point in new["curve"]]).T
             assert (np.diff(dementia) > 0).all()
-            assert (np.diff(death) >= 0).all()
+            assert (np.diff(death) > 0).all()
             assert (dementia + death <= 1 + 1e-12).all()
             assert dementia[years == 5] == pytest.approx(new["probability"])
             parts = sum(each["probability"] for each in new["contributions"])

@@ -4,7 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +17,12 @@ SEXES = ("female", "male")
 # The ages that have rates of their own. Anyone older has those of the last.
 FIRST_AGE, LAST_AGE = 65, 99
 AGES = np.arange(FIRST_AGE, LAST_AGE + 1)
-# Every published series passes this in old age. One that does not was written per person.
-LEAST_PEAK_PER_1000 = 1.0
+# Every published series passes this in old age. One that does not was written per person, or per cent.
+LEAST_PEAK_PER_1000 = 15.0
+# Incidence about doubles every five years. A step beyond these factors is a slip, or a band of too few cases.
+STEP_BETWEEN_BANDS = (1 / 3, 8)
+# No country comes near this. A table that passes it holds the chances of surviving.
+MOST_DYING_AT_FIRST_AGE = 0.2
 # An open band, such as 90+, is read as if it were this wide.
 OPEN_BAND_YEARS = 5
 _BAND = re.compile(r"(\d{1,3})(?:\s*[-\N{EN DASH}]\s*(\d{1,3})|\s*(\+))?")
@@ -62,8 +66,14 @@ def read_incidence(path: str) -> list[list[Band]]:
         if max(band.per_1000 for band in own) < LEAST_PEAK_PER_1000:
             raise RecipeError(
                 f"{path}: the {sex} incidence is under {LEAST_PEAK_PER_1000:g} per 1,000 at every age, which "
-                "is impossible. If the rates are per person, multiply them by 1,000."
+                "is impossible. If the rates are per person, multiply them by 1,000, and if per cent by 10."
             )
+        for younger, older in pairwise(sorted(own)):
+            if not STEP_BETWEEN_BANDS[0] <= older.per_1000 / younger.per_1000 <= STEP_BETWEEN_BANDS[1]:
+                raise RecipeError(
+                    f"{path}: the {sex} incidence goes from {younger.per_1000:g} at age {younger.first} to "
+                    f"{older.per_1000:g} at age {older.first}. Check the decimal points, or widen bands."
+                )
     return [sorted(bands[sex]) for sex in SEXES]
 
 
@@ -77,6 +87,12 @@ def read_life_table(path: str) -> Floats:
                     f"{where}: {sex} at age {age} is {row[sex]!r}, which is impossible. "
                     "Give the probability of dying within the year, above 0 and below 1."
                 )
+    for sex in SEXES:
+        if float(by_age[FIRST_AGE][1][sex]) > MOST_DYING_AT_FIRST_AGE:
+            raise RecipeError(
+                f"{path}: {sex} at age {FIRST_AGE} is over {MOST_DYING_AT_FIRST_AGE:g}, which is impossible. "
+                "Give the probability of dying within the year, not of surviving it."
+            )
     return np.array([[float(row[sex]) for sex in SEXES] for _, row in by_age.values()])
 
 

@@ -43,9 +43,11 @@ class Recalibration:
             return Predicted(risk, average=average)
         old_free = 1 - _inside(old.curve)
         free = (1 - risk[:, None]) ** (np.log(old_free) / np.log(1 - _inside(old.value))[:, None])
-        # Those without dementia die as often as before, but never more of them than there are.
-        deaths = np.diff(old.death, prepend=0) * free / old_free
-        death = np.minimum(deaths.cumsum(axis=1), free[:, -1:])
+        # Those without dementia die as often as before. Where more now get dementia later on, all years are
+        # scaled down together, so that the same share of the rest has died by the last.
+        deaths = (np.diff(old.death, prepend=0) * free / old_free).cumsum(axis=1)
+        most = (old.death * free / old_free)[:, -1:]
+        death = deaths * np.minimum(1, most / np.maximum(deaths[:, -1:], _LEAST_RISK))
         return Predicted(risk, curve=1 - free, death=death, average=average)
 
     def added_to(self, serialized: bytes, baseline_risk: float) -> bytes:
@@ -100,8 +102,11 @@ def _build_curves(graph: GraphBuilder, old: dict[str, str], risk: str) -> None:
 
     # Slicing from column 0 up to the last, after padding one column on the left, shifts the years by one.
     a_year_before = graph.op("Slice", graph.op("Pad", old["death"], [0, 1, 0, 0]), [0], [-1], [1])
-    deaths = graph.op("Mul", graph.op("Sub", old["death"], a_year_before), graph.op("Div", free, old_free))
-    graph.name_as("death", graph.op("Min", graph.op("CumSum", deaths, 1), graph.op("ReduceMin", free, [1])))
+    still_free = graph.op("Div", free, old_free)
+    deaths = graph.op("CumSum", graph.op("Mul", graph.op("Sub", old["death"], a_year_before), still_free), 1)
+    most = graph.op("Gather", graph.op("Mul", old["death"], still_free), [-1], axis=1)
+    total = graph.op("Max", graph.op("Gather", deaths, [-1], axis=1), _LEAST_RISK)
+    graph.name_as("death", graph.op("Mul", deaths, graph.op("Min", graph.op("Div", most, total), 1.0)))
 
 
 def _inside(risk: Floats) -> Floats:

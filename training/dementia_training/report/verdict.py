@@ -64,10 +64,9 @@ def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
     checks = f"Failed: {failed}." if failed else "No check failed."
     if cautions and not failed:
         checks += f" Note {counted(cautions, 'caution')} below."
-    own_years = run.manifest.outcome.horizon_years if run.manifest else None
-    if own_years and run.outcome.horizon_years and run.outcome.horizon_years != own_years:
-        checked_at = in_years(run.outcome.horizon_years)
-        checks = f"Checked at {checked_at}, not at the model's own {in_years(own_years)}. {checks}"
+    if horizons := _other_horizon(evidence):
+        checked_at, own = map(in_years, horizons)
+        checks = f"Checked at {checked_at}, not at the model's own {own}. {checks}"
     if run.refusals:
         return "failed", "Not fit to serve. The export was refused, and no model was written."
     if not run.evaluation:
@@ -109,6 +108,13 @@ def _gain(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
+def _other_horizon(evidence: Evidence) -> tuple[float, float] | None:
+    """The horizon that was checked and the model's own, where they differ."""
+    run = evidence.run
+    checked, own = run.outcome.horizon_years, run.manifest.outcome.horizon_years if run.manifest else None
+    return (checked, own) if checked and own and checked != own else None
+
+
 def _calibration(evidence: Evidence) -> Iterator[Finding]:
     faults = {
         "observed_expected": ("Risks are too high", "Risks are too low"),
@@ -125,7 +131,10 @@ def _calibration(evidence: Evidence) -> Iterator[Finding]:
         low, high = _bounds(estimate)
         if high < CLOSE[0] or low > CLOSE[1]:
             if evidence.is_risk and not _fitted_here(evidence):
-                text += " Run `recalibrate` on this cohort."
+                text += " Run `recalibrate` on this cohort"
+                text += (
+                    " once follow-up reaches the model's own horizon." if _other_horizon(evidence) else "."
+                )
             yield Finding("failed", "Calibration", f"{faults[name][low > 1]}. {text}")
             return
     for name, estimate in figures.items():
