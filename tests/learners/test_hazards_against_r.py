@@ -61,7 +61,8 @@ def unpenalised(monkeypatch, table, weight):
         years=table["years"].to_numpy(),
         ended_in=table["status"].to_numpy() == np.array([[1], [2]]),
     )
-    scorer, head = fit_curves(sample, {"bends": False}, (1.0, 1.0), 5)
+    # R was given all eight years, and coefficients are fitted on follow-up to the horizon.
+    scorer, head = fit_curves(sample, {"bends": False}, (1.0, 1.0), 8)
     coefficients = scorer.score(np.eye(3)) - scorer.score(np.zeros((1, 3)))
     return coefficients.T, head, scorer.score(NEW)
 
@@ -85,7 +86,8 @@ def test_coefficients_are_rs_with_weights_and_yearly_visits(monkeypatch):
 
 def test_the_served_model_is_near_rs_with_its_penalty_and_shrinkage(tmp_path):
     inputs = {"age": {}, "mmse": {}, "carrier": {"type": "boolean"}}
-    outputs = trained_model(tmp_path, cohort(), recipe(outcome=FIVE_YEARS, inputs=inputs)).graph.run(NEW)
+    study = recipe(outcome=FIVE_YEARS | {"horizon_years": 8}, inputs=inputs)  # all the follow-up, as in R
+    outputs = trained_model(tmp_path, cohort(), study).graph.run(NEW)
     np.testing.assert_allclose(outputs.curve[:, [0, 2, 4]], DEMENTIA, rtol=0.04)
     np.testing.assert_allclose(outputs.death[:, [0, 2, 4]], DEATH, rtol=0.04)
 

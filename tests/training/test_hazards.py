@@ -220,6 +220,15 @@ def test_a_cohort_with_no_deaths_trains_and_says_so(tmp_path):
     assert any("recorded no deaths" in warning for warning in result["warnings"])
 
 
+@pytest.mark.parametrize(("deaths", "warns"), [(2, True), (9, True), (10, False)])
+def test_fewer_than_ten_deaths_are_said_to_give_no_estimate(tmp_path, deaths, warns):
+    died = (pl.col("status") == 2) & (pl.col("years") <= 5)
+    status = pl.when(died & (died.cum_sum() <= deaths)).then(2).otherwise(pl.col("status") % 2)
+    table = old_drop_out(1500)[0].with_columns(status=status)
+    result = trained_model(tmp_path, table, hazards_recipe()).score({"age": 80, "mmse": 28})
+    assert any("fewer than 10 deaths" in warning for warning in result["warnings"]) == warns
+
+
 @pytest.mark.parametrize(
     ("horizon", "followed", "years"),
     [
@@ -248,9 +257,38 @@ def test_the_curve_stops_where_few_were_followed():
     assert fitted(table, hazards_recipe()).head.curve_years[-1] == 7
 
 
-def test_a_first_year_with_no_diagnoses_is_not_free_of_risk():
-    table = old_drop_out(2000)[0].filter((pl.col("status") != 1) | (pl.col("years") > 1))
-    assert 0 < fitted(table, hazards_recipe()).predict_whole(np.array([[78.0, 27]])).curve[0, 0] < 0.001
+@pytest.mark.parametrize("horizon", [2, 5])
+def test_an_effect_that_ends_at_the_horizon_is_not_diluted_by_later_years(horizon):
+    random = np.random.default_rng(0)
+    x = random.integers(0, 2, 10_000)
+    early = random.exponential(1 / (0.02 * 5.0**x))
+    years = np.where(early <= horizon, early, horizon + random.exponential(1 / 0.08, 10_000))
+    table = pl.DataFrame({"x0": x, "years": years.clip(max=11), "status": (years < 11).astype(int)})
+    study = hazards_recipe({"x0": {"type": "boolean"}}, FIVE_YEARS | {"horizon_years": horizon})
+    pipeline = fitted(table, study)
+    truth = -np.expm1(-horizon * np.array([0.02, 0.1]))
+    np.testing.assert_allclose(pipeline.predict(np.array([[0.0], [1]])), truth, rtol=0.12)
+    assert pipeline.head.curve_years[-1] == 10
+
+
+@pytest.mark.parametrize(("years_between_visits", "horizon"), [(2, 5), (3, 5), (1, 2.5)])
+def test_outcomes_dated_at_visits_are_spread_over_the_years_between(years_between_visits, horizon):
+    random = np.random.default_rng(0)
+    x = random.normal(size=20_000)
+    table = with_outcomes(pl.DataFrame({"x0": x}), 0.03 * np.exp(x / 2), 0 * x + 0.02, 0 * x + 12, random)
+    table = table.with_columns((pl.col("years") / years_between_visits).ceil() * years_between_visits)
+    study = hazards_recipe({"x0": {"type": "number"}}, FIVE_YEARS | {"horizon_years": horizon})
+    pipeline = fitted(table, study)
+    answer = pipeline.predict_whole(np.zeros((1, 1)))
+    either = -np.expm1(-0.05 * np.array(pipeline.head.curve_years))
+    for given, truth in ((answer.curve[0], 0.6 * either), (answer.death[0], 0.4 * either)):
+        np.testing.assert_allclose(np.diff(given, prepend=0), np.diff(truth, prepend=0), rtol=0.2)
+
+
+def test_years_after_the_last_diagnosis_are_not_free_of_risk():
+    table = old_drop_out(2000)[0].filter((pl.col("status") != 1) | (pl.col("years") < 5))
+    curve = fitted(table, hazards_recipe()).predict_whole(np.array([[78.0, 27]])).curve[0]
+    assert curve[4] < curve[5] < curve[6] < curve[4] + 0.002
 
 
 CLASSIFIERS_ONLY = [

@@ -10,7 +10,6 @@ from scipy import optimize
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Cohort, Rows
-from dementia_training.cohort.cohort import FollowUp
 from dementia_training.cohort.cox import CoxLikelihood
 from dementia_training.cohort.reading import LARGEST_CENSORING_WEIGHT
 from dementia_training.export.hazards_head import HazardsHead
@@ -38,34 +37,40 @@ LONGEST_CURVE_YEARS = 10
 def fit_hazards_pipeline(
     cohort: Cohort, rows: Rows, recipe: Recipe, candidates: list[Candidate], seed: int
 ) -> Pipeline[Preparation]:
-    """Inner folds give each candidate's out-of-fold scores, which choose it and say how far to shrink it."""
+    """Inner folds give each candidate's out-of-fold scores, which choose it and say how far to shrink it.
+
+    Scores are fitted and judged on follow-up to the horizon. Effects fade, so later years would dilute them.
+    """
+    assert cohort.follow_up
+    horizon_years = cohort.follow_up.horizon_years
     scores = np.empty((len(candidates), len(cohort.outcome), 2))
     for train, test in k_fold(cohort, rows, recipe.validation.inner_folds, seed):
         preparation, sample = _prepare(cohort, train, recipe, seed)
         held_out = preparation.prepared(preparation.of(cohort, test))
         for position, (learner, settings) in enumerate(candidates):
-            scores[position, test] = learner.fit(sample, settings).score(held_out)
+            scores[position, test] = learner.fit(sample.until(horizon_years), settings).score(held_out)
 
     preparation, sample = _prepare(cohort, rows, recipe, seed)
-    slopes, losses = zip(*(_judged(sample, _tamed(score[rows])) for score in scores), strict=True)
+    to_horizon = sample.until(horizon_years)
+    slopes, losses = zip(*(_judged(to_horizon, _tamed(score[rows])) for score in scores), strict=True)
     chosen = simplest_as_good(losses, sample.weight, sample.person)
     dementia, death = (_for_all_rows(slope, recipe.validation.inner_folds) for slope in slopes[chosen])
-    assert cohort.follow_up
-    scorer, head = fit_curves(
-        sample, candidates[chosen].settings, (dementia, death), cohort.follow_up.horizon_years
-    )
+    scorer, head = fit_curves(sample, candidates[chosen].settings, (dementia, death), horizon_years)
     return Pipeline(preparation, candidates[chosen].description, scorer, head)
 
 
 def fit_curves(
     sample: FollowedSample, settings: Settings, shrinkage: tuple[float, float], horizon_years: float
 ) -> tuple[HazardScores, HazardsHead]:
-    """Both scores, each multiplied by its `shrinkage`, and the head that goes with them."""
+    """Both scores, each multiplied by its `shrinkage`, and the head that goes with them.
+
+    Follow-up past the horizon is used only for the baseline hazards.
+    """
     period_ends = _period_ends(sample, horizon_years)
     basis = basis_for(sample, settings)
 
     def fitted(cause: int, bounds: Floats | None) -> tuple[AdditiveScore, Floats]:
-        score = shrunk(fit_cause(basis, sample, cause, bounds), shrinkage[cause])
+        score = shrunk(fit_cause(basis, sample.until(horizon_years), cause, bounds), shrinkage[cause])
         return score, _period_hazards(sample, cause, basis.design @ score.slopes, period_ends)
 
     dementia, dementia_hazards = fitted(0, basis.monotone_bounds)
@@ -101,16 +106,10 @@ def _prepare(cohort: Cohort, rows: Rows, recipe: Recipe, seed: int) -> tuple[Pre
     if reads_outcomes:
         everyone = preparation.sample(cohort, rows, cohort.survey_weight[rows], seed)
         sample = replace(everyone, monotone=sample.monotone)
-    years, ended_in = _followed(cohort.follow_up.subset(rows))
-    return preparation, FollowedSample(**vars(sample), years=years, ended_in=ended_in)
-
-
-def _followed(follow_up: FollowUp) -> tuple[Floats, NDArray[np.bool_]]:
-    """Follow-up stops where the longest curve would, since effects fade and later years would dilute them."""
+    follow_up = cohort.follow_up.subset(rows)
     assert follow_up.died is not None
-    last_year = max(LONGEST_CURVE_YEARS, follow_up.horizon_years)
     ended_in = np.array([~follow_up.censored & ~follow_up.died, follow_up.died])
-    return np.minimum(follow_up.years, last_year), ended_in & (follow_up.years <= last_year)
+    return preparation, FollowedSample(**vars(sample), years=follow_up.years, ended_in=ended_in)
 
 
 def _tamed(scores: Floats) -> Floats:
@@ -177,10 +176,26 @@ def _period_ends(sample: FollowedSample, horizon_years: float) -> tuple[float, .
 def _period_hazards(
     sample: FollowedSample, cause: int, score: Floats, period_ends: tuple[float, ...]
 ) -> Floats:
+    """One cause's hazard at a score of 0, summed over each period.
+
+    A period with no events does not show that there is no risk: outcomes are often dated at the next visit.
+    So it shares the hazard of the next period that has events, even where that lies past the curve's end.
+    """
     is_event = sample.ended_in[cause]
+    if not is_event.any():
+        return np.zeros(len(period_ends))
+    event_years, last_end = sample.years[is_event], period_ends[-1]
+    ends = np.array(period_ends, float)
+    if event_years.max() > last_end:
+        ends = np.append(ends, np.ceil(event_years[event_years > last_end].min()))
+    ends_with_events = ends[np.unique(ends.searchsorted(event_years).clip(max=len(ends) - 1))]
+
     cox = cox_likelihood(sample.years, is_event, sample.weight)
-    hazards = np.diff(baseline_hazard(cox, sample.years, score, np.array(period_ends)), prepend=0)
-    if hazards[0] == 0 and is_event.any():
-        # A first period with no events does not show that there is no risk, so it is given half an event.
-        hazards[0] = 0.5 / (sample.weight @ np.exp(score))
-    return hazards
+    years = [0.0, *ends_with_events]
+    cumulative = [0.0, *baseline_hazard(cox, sample.years, score, ends_with_events)]
+    if years[-1] < last_end:
+        # The years after the last event of all have none to share, and are given half of one between them.
+        at_risk = sample.years >= min(years[-1], sample.years.max())
+        cumulative.append(cumulative[-1] + 0.5 / (sample.weight[at_risk] @ np.exp(score[at_risk])))
+        years.append(last_end)
+    return np.diff(np.interp(period_ends, years, cumulative), prepend=0)

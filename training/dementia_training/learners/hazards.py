@@ -27,6 +27,11 @@ class FollowedSample(Sample):
     # [2, rows]: whether follow-up ended in dementia, and whether in death without it.
     ended_in: NDArray[np.bool_]
 
+    def until(self, last_year: float) -> "FollowedSample":
+        """The same rows, with anyone who was followed past `last_year` censored then."""
+        ended_in = self.ended_in & (self.years <= last_year)
+        return replace(self, years=np.minimum(self.years, last_year), ended_in=ended_in)
+
 
 class HazardScores(NamedTuple):
     """The log hazard ratios of the two causes, each against the mean of the training rows."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
 from dementia_risk.model.graph import INPUT, Graph
@@ -32,6 +33,9 @@ from dementia_training.report import Behaviour, Development, Run
 from dementia_training.runs.gates import EMBEDS_ROWS
 from dementia_training.runs.modality_baselines import with_modalities
 from dementia_training.runs.steps import candidates_tried, pass_gates
+
+# With fewer by the horizon, the risk of death is too uncertain to be called an estimate.
+FEWEST_DEATHS = 10
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ class TableTraining:
         check_parity(graph, pipeline.predict_whole, predictors, run.behaviour.values, baseline)
 
         if isinstance(pipeline.head, HazardsHead):
-            cautions = (*found["cautions"], *_cautions_on_deaths(pipeline.head))
+            cautions = (*found["cautions"], *_cautions_on_deaths(cohort))
             found = found | {"curve_years": pipeline.head.curve_years, "cautions": cautions}
         inputs = [*cohort.eligibility_inputs, *predictors]
         manifest = describe(
@@ -105,13 +109,22 @@ class TableTraining:
         return preparation.explained(graph, explained)
 
 
-def _cautions_on_deaths(head: HazardsHead) -> list[str]:
-    if head.hazards[1].any():
-        return []
-    return [
-        "The training cohort recorded no deaths. The risk is that of someone who stays alive, "
-        "and the 0 given for death is no estimate."
-    ]
+def _cautions_on_deaths(cohort: Cohort) -> list[str]:
+    follow_up = cohort.follow_up
+    assert follow_up
+    assert follow_up.died is not None
+    if not follow_up.died.any():
+        return [
+            "The training cohort recorded no deaths. The risk is that of someone who stays alive, "
+            "and the 0 given for death is no estimate."
+        ]
+    died_by_horizon = follow_up.died & (follow_up.years <= follow_up.horizon_years)
+    if len(np.unique(cohort.person[died_by_horizon])) < FEWEST_DEATHS:
+        return [
+            f"The training cohort recorded fewer than {FEWEST_DEATHS} deaths by the horizon. The risk is "
+            "close to that of someone who stays alive, and the figure given for death is no estimate."
+        ]
+    return []
 
 
 def _limits_on_deaths(pipeline: Pipeline) -> list[str]:
