@@ -33,6 +33,13 @@ DEMENTIA = [[0.007391, 0.024484, 0.038444], [0.057408, 0.173596, 0.253354], [0.1
 DEATH = [[0.013814, 0.041136, 0.064748], [0.039774, 0.109274, 0.160035], [0.142489, 0.314895, 0.390155]]
 # sapply(fit$models, function(m) predictCox(m, newdata = new[3, ], times = c(1, 3, 5))$cumhazard)
 CUMULATIVE_HAZARDS = [[0.180858, 0.614200, 0.984320], [0.170560, 0.519186, 0.833772]]
+# DEMENTIA and DEATH again, after d <- transform(d, status = status * (years <= 5), years = pmin(years, 5))
+DEMENTIA_TO_5 = [
+    [0.007432, 0.024648, 0.038724],
+    [0.055702, 0.169003, 0.247186],
+    [0.16228, 0.374452, 0.454932],
+]
+DEATH_TO_5 = [[0.012501, 0.037496, 0.05938], [0.03831, 0.106189, 0.156623], [0.15263, 0.331924, 0.406616]]
 
 
 def cohort():
@@ -86,10 +93,9 @@ def test_coefficients_are_rs_with_weights_and_yearly_visits(monkeypatch):
 
 def test_the_served_model_is_near_rs_with_its_penalty_and_shrinkage(tmp_path):
     inputs = {"age": {}, "mmse": {}, "carrier": {"type": "boolean"}}
-    study = recipe(outcome=FIVE_YEARS | {"horizon_years": 8}, inputs=inputs)  # all the follow-up, as in R
-    outputs = trained_model(tmp_path, cohort(), study).graph.run(NEW)
-    np.testing.assert_allclose(outputs.curve[:, [0, 2, 4]], DEMENTIA, rtol=0.04)
-    np.testing.assert_allclose(outputs.death[:, [0, 2, 4]], DEATH, rtol=0.04)
+    outputs = trained_model(tmp_path, cohort(), recipe(outcome=FIVE_YEARS, inputs=inputs)).graph.run(NEW)
+    np.testing.assert_allclose(outputs.curve[:, [0, 2, 4]], DEMENTIA_TO_5, rtol=0.04)
+    np.testing.assert_allclose(outputs.death[:, [0, 2, 4]], DEATH_TO_5, rtol=0.04)
 
 
 if __name__ == "__main__":

@@ -204,6 +204,29 @@ def test_shrinkage_gives_a_calibration_slope_near_one_in_small_cohorts():
     assert np.median(slopes) == pytest.approx(1, abs=0.12)
 
 
+def test_a_value_missing_at_random_does_not_lower_the_risk():
+    study = hazards_recipe(INPUTS | {"x0": {"type": "number", "optional": True}})
+    for seed in range(10):
+        table = with_noise(old_drop_out(1500, seed)[0], 1)
+        table = table.with_columns(x0=pl.when(pl.int_range(pl.len()) % 10 > 0).then("x0"))
+        given, left_out = fitted(table, study).predict(np.array([[78, 27, 0], [78, 27, np.nan]]))
+        assert left_out > 0.93 * given
+
+
+@pytest.mark.parametrize("ratio", [2.5, 0.4])
+def test_values_that_go_missing_together_for_a_reason_keep_their_effect(ratio):
+    random = np.random.default_rng(0)
+    is_missing = random.random(8000) < 0.2
+    table = pl.DataFrame(
+        {f"x{at}": np.where(is_missing, np.nan, random.normal(size=8000)) for at in range(4)}
+    )
+    dementia = np.where(is_missing, 0.04 * ratio, 0.04)
+    table = with_outcomes(table.fill_nan(None), dementia, np.full(8000, 0.02), np.full(8000, 6), random)
+    pipeline = fitted(table, hazards_recipe({"x*": {"type": "number", "optional": True}}))
+    given, left_out = pipeline.score(np.array([[0.0] * 4, [np.nan] * 4]))[:, 0]
+    assert math.exp(left_out - given) == pytest.approx(ratio, rel=0.2)
+
+
 def test_one_wild_value_does_not_stop_the_fit():
     table = with_noise(old_drop_out(2000)[0], 1)
     table[0, "x0"] = 1e9

@@ -80,6 +80,8 @@ class Basis:
         # By slope: the input that it belongs to, and +1 or -1 where that input is monotone.
         self.input_of_slope = np.repeat(self._features.owner, counts)
         self.signs = np.repeat(monotone_signs(sample, self._features), counts)
+        # By slope: whether it is that of a flag for a missing value, which tests for no category.
+        self.is_gap_flag = np.repeat(~self._features.is_value & (self._features.category < 0), counts)
 
         self._total_weight = sample.weight.sum()
         # [rows, slopes], centred on the weighted mean.

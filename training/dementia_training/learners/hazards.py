@@ -18,6 +18,11 @@ from dementia_training.learners.interface import Learner, Settings
 from dementia_training.learners.settings import Positive, read_settings
 from dementia_training.preprocessing.sample import Sample
 
+# How many standard errors of evidence it takes for a missing value to raise a hazard, and to lower one.
+# Lowering takes more, since chance would otherwise reassure people for having left an answer out.
+GAP_RAISES_Z = 1.0
+GAP_LOWERS_Z = 3.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class FollowedSample(Sample):
@@ -73,7 +78,10 @@ def cox_likelihood(years: Floats, is_event: NDArray[np.bool_], weight: Floats) -
 def fit_cause(
     basis: Basis, sample: FollowedSample, cause: int, bounds: Floats | None = None
 ) -> AdditiveScore:
-    """The score of cause 0, dementia, or of cause 1, death. Any `bounds` on its slopes are [2, slopes]."""
+    """The score of cause 0, dementia, or of cause 1, death. Any `bounds` on its slopes are [2, slopes].
+
+    A missing value has an effect of its own only where a score test shows one.
+    """
     is_event = sample.ended_in[cause]
     cox = cox_likelihood(sample.years, is_event, sample.weight)
 
@@ -83,7 +91,22 @@ def fit_cause(
 
     # Each event tells about as much as one observation of unit variance.
     information = max(sample.weight @ is_event, 1.0) / sample.weight.sum()
-    return basis.fit(Likelihood(loss_and_residuals, 0.0, information), bounds)
+    likelihood = Likelihood(loss_and_residuals, 0.0, information)
+    if bounds is None:
+        bounds = np.tile([[-np.inf], [np.inf]], len(basis.signs))
+    without_flags = basis.fit(likelihood, np.where(basis.is_gap_flag, 0.0, bounds))
+
+    # Each flag is tested alone, so that inputs which go missing together do not split their evidence.
+    residuals = cox.residuals(basis.design @ without_flags.slopes)
+    expected_events = np.maximum(sample.weight * is_event - residuals, 0)
+    flags = basis.design[:, basis.is_gap_flag]
+    excess, error = residuals @ flags, np.sqrt(expected_events @ flags**2)
+    is_shown = (excess > GAP_RAISES_Z * error) | (excess < -GAP_LOWERS_Z * error)
+    if not is_shown.any():
+        return without_flags
+    is_held_at_zero = basis.is_gap_flag.copy()
+    is_held_at_zero[basis.is_gap_flag] = ~is_shown
+    return basis.fit(likelihood, np.where(is_held_at_zero, 0.0, bounds))
 
 
 def shrunk(score: AdditiveScore, factor: float) -> AdditiveScore:
