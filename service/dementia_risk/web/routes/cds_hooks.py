@@ -1,8 +1,7 @@
 """CDS Hooks 2.0: discovery, `patient-view` and feedback."""
 
 from collections.abc import Mapping
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from flask import Blueprint, Response
@@ -12,19 +11,14 @@ from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError, SettingsError
 from dementia_risk.model.model import Model
 from dementia_risk.outputs import card as cards
-from dementia_risk.records.chart_inputs import needs_codes
-from dementia_risk.records.fhir.chart import read_chart
-from dementia_risk.records.timeline import Timeline
-from dementia_risk.web import bodies, limits, metrics, prefetch, schemas
-from dementia_risk.web.capacity import join_fetch_queue, slow
+from dementia_risk.web import bodies, limits, metrics, schemas
+from dementia_risk.web.capacity import slow
+from dementia_risk.web.gathering import gather_chart
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.responses import json_response
 from dementia_risk.web.routes.assess import assess_and_count
 from dementia_risk.web.service import current_service
 from dementia_risk.web.settings import PREFIX, Settings
-
-if TYPE_CHECKING:
-    from dementia_risk.web.fetching import Fetcher
 
 SERVICE_ID = "dementia-risk"
 _CLINICIANS = ("Practitioner", "PractitionerRole")
@@ -75,7 +69,10 @@ def patient_view() -> Response:
     service = current_service()
     settings = service.settings
     models = [service.models[name] for name in dict.fromkeys(settings.card_models or service.models)]
-    timeline, gaps = _gather_chart(call)
+    access_token = call["fhir_authorization"]["access_token"] if call["fhir_authorization"] else None
+    timeline, gaps, _ = gather_chart(
+        service, call["context"]["patient_id"], call["fhir_server"], access_token, call["prefetch"]
+    )
     if timeline is None:
         return _cards("no_card")
     assessment = assess_and_count(models, timeline)
@@ -118,51 +115,6 @@ def _read_members(limit_bytes: int) -> dict[str, Any]:
         }
     except ValueError as error:
         raise schemas.not_cds_hooks(f"{error}.") from error
-
-
-def _fetcher(call: dict[str, Any]) -> "Fetcher | None":
-    settings = current_service().settings
-    server, authorization = call["fhir_server"], call["fhir_authorization"]
-    if not (server and settings.fhir_servers):
-        return None
-    join_fetch_queue()
-    from dementia_risk.web.fetching import Fetcher
-
-    token = authorization["access_token"] if authorization else None
-    return Fetcher(settings.fhir_servers, server.rstrip("/") + "/", token, settings.fetch_seconds)
-
-
-def _gather_chart(call: dict[str, Any]) -> tuple[Timeline | None, dict[str, str]]:
-    """As much of the chart as can be had (None if there is no such patient), and why any part is missing."""
-    service, patient_id = current_service(), call["context"]["patient_id"]
-    searches = prefetch.from_prefetch(service.prefetch, call["prefetch"] or {}, patient_id)
-    fetcher = None
-    if any(search.gap for search in searches.values()) and (fetcher := _fetcher(call)):
-        prefetch.fetch_gaps(searches.values(), fetcher)
-    gaps = {key: f"{key}: {search.gap}." for key, search in searches.items() if search.gap}
-    unfinished = {searches[key].resource_type for key in gaps}
-    pages = [page for search in searches.values() for page in search.pages]
-    if not any(search.pages for search in searches.values() if search.resource_type == "Patient"):
-        if not unfinished & prefetch.REQUIRED_TYPES:
-            return None, {}
-        # The rest of the chart may still hold signs of impairment.
-        pages.append(msgspec.json.encode({"resourceType": "Patient", "id": patient_id}))
-    read = partial(
-        read_chart,
-        patient_id=patient_id,
-        complete={search.resource_type for search in searches.values()} - unfinished,
-        keep_codes=needs_codes(service.models.values()),
-    )
-    timeline = read(pages)
-    if timeline.lacking_medications and (fetcher := fetcher or _fetcher(call)):
-        timeline = read([*pages, *prefetch.fetch_medications(timeline.lacking_medications, fetcher)])
-    if "Patient" in unfinished:
-        timeline.fail("patient", "The Patient could not be read.")
-    if lesser := sorted(unfinished - prefetch.REQUIRED_TYPES):
-        timeline.warnings.append(f"Not searched in full: {', '.join(lesser)}.")
-    if unfinished & prefetch.REQUIRED_TYPES:
-        return timeline, gaps
-    return timeline, {domain: timeline.gaps[domain] for domain in sorted(timeline.failed - {"service"})}
 
 
 def _incomplete(reasons: Mapping[str, str]) -> Problem:
