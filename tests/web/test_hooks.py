@@ -325,13 +325,13 @@ def test_another_servers_medication_is_not_looked_up_by_its_id(client_with):
         assert len(ehr.calls) == 1
 
 
-def test_a_suppressed_warning_fails_only_a_search_that_found_nothing(client):
+def test_a_suppressed_warning_fails_a_search_unless_the_site_calls_it_routine(client, monkeypatch):
     warning = FAILURE | {"issue": [{"severity": "warning", "code": "suppressed"}]}
     call = hook_call(chart())
     call["prefetch"]["conditions"]["entry"].append({"resource": warning})
-    assert cards_of(client, call)
-    call["prefetch"]["conditions"] = bundle([warning], "searchset")
     assert client.post(HOOK, json=call).status_code == 412
+    monkeypatch.setenv("DEMENTIA_RISK_ROUTINE_WARNINGS", '["suppressed"]')
+    assert cards_of(client, call)
 
 
 def test_the_observation_search_asks_for_every_sign_of_impairment(client):

@@ -27,6 +27,8 @@ class Event(msgspec.Struct, array_like=True, gc=False):
     encounter: str | None = None
     # None where the chart does not hold the encounter.
     inpatient: bool | None = None
+    # Whether the chart says that a diagnosis is over. `end` is when, if it says that too.
+    is_resolved: bool = False
 
 
 class CodedFact(msgspec.Struct, array_like=True, gc=False):

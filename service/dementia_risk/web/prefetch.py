@@ -125,7 +125,7 @@ class Search:
             return self._begin("the search failed")
         matches = {each.id or object() for each in found if each.resource_type == self.resource_type}
         issues = [issue for resource in found for issue in resource.issue or ()]
-        if fhir.is_failure(issues, has_matches=bool(matches or self._matches)):
+        if fhir.is_failure(issues):
             return self._begin("the search failed")
         self.pages.append(document)
         self._matches |= matches

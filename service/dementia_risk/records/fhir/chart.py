@@ -155,7 +155,7 @@ def truncated_domains(bundle: fhir.Bundle, entries: Entries) -> set[Domain]:
     is_search = bundle.type == "searchset"
     if not (
         any(link.relation == "next" for link in bundle.link or ())
-        or fhir.is_failure(issues, has_matches=bool(matches))
+        or fhir.is_failure(issues)
         or (is_search and (bundle.total or 0) > len(matches))
     ):
         return set()

@@ -191,9 +191,16 @@ class FactReader:
         clinical = _statuses(condition.clinical_status)
         if not end and clinical.isdisjoint(("resolved", "inactive", "remission")):
             end = recorded if clinical.isdisjoint(("active", "recurrence", "relapse")) else ONGOING
+        is_resolved = clinical.isdisjoint(("active", "recurrence", "relapse")) and bool(
+            clinical & {"resolved", "inactive", "remission"}
+            or condition.abatement_date_time
+            or condition.abatement_period
+            or condition.abatement_string
+            or condition.abatement_age
+        )
         age_years = None if onset else _onset_years(condition)
         for name in self._sets.with_status(sets, verification):
-            event = Event(name, _cite(condition, url), onset or recorded, end)
+            event = Event(name, _cite(condition, url), onset or recorded, end, is_resolved=is_resolved)
             event.encounter = target(condition.encounter, "Encounter")
             if age_years is not None:
                 facts.by_age.append((age_years, event))

@@ -1,11 +1,15 @@
 """The parts of FHIR R4 that a chart is read from. The parser skips the rest unread, which is its speed."""
 
 import codecs
+import os
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw, field
+
+from dementia_risk.errors import SettingsError
 
 # A resource or Bundle: parsed already, or still JSON.
 Document = dict[str, Any] | bytes | Raw
@@ -103,6 +107,8 @@ class Condition(Record, frozen=True):
     onset_age: Quantity | None = None
     abatement_date_time: str | None = None
     abatement_period: Period | None = None
+    abatement_string: str | None = None
+    abatement_age: Quantity | None = None
     recorded_date: str | None = None
 
 
@@ -207,6 +213,8 @@ class MedicationDispense(MedicationUse, frozen=True):
 class Issue(Element, frozen=True):
     severity: str | None = None
     code: str | None = None
+    details: Any = None
+    diagnostics: Any = None
 
 
 class OperationOutcome(Resource, frozen=True):
@@ -273,17 +281,36 @@ def type_of(resource: Resource | Unread) -> str | None:
     return resource.resource_type if isinstance(resource, Unread) else type(resource).__name__
 
 
-def is_failure(issues: Iterable[Issue], *, has_matches: bool = True) -> bool:
-    """Whether an outcome says that records are missing.
-
-    Some servers put a warning, even `suppressed`, on every page. That one counts where nothing else came.
-    """
+def is_failure(issues: Iterable[Issue]) -> bool:
+    """Whether an outcome says that records are missing or withheld, whatever else the search found."""
     return any(
         issue.severity in ("error", "fatal")
         or issue.code in ("incomplete", "too-costly", "timeout", "throttled")
-        or (issue.code in ("suppressed", "forbidden") and not has_matches)
+        or (issue.code in ("suppressed", "forbidden") and _wording(issue) not in routine_warnings())
         for issue in issues
     )
+
+
+def _wording(issue: Issue) -> str:
+    """The most exact words of an issue, since one code may stand for whatever a server withholds."""
+    details = salvage(issue.details, Concept) or Concept()
+    codes = [coding.code for coding in details.coding or ()]
+    return str(next(filter(None, (issue.diagnostics, details.text, *codes)), issue.code)).strip()
+
+
+def routine_warnings() -> frozenset[str]:
+    """The warnings that, by the site's word in DEMENTIA_RISK_ROUTINE_WARNINGS, hide nothing that we read."""
+    return _listed_warnings(os.environ.get("DEMENTIA_RISK_ROUTINE_WARNINGS", "").strip())
+
+
+@cache
+def _listed_warnings(setting: str) -> frozenset[str]:
+    try:
+        return frozenset(map(str.strip, msgspec.json.decode(setting or "[]", type=list[str])))
+    except msgspec.DecodeError as error:
+        raise SettingsError(
+            f'DEMENTIA_RISK_ROUTINE_WARNINGS: {error}. Give a JSON list such as ["The whole warning."].'
+        ) from error
 
 
 def as_json(document: Document) -> bytes | Raw:
