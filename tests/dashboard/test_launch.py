@@ -1,10 +1,11 @@
 """A service that needs a key, set up for SMART launch by the documented settings."""
 
+import json
 from urllib.parse import urlencode
 
 import pytest
 
-from tests.dashboard.ehr import CLIENT_ID, TOKEN, running_ehr
+from tests.dashboard.ehr import CLIENT_ID, SECRET, TOKEN, running_ehr
 from tests.dashboard.page import expect
 from tests.dashboard.patients import AS_OF, bundle_of, chart, chart_resources, simulated_list
 from tests.documentation import code_blocks
@@ -16,11 +17,12 @@ KEY = "a-key-for-the-dashboard-tests-only"
 @pytest.fixture(scope="module")
 def servers():
     (example,) = code_blocks("docs/dashboard.md", "ini")
-    settings = dict(line.split("=") for line in example.split())
     with running_ehr() as ehr, running_ehr() as unlisted:
-        listed = settings["DEMENTIA_RISK_FHIR_SERVERS"].replace("https://ehr.example", ehr.origin)
-        settings |= {"DEMENTIA_RISK_FHIR_SERVERS": listed, "DEMENTIA_RISK_AS_OF": AS_OF}
-        with serve(env=settings | {"DEMENTIA_RISK_API_KEYS": KEY}) as service:
+        for blank, value in {"https://ehr.example": ehr.origin, "<secret>": SECRET, "<key>": KEY}.items():
+            example = example.replace(blank, value)
+        settings = dict(line.split("=") for line in example.split())
+        with serve(env=settings | {"DEMENTIA_RISK_AS_OF": AS_OF}, workers=2) as service:
+            ehr.sends_back_to = service.url
             yield service, ehr, unlisted
 
 
@@ -81,25 +83,66 @@ def test_the_key_is_asked_for_and_kept_only_in_memory(guarded):
     expect(page.get_by_label("Access key")).to_have_value("")
 
 
-def test_a_launch_reads_every_page_of_the_chart(guarded, ehr):
-    sent = []
-    guarded.page.on("request", lambda request: "/v1/" in request.url and sent.append(request.headers))
+def test_a_launch_asks_for_nothing_and_reads_every_page_of_the_chart(guarded, ehr, servers):
+    requests = []
+    guarded.page.on("request", lambda request: requests.append(request))
     page = launch(guarded, ehr)
-    sign_in(page)
     expect(page.get_by_role("heading", level=1)).to_have_text("Test Example")
     launched = guarded.settled().results.inner_text()
 
     assert ehr.asked.items() >= {"client_id": CLIENT_ID, "aud": ehr.url, "launch": "context-1"}.items()
-    assert {"launch", "patient/Condition.read"} <= set(ehr.asked["scope"].split())
     searches = [(path, bearer) for path, bearer in ehr.calls if "patient=" in path]
     assert {bearer for _, bearer in searches} == {f"Bearer {TOKEN}"}
     assert any("start=2" in path for path, _ in searches)
-    assert TOKEN not in str(sent)
+    at_the_ehr = [request.url for request in requests if request.url.startswith(f"{ehr.origin}/")]
+    assert [url.partition("?")[0] for url in at_the_ehr] == [f"{ehr.origin}/authorize"]
     assert guarded.stored() == []
     assert page.url == f"{guarded.url}/launch"
+    for private in (TOKEN, "Practitioner", "Patient/p1", "one-time-code"):
+        assert private not in servers[0].output
 
+    page.goto(guarded.url)
+    sign_in(page)
     assert "THIN" in launched
     assert guarded.open_chart(chart()).results.inner_text() == launched
+
+
+def test_a_launched_page_takes_entries_for_one_patient_until_its_pass_ends(guarded, ehr):
+    page = launch(guarded, ehr)
+    expect(guarded.risk).to_be_visible()
+    for other_patients in ("Screening", "New patient", "Open FHIR bundle…"):
+        expect(page.get_by_text(other_patients, exact=True)).to_be_hidden()
+    assert guarded.accessibility_faults() == []
+    with page.expect_popup() as report:
+        page.get_by_role("link", name="Validation report").first.click()
+    expect(report.value.get_by_role("heading", level=1)).to_be_visible()
+
+    calls = len(ehr.calls)
+    guarded.field("MMSE").fill("22")
+    expect(guarded.results).to_contain_text("The MMSE is under 24")
+    assert len(ehr.calls) == calls
+
+    def spoil_the_pass(route):
+        route.continue_(headers=route.request.headers | {"authorization": "Bearer launch-pass.spoilt"})
+
+    page.route("**/launch/assess*", spoil_the_pass)
+    guarded.field("MMSE").fill("29")
+    expect(guarded.results).to_contain_text("Launch again from the EHR")
+    expect(guarded.risk).to_have_count(0)
+    expect(page.get_by_label("Access key")).to_be_hidden()
+
+
+def test_a_service_that_takes_no_key_asks_for_none(visit, tmp_path, ehr):
+    keys = tmp_path / "keys.json"
+    keys.write_text(json.dumps(ehr.key_set()))
+    settings = {
+        "DEMENTIA_RISK_CDS_ISSUERS": json.dumps({ehr.origin: str(keys)}),
+        "DEMENTIA_RISK_PUBLIC_URL": "https://risk.example",
+    }
+    with serve(env=settings) as service:
+        page = visit(service.url).page
+        page.goto(service.url)
+        expect(page.get_by_role("alert")).to_contain_text("Open it from a chart in the EHR")
 
 
 def test_a_search_that_stops_short_gives_advice_and_no_risk(guarded, ehr, unlisted):
@@ -108,7 +151,7 @@ def test_a_search_that_stops_short_gives_advice_and_no_risk(guarded, ehr, unlist
         "link": [{"relation": "next", "url": f"{unlisted.url}/Condition"}]
     }
     ehr.interfere = lambda path: (200, {}, elsewhere) if "/Condition" in path else None
-    sign_in(launch(guarded, ehr))
+    launch(guarded, ehr)
     expect(guarded.results).to_contain_text("The MMSE is under 24")
     expect(guarded.results).to_contain_text("The Condition search failed, stopped short")
     expect(guarded.risk).to_have_count(0)
@@ -116,12 +159,12 @@ def test_a_search_that_stops_short_gives_advice_and_no_risk(guarded, ehr, unlist
 
 def test_a_refused_search_for_referrals_does_not_stop_the_assessment(guarded, ehr):
     ehr.interfere = lambda path: (403, {}, {}) if "/ServiceRequest" in path else None
-    sign_in(launch(guarded, ehr))
+    launch(guarded, ehr)
     expect(guarded.risk).to_be_visible()
 
 
 def test_a_launch_that_cannot_be_trusted_stops_with_a_reason(guarded, ehr, unlisted):
-    page, alert = guarded.page, guarded.page.get_by_role("alert")
+    alert = guarded.page.get_by_role("alert")
     launch(guarded, unlisted)
     expect(alert).to_contain_text("not among the service's DEMENTIA_RISK_FHIR_SERVERS")
 
@@ -137,8 +180,13 @@ def test_a_launch_that_cannot_be_trusted_stops_with_a_reason(guarded, ehr, unlis
     assert ("/token", None) not in ehr.calls
     assert guarded.stored() == []
 
+    ehr.reset(chart_resources())
+    ehr.claims["fhirUser"] = "Patient/p1"
+    launch(guarded, ehr)
+    expect(alert).to_contain_text("This app is for clinicians")
+
+    ehr.reset(chart_resources())
     (other_patient, *_) = chart_resources(patient_id="p2")
     ehr.interfere = lambda path: (200, {}, other_patient) if "/Patient/" in path else None
     launch(guarded, ehr)
-    sign_in(page)
-    expect(alert).to_contain_text("The EHR sent another patient")
+    expect(alert).to_contain_text("The chart lacks the patient's Patient resource")

@@ -13,6 +13,7 @@ def client():
     settings = Settings(
         api_keys=("a-key-for-the-dashboard-tests-only",),
         smart_client_id="client",
+        smart_secret="s" * 32,
         public_url="https://risk.example",
         fhir_servers=("https://ehr.example/fhir",),
     )
@@ -31,8 +32,8 @@ def test_the_page_runs_only_its_own_files_and_is_never_cached(client):
     assert policy(page)["default-src"] == policy(page)["frame-ancestors"] == "'none'"
 
 
-def test_only_the_launch_page_may_call_the_ehr_or_be_framed_by_it(client):
-    allowed = {"connect-src": "'self' https://ehr.example", "frame-ancestors": "https://ehr.example"}
+def test_only_the_launch_page_may_be_framed_by_the_ehr(client):
+    allowed = {"frame-ancestors": "https://ehr.example"}
     assert policy(client.get("/launch")) == policy(client.get("/")) | allowed
 
 

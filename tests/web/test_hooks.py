@@ -122,7 +122,8 @@ def test_a_site_chooses_what_gets_a_card(client, client_with):
     assert cards_of(client, call)[0]["summary"].startswith("Raised")
     assert cards_of(client_with(card_band="high"), call) == []
     assert cards_of(client_with(card_models=("caide",)), call) == []
-    (card,) = cards_of(client_with(smart_client_id="app", public_url="https://risk.example/"), call)
+    launch = {"smart_client_id": "app", "smart_secret": "s" * 32, "fhir_servers": ("https://ehr.example",)}
+    (card,) = cards_of(client_with(**launch, public_url="https://risk.example/"), call)
     assert [(link["type"], link["url"]) for link in card["links"]] == [
         ("smart", "https://risk.example/launch")
     ]

@@ -1,8 +1,9 @@
-"""The service's only outbound calls: GETs under allow-listed addresses, within limits of pages and size."""
+"""The service's only outbound calls: under allow-listed addresses, within limits of pages and size."""
 
 import asyncio
+import contextlib
 import ssl
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from functools import cache
 from typing import TypeVar
 
@@ -42,15 +43,30 @@ class Fetcher:
 
     async def get(self, address: str, accept: str) -> bytes:
         """The body at an address under an allowed server, or else `FetchFailed`."""
+        async with self._in_time():
+            return await self._follow(httpx.URL(self.home).join(address), accept)
+
+    @contextlib.asynccontextmanager
+    async def _in_time(self) -> AsyncIterator[None]:
+        """Holds a call to the deadline, and words any failure of it."""
         try:
             async with asyncio.timeout_at(self._deadline):
-                return await self._follow(httpx.URL(self.home).join(address), accept)
+                yield
         except TimeoutError:
             raise FetchFailed(f"the server took over {self._seconds:g} seconds") from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise FetchFailed(f"the call failed ({type(error).__name__})") from None
         except Problem as problem:
             raise FetchFailed(problem.details["detail"]) from None
+
+    async def post(self, address: str, form: dict[str, str]) -> bytes:
+        """The JSON that an allowed server answers to a form, which is sent once and follows no redirect."""
+        url = httpx.URL(address)
+        if not any(_is_under(url, base) for base in self._allowed):
+            raise FetchFailed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
+        headers = {"Accept": "application/json", "Accept-Encoding": "identity"}
+        async with self._in_time(), self._client.stream("POST", url, data=form, headers=headers) as response:
+            return await self._read(response)
 
     async def _follow(self, url: httpx.URL, accept: str) -> bytes:
         for _ in range(1 + limits.FETCH_REDIRECTS):

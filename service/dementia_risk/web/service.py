@@ -28,6 +28,11 @@ class Service:
         reports = {model_id: model.folder / REPORT_FILE for model_id, model in models.items()}
         self.reports = {model_id: path.read_bytes() for model_id, path in reports.items() if path.is_file()}
 
+    @property
+    def card_models(self) -> list[Model]:
+        """The models that the hook and the launch assess with."""
+        return [self.models[name] for name in dict.fromkeys(self.settings.card_models or self.models)]
+
     def model(self, model_id: str) -> Model:
         """The model with this id, or else a 404 that lists the models."""
         if model_id not in self.models:

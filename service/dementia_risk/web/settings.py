@@ -11,6 +11,7 @@ import msgspec
 from dementia_risk.errors import SettingsError
 
 PREFIX = "DEMENTIA_RISK_"
+SECRET_CHARACTERS = 32
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=600)]
 
 
@@ -33,6 +34,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     card_band: Literal["raised", "high"] = "raised"
     silent: bool = False
     smart_client_id: str = ""
+    smart_secret: str = ""
 
     def __post_init__(self) -> None:
         oauth = (self.oauth_issuer, self.oauth_audience, self.oauth_key_set)
@@ -44,14 +46,33 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 "a CDS token's audience and a card's SMART link are built on it."
             )
         for origin in self.cors_origins:
-            parts = urlsplit(origin)
-            if origin != f"{parts.scheme}://{parts.netloc}" or "*" in origin:
+            if origin != origin_of(origin) or "*" in origin:
                 raise SettingsError(
                     f"{PREFIX}CORS_ORIGINS: {origin} is not an origin. Write it as https://host or "
                     "https://host:port, with no path or wildcard."
                 )
         for server in self.fhir_servers:
             require_private_transport("FHIR_SERVERS", server)
+        if self.smart_client_id or self.smart_secret:
+            self._check_launch()
+
+    def _check_launch(self) -> None:
+        if not self.smart_client_id:
+            raise SettingsError(f"{PREFIX}SMART_SECRET is set, so set {PREFIX}SMART_CLIENT_ID too.")
+        if len(self.smart_secret) < SECRET_CHARACTERS:
+            raise SettingsError(
+                f"Set {PREFIX}SMART_SECRET to at least {SECRET_CHARACTERS} random characters, the same on "
+                "every replica: it signs a launched clinician's pass. `openssl rand -hex 32` makes one."
+            )
+        if self.smart_secret in self.api_keys:
+            raise SettingsError(
+                f"{PREFIX}SMART_SECRET is also an API key, whose holder could forge a pass. Make another."
+            )
+        if not self.fhir_servers:
+            raise SettingsError(
+                f"Set {PREFIX}FHIR_SERVERS to the EHR's FHIR address: only a listed EHR can launch."
+            )
+        require_private_transport("PUBLIC_URL", self.public_url)
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
@@ -79,6 +100,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def public(self, path: str) -> str:
         """The address at which the EHR reaches one of our paths."""
         return self.public_url.rstrip("/") + path
+
+
+def origin_of(address: str) -> str:
+    """The scheme, host and port of a URL."""
+    parts = urlsplit(address)
+    return f"{parts.scheme}://{parts.netloc}"
 
 
 def is_loopback(host: str) -> bool:

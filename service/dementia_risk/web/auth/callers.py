@@ -1,15 +1,23 @@
-"""Who is calling: an API key, an OAuth2 access token, or an EHR's CDS Hooks JWT."""
+"""Who is calling: an API key, an OAuth2 access token, an EHR's CDS Hooks JWT, or a launch's pass."""
 
 import hashlib
 import hmac
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from flask import g
+
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.settings import Settings
 
 if TYPE_CHECKING:
+    from dementia_risk.web.auth.seals import Pass, Seals
     from dementia_risk.web.auth.tokens import KeySet, Tokens
+
+LAUNCH_CALLER = "smart-launch"
+PASS_PREFIX = "launch-pass."
+# All that the patient view needs besides /launch/assess. Neither takes or gives anything of a patient.
+_OPEN_TO_A_PASS = ("/v1/models", "/v1/models/<model_id>/report")
 
 
 class Gate:
@@ -22,9 +30,19 @@ class Gate:
             from dementia_risk.web.auth import tokens
 
             self._tokens = tokens.Tokens(settings, scratch)
+        self.seals: Seals | None = None
+        if settings.smart_client_id:
+            from dementia_risk.web.auth import seals
+
+            self.seals = seals.Seals(settings)
 
     def caller(self, authorization: str, route: str) -> str:
         """From the Authorization header: a name for the log that gives away no secret, or else a 401."""
+        if self.seals and _bearer(authorization).startswith(PASS_PREFIX):
+            if route not in _OPEN_TO_A_PASS:
+                raise Problem("unauthorized", "A launch's pass opens only its own patient's view.")
+            self.admit_pass(authorization)
+            return LAUNCH_CALLER
         if self._is_open:
             return "local"
         if credential := _bearer(authorization):
@@ -36,6 +54,15 @@ class Gate:
             if self._tokens and (caller := self._tokens.caller(credential, route)):
                 return caller
         raise Problem("unauthorized", "Send a valid key or token as `Authorization: Bearer`.")
+
+    def admit_pass(self, authorization: str) -> "Pass":
+        """The launch's pass in the Authorization header, or else a 401. It notes in `g` whom it is for."""
+        credential = _bearer(authorization)
+        if not (self.seals and credential.startswith(PASS_PREFIX)):
+            raise Problem("unauthorized", "Send the launch's pass as `Authorization: Bearer`.")
+        admitted = self.seals.passes.open(credential.removeprefix(PASS_PREFIX))
+        g.caller, g.user, g.patient = LAUNCH_CALLER, admitted.user, admitted.patient
+        return admitted
 
     def key_set_to_refresh(self, authorization: str) -> "KeySet | None":
         """The issuer's keys, if they must be fetched before this caller can be checked."""

@@ -27,7 +27,7 @@ KEYS_FRESH_SECONDS = 300
 # However many tokens name an unknown key, the issuer is asked no more often than this.
 KEYS_RETRY_SECONDS = 10
 # PyJWT lets the others through from a token whose parts are of the wrong type.
-_BAD_TOKEN = (jwt.PyJWTError, TypeError, ValueError, OverflowError, RecursionError)
+BAD_TOKEN = (jwt.PyJWTError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 class KeySet:
@@ -43,7 +43,7 @@ class KeySet:
             require_private_transport(setting, self.url)
             return
         try:
-            self._read(Path(source).read_bytes())
+            self._keys = signing_keys(Path(source).read_bytes())
         except (OSError, ValueError, AttributeError, jwt.PyJWTError) as error:
             raise SettingsError(f"{PREFIX}{setting}: {source} is not a JWKS file ({error}).") from error
 
@@ -67,15 +67,17 @@ class KeySet:
 
         fetcher = Fetcher([url], url, None, self._fetch_seconds)
         try:
-            self._read(fetcher.run(lambda: fetcher.get(url, JSON)))
+            self._keys = signing_keys(fetcher.run(lambda: fetcher.get(url, JSON)))
         except (FetchFailed, ValueError, AttributeError, jwt.PyJWTError) as error:
             # The keys already held stay in use, so that an outage at the issuer is not one here.
             logs.write("key_set_failed", url=url, reason=str(error))
         self._asked_at = time.monotonic()
 
-    def _read(self, document: bytes) -> None:
-        keys = jwt.PyJWKSet.from_json(document.decode()).keys
-        self._keys = {key.key_id: key for key in keys if key.public_key_use in (None, "sig")}
+
+def signing_keys(document: bytes) -> dict[str | None, jwt.PyJWK]:
+    """The keys of a JWKS document that are for signatures, by their ids."""
+    keys = jwt.PyJWKSet.from_json(document.decode()).keys
+    return {key.key_id: key for key in keys if key.public_key_use in (None, "sig")}
 
 
 class SpentIds:
@@ -122,8 +124,8 @@ class Tokens:
 
     def key_set_to_refresh(self, token: str) -> KeySet | None:
         """The key set that must be fetched before this token can be checked, if any."""
-        with contextlib.suppress(*_BAD_TOKEN):  # `caller` refuses it
-            header, issuer = _unverified(token)
+        with contextlib.suppress(*BAD_TOKEN):  # `caller` refuses it
+            header, issuer = unverified(token)
             for key_set in (self._ehrs.get(issuer), self._oauth.get(issuer)):
                 if key_set and key_set.is_due(header.get("kid")):
                     return key_set
@@ -135,7 +137,7 @@ class Tokens:
             if self._ehrs and route.startswith("/cds-services"):
                 return self._ehr(token, route)
             return self._oauth_client(token)
-        except _BAD_TOKEN as error:
+        except BAD_TOKEN as error:
             # The caller gets a bare 401; the operator can see in the log which check it failed.
             g.fault = {"type": type(error).__name__}
             return None
@@ -171,14 +173,14 @@ class MissingScopeError(jwt.InvalidTokenError): ...
 class UnknownKeyError(jwt.InvalidTokenError): ...
 
 
-def _unverified(token: str) -> tuple[dict[str, Any], Any]:
+def unverified(token: str) -> tuple[dict[str, Any], Any]:
     """The header and the issuer, which say what key to check the token with."""
     parts = jwt.decode_complete(token, options={"verify_signature": False})
     return parts["header"], parts["payload"].get("iss")
 
 
 def _verified(token: str, issuers: dict[str, KeySet], audience: str, required: list[str]) -> dict[str, Any]:
-    header, issuer = _unverified(token)
+    header, issuer = unverified(token)
     if issuer not in issuers:
         raise jwt.InvalidIssuerError
     key_set = issuers[issuer]

@@ -67,15 +67,22 @@ def assess_patient() -> Response:
     body = _read_body()
     models, as_of, complete = _options()
     inputs, bundle = _inputs_and_bundle(body)
+    timeline = (
+        None if bundle is None else read_chart([bundle], complete=complete, keep_codes=needs_codes(models))
+    )
+    return assess_entries(models, timeline, as_of, inputs)
+
+
+def assess_entries(
+    models: list[Model], timeline: Timeline | None, as_of: str | None, inputs: dict[str, Any]
+) -> Response:
+    """The answer of /v1/assess for a chart that is already read, and the inputs that override it."""
     loaded = list(current_service().models.values())
     # Here the day is a query parameter, and the same for every model.
     errors = unknown_name_errors(inputs, {name: None for name in known_names(loaded) if name != AS_OF})
     errors += repeated_input_errors(inputs, loaded)
     known = known_names(models)
     wanted = {name: value for name, value in inputs.items() if name in known}
-    timeline = (
-        None if bundle is None else read_chart([bundle], complete=complete, keep_codes=needs_codes(models))
-    )
     assessments = _assessments(models, timeline, as_of, wanted)
     assessment = _counted(assessments, timeline)
     # A value that nothing could use is the caller's mistake, and not a finding about the patient.

@@ -68,7 +68,7 @@ def patient_view() -> Response:
         return _cards("not_clinician")
     service = current_service()
     settings = service.settings
-    models = [service.models[name] for name in dict.fromkeys(settings.card_models or service.models)]
+    models = service.card_models
     access_token = call["fhir_authorization"]["access_token"] if call["fhir_authorization"] else None
     timeline, gaps, _ = gather_chart(
         service, call["context"]["patient_id"], call["fhir_server"], access_token, call["prefetch"]

@@ -1,19 +1,18 @@
 """Serves the dashboard's files. They hold nothing about a patient, so they need no key; the API does."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from flask import Blueprint, Response, jsonify, send_from_directory
 
-from dementia_risk.web import limits, prefetch
+from dementia_risk.web import limits
+from dementia_risk.web.routes import launch
 from dementia_risk.web.service import current_service
+from dementia_risk.web.settings import origin_of
 
 blueprint = Blueprint("dashboard", __name__)
+blueprint.register_blueprint(launch.blueprint)
 
 FILES = Path(__file__).parent.with_name("static")
-# These only refine an answer. Any other search holds inputs, so the service must hear of its failure.
-_DISPENSABLE = ("Encounter", "ServiceRequest")
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 # A report comes with a model folder from anywhere: it may draw, and not run or call out.
 _REPORT_POLICY = (
@@ -25,34 +24,24 @@ _REPORT_POLICY = (
 @blueprint.get("/")
 def page() -> Response:
     """The dashboard's one page."""
-    return _page(callable_origins="", framing_origins="'none'")
+    return _page(framing_origins="'none'")
 
 
 @blueprint.get("/launch")
-def launch() -> Response:
-    """The same page, which may also call the listed EHRs and be framed by them."""
+def launched_page() -> Response:
+    """The same page, which the listed EHRs may frame."""
     settings = current_service().settings
     servers = settings.fhir_servers if settings.smart_client_id else ()
-    return _page(_origins(servers), _origins([*servers, *settings.cors_origins]) or "'none'")
+    origins = sorted(set(map(origin_of, [*servers, *settings.cors_origins])))
+    return _page(framing_origins=" ".join(origins) or "'none'")
 
 
 @blueprint.get("/dashboard/settings.json")
 def page_settings() -> Response:
     """The settings that the page needs before anyone has signed in."""
-    service = current_service()
-    settings = service.settings
-    searches = [
-        {"query": query, "required": prefetch.resource_type(query) not in _DISPENSABLE}
-        for query in service.prefetch.values()
-    ]
-    smart = {
-        "client_id": settings.smart_client_id,
-        "servers": settings.fhir_servers,
-        "searches": searches,
-        "patient_token": prefetch.PATIENT_TOKEN,
-        "most_pages": limits.FETCH_PAGES,
-    }
-    return jsonify(most_bytes=limits.UPLOAD_BYTES, smart=smart if settings.smart_client_id else None)
+    settings = current_service().settings
+    takes_keys = bool(settings.api_keys or settings.oauth_issuer)
+    return jsonify(most_bytes=limits.UPLOAD_BYTES, takes_keys=takes_keys)
 
 
 @blueprint.get("/dashboard/report")
@@ -78,14 +67,10 @@ def _protect(response: Response) -> Response:
     return response
 
 
-def _page(callable_origins: str, framing_origins: str) -> Response:
+def _page(framing_origins: str) -> Response:
     policy = (
         f"{_NOTHING}; script-src 'self'; style-src 'self'; img-src 'self'; "
         f"require-trusted-types-for 'script'; frame-ancestors {framing_origins}; "
-        f"connect-src 'self' {callable_origins}"
+        "connect-src 'self'"
     )
-    return Response((FILES / "index.html").read_bytes(), headers={"Content-Security-Policy": policy.strip()})
-
-
-def _origins(addresses: Iterable[str]) -> str:
-    return " ".join(sorted({f"{parts.scheme}://{parts.netloc}" for parts in map(urlsplit, addresses)}))
+    return Response((FILES / "index.html").read_bytes(), headers={"Content-Security-Policy": policy})

@@ -16,12 +16,25 @@ export class Refusal extends Error {
 
 let key = null; // in memory only
 let settings = null;
+let isLaunched = false; // then the key is the launch's pass, and none is asked for
 const versions = new Map();
 
 export const hasKey = () => key !== null;
 
 export async function start() {
   return (settings = await json("dashboard/settings.json"));
+}
+
+export function startLaunch(parameters) {
+  isLaunched = true;
+  return json("launch/start", asJson(JSON.stringify(parameters)));
+}
+
+export async function finishLaunch(parameters) {
+  isLaunched = true;
+  const launched = await json("launch/finish", asJson(JSON.stringify(parameters)));
+  key = launched.pass;
+  return launched;
 }
 
 export async function loadCatalogue() {
@@ -35,10 +48,15 @@ export async function assess(inputs, chart, { signal, model = null }) {
   const query = new URLSearchParams(model ? { model } : {});
   if (chart?.asOf) query.set("as_of", chart.asOf);
   if (chart?.complete) query.set("complete", "true");
-  const start = `{"inputs":${JSON.stringify(inputs)}`;
-  const body = chart ? new Blob([start, ',"bundle":', chart.content, "}"]) : `${start}}`;
-  const headers = { "Content-Type": "application/json" };
-  return current(await json(`v1/assess?${query}`, { body, headers, signal, timeout: PATIENT_TIMEOUT_MS }));
+  const path = chart?.sealed ? "launch/assess" : "v1/assess";
+  const options = { ...asJson(patientBody(inputs, chart)), signal, timeout: PATIENT_TIMEOUT_MS };
+  return current(await json(`${path}?${query}`, options));
+}
+
+function patientBody(inputs, chart) {
+  if (!chart) return JSON.stringify({ inputs });
+  if (chart.sealed) return JSON.stringify({ inputs, chart: chart.sealed });
+  return new Blob([`{"inputs":${JSON.stringify(inputs)},"bundle":`, chart.content, "}"]);
 }
 
 export async function scoreList(model, content, options) {
@@ -59,6 +77,7 @@ export function checkSize(file) {
   );
 }
 
+const asJson = (body) => ({ body, headers: { "Content-Type": "application/json" } });
 const asFile = (body, Accept) => ({ body, headers: { "Content-Type": "application/octet-stream", Accept } });
 
 /** A result is never drawn on the calibration curve of another version. */
@@ -71,7 +90,10 @@ const json = async (path, options = {}) => JSON.parse(await call(path, options))
 
 async function call(path, options) {
   let request;
-  while ((request = await send(path, options)).status === 401) key = await askForKey(hasKey());
+  while ((request = await send(path, options)).status === 401 && !isLaunched) {
+    if (!settings?.takes_keys) throw new Refusal("This service takes no key. Open it from a chart in the EHR.");
+    key = await askForKey(hasKey());
+  }
   if (request.status === 200) return request.response;
   if (!request.getResponseHeader("Content-Type")?.includes("problem+json")) {
     throw new Refusal(`The service answered with HTTP status ${request.status}.`);

@@ -5,10 +5,9 @@ import { byId, fill, h, problem } from "./dom.js";
 import { showModels } from "./models.js";
 import { PatientView } from "./patient/view.js";
 import { ScreeningView } from "./screening/view.js";
-import { readEhrChart } from "./smart/ehr.js";
 import { launch, takeLaunchQuery } from "./smart/launch.js";
 
-const views = [...document.querySelectorAll("[data-view]")];
+let views = [...document.querySelectorAll("[data-view]")];
 
 function showView() {
   const shown = views.find((view) => `#${view.dataset.view}` === location.hash) ?? views[0];
@@ -20,11 +19,17 @@ function showView() {
 
 async function main() {
   const query = takeLaunchQuery();
-  const settings = await start();
-  // The EHR comes before the key, which would not outlive the redirect.
-  const session = query && (await launch(query, settings.smart));
+  await start();
+  if (query) await openLaunchedPatient(query);
+  else await openEveryView();
+  byId("starting").remove();
+  byId("views").hidden = false;
+}
+
+async function openEveryView() {
   const { models, patientInputs } = await loadCatalogue();
   const patient = new PatientView(models, patientInputs);
+  patient.allowOtherPatients();
   new ScreeningView(models, (row) => {
     location.hash = "patient";
     showView();
@@ -32,10 +37,18 @@ async function main() {
     patient.openRow(row);
   });
   showModels(models);
-  byId("starting").remove();
-  byId("views").hidden = false;
-  if (session)
-    patient.openChart("Reading the chart from the EHR…", () => readEhrChart(session, settings.smart));
+}
+
+/** A launch admits the clinician to one patient, so the page offers no way to another. */
+async function openLaunchedPatient(query) {
+  const { chart, modelIds } = await launch(query);
+  const catalogue = await loadCatalogue();
+  const models = catalogue.models.filter(({ id }) => modelIds.includes(id));
+  for (const part of document.querySelectorAll("[data-other-patients]")) part.hidden = true;
+  views = views.filter((view) => !("otherPatients" in view.dataset));
+  showView();
+  showModels(models);
+  new PatientView(models, catalogue.patientInputs).showChart(chart);
 }
 
 addEventListener("hashchange", showView);

@@ -14,12 +14,8 @@ export async function readChartFile(file) {
     );
   }
   if (bundle?.resourceType !== "Bundle") throw new Refusal(`${file.name} is not a FHIR Bundle.`);
-  return chartOf(bundle, file.name);
-}
-
-/** As a Blob the chart is encoded once, and not on every edit. */
-export function chartOf(bundle, origin) {
-  return { content: new Blob([JSON.stringify(bundle)]), patient: findPatient(bundle), origin };
+  // As a Blob the chart is encoded once, and not on every edit.
+  return { content: new Blob([JSON.stringify(bundle)]), patient: findPatient(bundle), origin: file.name };
 }
 
 function findPatient(resource) {

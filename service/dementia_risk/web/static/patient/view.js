@@ -25,30 +25,33 @@ export class PatientView {
       else this.entered.set(name, value);
       this.#update();
     });
-    takeFiles(byId("open-chart"), byId("chart-file"), (file) =>
-      this.openChart("Reading the chart…", () => readChartFile(file)),
-    );
     byId("inputs").onsubmit = (event) => event.preventDefault();
     byId("as-of").onchange = byId("complete").onchange = () => this.#readAgain();
     byId("as-of").onblur = () => this.#showDay();
-    byId("new-patient").onclick = () => this.#clear();
     byId("print").onclick = () => print();
     fitOnPrint(this.#results.closest("[data-view]"));
     byId("skip").onclick = () => this.#results.focus();
     this.#clear();
   }
 
-  openChart(waiting, read) {
+  allowOtherPatients() {
+    takeFiles(byId("open-chart"), byId("chart-file"), (file) => this.#openFile(file));
+    byId("new-patient").onclick = () => this.#clear();
+  }
+
+  showChart(chart) {
+    this.#begin(identity(chart), chart);
+    this.#update();
+  }
+
+  #openFile(file) {
     this.#clear();
-    this.#show(progress(waiting));
+    this.#show(progress("Reading the chart…"));
     // Entries made now would belong to nobody.
     byId("inputs").inert = true;
     this.#latest.run(
-      read,
-      (chart) => {
-        this.#begin(identity(chart), chart);
-        this.#update();
-      },
+      () => readChartFile(file),
+      (chart) => this.showChart(chart),
       (error) => {
         this.#clear();
         this.#show(problem("The chart could not be read", error.message), welcome(this));
@@ -91,7 +94,7 @@ export class PatientView {
     byId("patient-name")
       .closest(".view-head")
       .classList.toggle("anonymous", !chart && entered.size === 0);
-    byId("chart-options").hidden = !chart || Boolean(chart.isLive);
+    byId("chart-options").hidden = !chart || Boolean(chart.sealed);
     byId("complete").checked = false;
     byId("as-of").value = "";
     byId("inputs").inert = false;

@@ -1,0 +1,198 @@
+"""SMART App Launch from an EHR, as a public client with PKCE, and the checks on who signed in."""
+
+import base64
+import hashlib
+import re
+import secrets
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+import httpx
+import jwt
+import msgspec
+from flask import g
+
+from dementia_risk.web.auth import tokens
+from dementia_risk.web.auth.seals import AGAIN, SignIn
+from dementia_risk.web.fetching import Fetcher, FetchFailed
+from dementia_risk.web.problems import Problem
+from dementia_risk.web.responses import JSON
+from dementia_risk.web.settings import PREFIX, Settings, origin_of
+
+T = TypeVar("T")
+
+# FHIR allows 64 characters, which Epic's ids can exceed. Dots alone would be a step in an address.
+_ID = r"(?!\.+$)[A-Za-z0-9._-]{1,256}"
+_CLINICIAN = re.compile(rf"(https?://[^\s?#]+/)?(Practitioner|PractitionerRole)/{_ID}(/_history/{_ID})?")
+
+
+class Grant(NamedTuple):
+    """What the EHR allowed: this clinician, this patient, and a token to read the chart with."""
+
+    user: str
+    patient_id: str
+    access_token: str
+
+
+class _SmartConfiguration(msgspec.Struct):
+    authorization_endpoint: str
+    token_endpoint: str
+    issuer: str | None = None
+    jwks_uri: str | None = None
+    capabilities: list[str] = []
+
+
+class _OpenIdConfiguration(msgspec.Struct):
+    issuer: str
+    jwks_uri: str
+
+
+class _TokenResponse(msgspec.Struct):
+    access_token: str
+    id_token: str | None = None
+    patient: str | None = None
+
+
+def begin(settings: Settings, iss: str, launch: str, resource_types: Iterable[str]) -> tuple[str, SignIn]:
+    """Takes the EHR's launch parameters. Gives the address of its sign-in, and what `finish` will need."""
+    server = _listed_server(settings, iss)
+    address = f"{server}/.well-known/smart-configuration"
+    found = _ask(settings, "SMART configuration", address, _SmartConfiguration)
+    authorize = _listed_endpoint(settings, server, found.authorization_endpoint)
+    sign_in = SignIn(
+        server=server,
+        state=secrets.token_urlsafe(32),
+        nonce=secrets.token_urlsafe(32),
+        verifier=secrets.token_urlsafe(32),
+        token_endpoint=_listed_endpoint(settings, server, found.token_endpoint),
+        issuer=found.issuer,
+        jwks_uri=found.jwks_uri,
+    )
+    permission = "rs" if "permission-v2" in found.capabilities else "read"
+    reading = [f"patient/{name}.{permission}" for name in sorted(set(resource_types))]
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(sign_in.verifier.encode()).digest())
+    parameters = {
+        "response_type": "code",
+        "client_id": settings.smart_client_id,
+        "redirect_uri": settings.public("/launch"),
+        "scope": " ".join(["launch", "openid", "fhirUser", *reading]),
+        "aud": iss,
+        "launch": launch,
+        "state": sign_in.state,
+        "nonce": sign_in.nonce,
+        "code_challenge": challenge.decode().rstrip("="),
+        "code_challenge_method": "S256",
+    }
+    return str(httpx.URL(authorize).copy_merge_params(parameters)), sign_in
+
+
+def finish(settings: Settings, sign_in: SignIn, state: str, code: str) -> Grant:
+    """Redeems the EHR's code. Gives the grant if a clinician signed in with a chart open, or else a 401."""
+    if not secrets.compare_digest(state.encode(), sign_in.state.encode()):
+        raise _refused(f"This launch is incomplete or was already used. {AGAIN}")
+    # The settings may have changed since the launch began.
+    _listed_server(settings, sign_in.server)
+    form = {
+        "grant_type": "authorization_code",
+        "code": code,
+        "redirect_uri": settings.public("/launch"),
+        "client_id": settings.smart_client_id,
+        "code_verifier": sign_in.verifier,
+    }
+    granted = _ask(settings, "access token", sign_in.token_endpoint, _TokenResponse, form)
+    if not granted.id_token:
+        raise _refused("The EHR did not say who signed in. Have it grant this app `openid` and `fhirUser`.")
+    user = _signed_in_user(settings, sign_in, granted.id_token)
+    # A patient or proxy must not meet this number alone in a portal.
+    if not (isinstance(user, str) and _CLINICIAN.fullmatch(user)):
+        raise _refused("This app is for clinicians, and the EHR did not sign you in as one.")
+    if not (granted.patient and re.fullmatch(_ID, granted.patient)):
+        raise _refused(f"The EHR named no patient. Open a chart first. {AGAIN}")
+    return Grant(user, granted.patient, granted.access_token)
+
+
+def _signed_in_user(settings: Settings, sign_in: SignIn, id_token: str) -> object:
+    """The `fhirUser` of an id token that passes the checks of OpenID Connect Core 1.0, section 3.1.3.7."""
+    try:
+        header, claimed_issuer = tokens.unverified(id_token)
+        issuer, jwks_uri = _issuer_and_keys(settings, sign_in, claimed_issuer)
+        address = _listed_endpoint(settings, sign_in.server, jwks_uri)
+        keys = tokens.signing_keys(bytes(_ask(settings, "signing keys", address, msgspec.Raw)))
+        key_id = header.get("kid")
+        if key_id is None and len(keys) == 1:
+            (key_id,) = keys  # an issuer with one key need not name it
+        if key_id not in keys:
+            raise tokens.UnknownKeyError
+        claims = jwt.decode(
+            id_token,
+            keys[key_id].key,
+            tokens.ALGORITHMS,
+            {"require": ["exp", "iat", "sub", "nonce"]},
+            audience=settings.smart_client_id,
+            issuer=[issuer],
+            leeway=tokens.CLOCK_SKEW_SECONDS,
+        )
+        # A token for several audiences must say that it was issued to this one.
+        if claims.get("azp", claims["aud"]) not in (settings.smart_client_id, [settings.smart_client_id]):
+            raise jwt.InvalidAudienceError
+        if claims["nonce"] != sign_in.nonce:
+            raise WrongNonceError
+    except (*tokens.BAD_TOKEN, AttributeError) as error:
+        g.fault = {"type": type(error).__name__}
+        raise _refused(f"The EHR's word on who signed in could not be verified. {AGAIN}") from None
+    return claims.get("fhirUser")
+
+
+class WrongNonceError(jwt.InvalidTokenError): ...
+
+
+def _issuer_and_keys(settings: Settings, sign_in: SignIn, claimed_issuer: str) -> tuple[str, str]:
+    """The issuer that the server stands by, and the address of its keys."""
+    if sign_in.issuer and sign_in.jwks_uri:
+        return sign_in.issuer, sign_in.jwks_uri
+    # SMART 1 leaves the issuer to the token. It may name only the host that the server signs users in at.
+    if not sign_in.issuer and origin_of(claimed_issuer) != origin_of(sign_in.token_endpoint):
+        raise jwt.InvalidIssuerError
+    issuer = sign_in.issuer or claimed_issuer
+    if sign_in.jwks_uri:
+        return issuer, sign_in.jwks_uri
+    address = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
+    found = _ask(settings, "OpenID configuration", address, _OpenIdConfiguration)
+    if found.issuer != issuer:
+        raise jwt.InvalidIssuerError
+    return issuer, found.jwks_uri
+
+
+def _listed_server(settings: Settings, iss: str) -> str:
+    server = iss.rstrip("/")
+    if server not in [listed.rstrip("/") for listed in settings.fhir_servers]:
+        raise _refused(f"This EHR is not among the service's {PREFIX}FHIR_SERVERS.")
+    return server
+
+
+def _listed_endpoint(settings: Settings, server: str, address: str) -> str:
+    """An address from a server's configuration, made absolute, if it is on a listed host."""
+    try:
+        url = httpx.URL(f"{server}/").join(address)
+    except (httpx.InvalidURL, ValueError):
+        raise _refused("The EHR's configuration holds an address that is not a URL.") from None
+    origin = origin_of(str(url))
+    if origin not in [origin_of(str(httpx.URL(listed))) for listed in settings.fhir_servers]:
+        raise _refused(f"The EHR signs users in at {origin}. Add that to {PREFIX}FHIR_SERVERS.")
+    return str(url)
+
+
+def _ask(settings: Settings, what: str, address: str, kind: type[T], form: dict[str, str] | None = None) -> T:
+    """A JSON answer from a listed host, to a GET or to a posted `form`."""
+    fetcher = Fetcher(map(origin_of, settings.fhir_servers), address, None, settings.fetch_seconds)
+    try:
+        body = fetcher.run(lambda: fetcher.post(address, form) if form else fetcher.get(address, JSON))
+        return msgspec.json.decode(body, type=kind)
+    except FetchFailed as failure:
+        raise _refused(f"The EHR's {what} could not be fetched: {failure}. {AGAIN}") from None
+    except ValueError:
+        raise _refused(f"The EHR's {what} came in a form that SMART App Launch does not allow.") from None
+
+
+def _refused(reason: str) -> Problem:
+    return Problem("unauthorized", reason)

@@ -1,0 +1,155 @@
+"""The dashboard's SMART launch: the EHR signs the clinician in, and the service gathers the chart once.
+
+No key opens these routes. The first two admit whom the EHR admits, and the third takes the pass they give.
+"""
+
+import contextlib
+import secrets
+import threading
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from flask import Blueprint, Response, g, request
+
+from dementia_risk.model.model import Model
+from dementia_risk.web import bodies, limits, prefetch, schemas
+from dementia_risk.web.auth.callers import LAUNCH_CALLER, PASS_PREFIX
+from dementia_risk.web.capacity import join_fetch_queue, slow
+from dementia_risk.web.gathering import gather_chart
+from dementia_risk.web.problems import Problem, invalid, overloaded
+from dementia_risk.web.responses import json_response
+from dementia_risk.web.routes.assess import assess_entries
+from dementia_risk.web.service import current_service
+from dementia_risk.web.settings import PREFIX
+
+if TYPE_CHECKING:
+    from dementia_risk.web.auth.seals import Seals
+
+T = TypeVar("T")
+
+blueprint = Blueprint("smart", __name__, url_prefix="/launch")
+
+# Anyone can begin a launch, so launches may take only some of the places that the hook also fetches in.
+_SIGNING_IN = threading.Semaphore(limits.FETCH_AT_ONCE // 2)
+_BANNER_MEMBERS = ("id", "name", "birthDate", "identifier")
+_QUERY = schemas.AssessQuery(only=["model"])
+
+
+class _Start(msgspec.Struct, forbid_unknown_fields=True):
+    iss: str
+    launch: str
+
+
+class _Finish(msgspec.Struct, forbid_unknown_fields=True):
+    sign_in: str
+    state: str
+    code: str
+
+
+class _Assess(msgspec.Struct, forbid_unknown_fields=True):
+    chart: str
+    inputs: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+@blueprint.post("/start")
+@slow()
+def start() -> Response:
+    """Takes `iss` and `launch`. Gives the EHR's sign-in `address`, and the `sign_in` to bring back."""
+    seals, service = _seals(), current_service()
+    asked = _read(_Start, limits.INLINE_BYTES)
+    from dementia_risk.web.auth import smart  # PyJWT and httpx cost start-up time
+
+    types = [*map(prefetch.resource_type, service.prefetch.values()), "Medication"]
+    with _waiting_on_the_ehr():
+        address, sign_in = smart.begin(service.settings, asked.iss, asked.launch, types)
+    return json_response({"address": address, "sign_in": seals.sign_in.close(sign_in)})
+
+
+@blueprint.post("/finish")
+@slow()
+def finish() -> Response:
+    """Takes `sign_in` with the EHR's `state` and `code`. Gives a `pass` and the sealed `chart`."""
+    seals, service = _seals(), current_service()
+    asked = _read(_Finish, limits.INLINE_BYTES)
+    from dementia_risk.web.auth import smart
+    from dementia_risk.web.auth.seals import Chart, Pass
+
+    sign_in = seals.sign_in.open(asked.sign_in)
+    with _waiting_on_the_ehr():
+        grant = smart.finish(service.settings, sign_in, asked.state, asked.code)
+    admitted = Pass(secrets.token_urlsafe(16), grant.user, f"Patient/{grant.patient_id}")
+    g.caller, g.user, g.patient = LAUNCH_CALLER, admitted.user, admitted.patient
+
+    gathered = gather_chart(service, grant.patient_id, sign_in.server, grant.access_token)
+    if gathered.timeline is None:
+        raise Problem("not_found", "The EHR has no record of the patient that it launched with.")
+    return json_response(
+        {
+            "pass": PASS_PREFIX + seals.passes.close(admitted),
+            "chart": seals.chart.close(Chart(admitted.launch_id, gathered.timeline)),
+            "patient": _banner(gathered.pages, grant.patient_id),
+            "models": [model.manifest.id for model in service.card_models],
+            "gaps": gathered.gaps,
+        }
+    )
+
+
+@blueprint.post("/assess")
+@slow()
+def assess() -> Response:
+    """Takes the pass, its `chart` and any `inputs`. Answers as /v1/assess does, and calls no EHR."""
+    seals = _seals()
+    admitted = current_service().gate.admit_pass(request.headers.get("Authorization", ""))
+    asked = _read(_Assess, limits.UPLOAD_BYTES)
+    chart = seals.chart.open(asked.chart)
+    if chart.launch_id != admitted.launch_id:
+        raise Problem("unauthorized", "This pass is for another chart.")
+    inputs = bodies.parse(bytes(asked.inputs))
+    if not isinstance(inputs, dict):
+        raise invalid("inputs", 'inputs must be an object, such as {"mmse": 27}.')
+    return assess_entries(_models(), chart.timeline, None, inputs)
+
+
+def _models() -> list[Model]:
+    """The hook's models, so that the page agrees with the card, or the one that a what-if names."""
+    service = current_service()
+    model_id = schemas.load_query(_QUERY, request.args).get("model")
+    return [service.model(model_id)] if model_id else service.card_models
+
+
+def _seals() -> "Seals":
+    seals = current_service().gate.seals
+    if seals is None:
+        raise Problem("not_found", f"SMART launch is not set up: the service needs {PREFIX}SMART_CLIENT_ID.")
+    return seals
+
+
+def _read(kind: type[T], limit_bytes: int) -> T:
+    body = bodies.read(limit_bytes)
+    bodies.check_structure(body)
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except ValueError as error:
+        raise Problem("malformed", f"The body is not what the dashboard sends: {error}.") from error
+
+
+@contextlib.contextmanager
+def _waiting_on_the_ehr() -> Iterator[None]:
+    if not _SIGNING_IN.acquire(blocking=False):
+        raise overloaded()
+    try:
+        join_fetch_queue()
+        yield
+    finally:
+        _SIGNING_IN.release()
+
+
+def _banner(pages: Iterable[bytes | msgspec.Raw], patient_id: str) -> dict[str, Any]:
+    """What the page shows of who the patient is, from the launched patient's own Patient resource."""
+    for page in map(msgspec.json.decode, pages):
+        entries = page.get("entry") or []
+        for resource in [page, *(entry.get("resource") or {} for entry in entries)]:
+            if (resource.get("resourceType"), resource.get("id")) == ("Patient", patient_id):
+                return {name: resource[name] for name in _BANNER_MEMBERS if name in resource}
+    return {"id": patient_id}
