@@ -32,6 +32,12 @@ _UNITS = {
     8753: "mmol/L",
     8636: "g/L",
     44777566: "[score]",
+    8582: "cm",
+    9546: "m",
+    9330: "[in_us]",
+    9529: "kg",
+    8504: "g",
+    8739: "[lb_us]",
 }
 
 # A source value does not say its system. These shapes guess it, where nothing else is known of the row.

@@ -9,7 +9,10 @@ from dementia_risk.records.terminology.code_sets import CodeSets, Label
 # A value that is no answer in words or codes, such as a number.
 UNCLEAR = Label()
 # Their names are statements ("Lives in a care home"), where a bare "Diabetes" may be a form's empty box.
-_CIRCUMSTANCES = frozenset({"care_home", "learning_disability", "palliative_care", "parkinsons_disease"})
+_STATEMENTS = frozenset({
+    "care_home", "learning_disability", "palliative_care", "parkinsons_disease",
+    "smoker_now", "smoker_before", "smoker_never", "depression_resolved", "diabetes_resolved",
+})  # fmt: skip
 _SCREEN = re.compile(r"screen\w*", re.IGNORECASE)
 
 
@@ -76,7 +79,7 @@ class ObservationRule:
         doubted = sets.when_suspected([*diagnoses, *services])
         # "Dementia assessment: yes" says only that one was made.
         claimed = coded if "instrument" in kinds else diagnoses
-        stated = coded if is_asked else coded | (claimed & _CIRCUMSTANCES)
+        stated = coded if is_asked else coded | (claimed & _STATEMENTS)
         # An ICD code is given to a patient, and is never a question.
         billed = sets.match("condition", filter(sets.is_icd, label.codes)).sets
         screened = [_SCREEN.sub("", name) for name in label.names if _SCREEN.search(name)]

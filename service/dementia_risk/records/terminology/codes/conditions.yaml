@@ -80,6 +80,7 @@ diabetes:
     - insipidus
     - neonatal
     - diabetic (mother|diet)
+    - &diabetes_resolved '^(type (1|2|ii?) )?diabetes( mellitus)?\W+resolved\W*(finding\W*)?$'
   codes:
     icd10: E08 E09 E10 E11 E12 E13 E14 O24.0 O24.1 O24.3 -O24.4 -P70
     icd9: 249 250 357.2 362.0 366.41
@@ -172,6 +173,7 @@ depression:
     - nervous system
     - myocardial
     - cerebral depression
+    - &depression_resolved '^depression\W+resolved\W*(finding\W*)?$'
   codes:
     icd10: F32 -F32.81 F33 F34.1 F41.2 F53.0
     icd9: 296.2 296.3 298.0 300.4 311
@@ -337,3 +339,30 @@ hearing_loss:
     icd10: H90 H91
     icd9: 388.01 388.2 389
     snomed: 15188001 60700002
+
+# UK practices end a diagnosis by adding one of these. Neither is the disease.
+depression_resolved:
+  domain: condition
+  source: NHS DEPRES_COD
+  terms: [*depression_resolved]
+  codes: {snomed: 196381000000100}
+
+diabetes_resolved:
+  domain: condition
+  source: NHS DMRES_COD
+  terms: [*diabetes_resolved]
+  codes: {snomed: 315051004}
+
+delirium:
+  domain: condition
+  source: ICD titles; model-labelled
+  terms:
+    - delirium
+    - acute confusion(al state)?
+  codes:
+    icd10:
+      F05 F10.121 F10.131 F10.221 F10.231 F10.4 F10.921 F10.931 F11.121 F11.221 F11.921 F13.121 F13.221 F13.231
+      F13.921 F13.931 F19.121 F19.221 F19.231 F19.921 F19.931
+    icd9: 290.11 290.3 290.41 291.0 292.81 293.0 293.1
+    omop: 373995
+    snomed: 2776000 8635005 130987000

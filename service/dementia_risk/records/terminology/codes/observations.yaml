@@ -4,9 +4,41 @@
 
 bmi:
   domain: observation
-  source: eCQM BMI Ratio; Synthea
-  units: {kg/m2: 1, kg.m-2: 1, kg/m^2: 1, kg/m²: 1}
-  codes: {loinc: 39156-5, omop: 3038553}
+  source: eCQM BMI Ratio; PRIMIS; Synthea
+  units: {kg/m2: 1, kg.m-2: 1, kg/m^2: 1, kg/m²: 1, kg/m*m: 1, kg/sq m: 1}
+  terms:
+    - '^(baseline |calculated )?(bmi|body mass index)(\W+(bmi|body mass index|calculated|ratio|kg/m.?2|observable entity)){0,3}\W*$'
+  codes: {loinc: 39156-5, snomed: 60621009 846931000000101, omop: 3038553}
+
+# A name with any other word may be of a birth, ideal or target size, even under the code of the plain one.
+height:
+  domain: observation
+  source: FHIR vital signs; model-labelled
+  units: {cm: 1, centimeter: 1, centimeters: 1, centimetre: 1, centimetres: 1, mm: 10,
+    m: 0.01, meter: 0.01, meters: 0.01, metre: 0.01, metres: 0.01,
+    "[in_i]": &inch 0.39370079, "[in_us]": *inch, in: *inch, inch: *inch, inches: *inch,
+    "[ft_i]": &foot 0.032808399, "[ft_us]": *foot, ft: *foot, foot: *foot, feet: *foot}
+  terms: ['^(o/e\W+)?(body |standing |patient )?height(\W+(measured?|stated|standing|cm|observable entity)){0,3}\W*$']
+  not_terms: &not_todays_size [birth, ideal, target, goal, desired, predicted, adjusted, percentile, centile,
+    change, loss, gain, fetal, foetal]
+  codes:
+    loinc: 8302-2 3137-7 3138-5 8306-3 8308-9
+    snomed: 50373000 162755006 248333004 1153637007
+    omop: 3019171 3023540 3036277
+
+weight:
+  domain: observation
+  source: FHIR vital signs; model-labelled
+  units: {kg: 1, kgs: 1, kilogram: 1, kilograms: 1, g: 1000, gram: 1000, grams: 1000,
+    "[lb_av]": &pound 2.2046226, "[lb_us]": *pound, lb: *pound, lbs: *pound, pound: *pound, pounds: *pound,
+    "[oz_av]": &ounce 35.273962, oz: *ounce, ounces: *ounce,
+    "[stone_av]": &stone 0.15747304, st: *stone, stone: *stone, stones: *stone}
+  terms: ['^(o/e\W+)?(measured )?(body |patient )?weight(\W+(measured?|stated|kg|observable entity)){0,3}\W*$']
+  not_terms: *not_todays_size
+  codes:
+    loinc: 29463-7 3141-9 3142-7 8350-1 8351-9
+    snomed: 27113001 162763007 363808001
+    omop: 3013762 3023166 3025315
 
 systolic_bp:
   domain: observation
@@ -63,48 +95,6 @@ instrument:
   source: Names only
   words: assessment assessed exam examination inventory panel questionnaire rating scale score survey test
     tested testing
-
-# "Non-smoker" is no answer: it does not say whether the patient ever smoked.
-smoking_status:
-  domain: observation
-  source: eCQM Tobacco Use Screening; Synthea
-  answers: {never_smoker: never, former_smoker: former, current_smoker: current}
-  codes: {loinc: 72166-2, omop: 43054909}
-
-never_smoker:
-  domain: answer
-  source: eCQM Smoking Status, Tobacco User and Tobacco Non User
-  terms:
-    - '^never$'
-    - '^never (a )?(smoke[dr]|(used )?tobacco)'
-  not_terms: [smokeless, passive]
-  codes:
-    snomed: 266919005 221000119102
-
-former_smoker:
-  domain: answer
-  source: eCQM Smoking Status, Tobacco User and Tobacco Non User
-  terms:
-    - '^(former|ex).([a-z ]+ )?smoker'
-    - '^former$'
-  not_terms: [smokeless, passive]
-  codes:
-    snomed:
-      8517006 53896009 160620009 160621008 266921000 266922007 266923002 266924008 266925009 266928006
-      281018007 360890004 360900008 735128000 48031000119106 428081000124100 428091000124102
-
-current_smoker:
-  domain: answer
-  source: eCQM Smoking Status, Tobacco User and Tobacco Non User
-  terms:
-    - '^(current (every day |some day )?|(heavy|light) tobacco )?smoker'
-    - '^smokes'
-  not_terms: [smokeless, passive, status, unknown, never, former, ex, quit, no, not]
-  codes:
-    snomed:
-      56578002 56771006 59978006 65568007 77176002 82302008 160603005 160604004 160605003 160606002 230059006
-      230060001 230062009 230063004 230064005 230065006 266920004 449868002 698289004 428041000124106
-      428061000124105 428071000124103 450811000124104 450821000124107
 
 memory_referral:
   domain: service
