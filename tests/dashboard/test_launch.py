@@ -132,15 +132,26 @@ def test_a_launched_page_takes_entries_for_one_patient_until_its_pass_ends(guard
     expect(page.get_by_label("Access key")).to_be_hidden()
 
 
-def test_a_service_that_takes_no_key_asks_for_none(visit, tmp_path, ehr):
+def test_a_site_with_no_keys_launches_with_its_cards_models_and_asks_for_no_key(
+    visit, tmp_path, ehr, monkeypatch
+):
     keys = tmp_path / "keys.json"
     keys.write_text(json.dumps(ehr.key_set()))
     settings = {
         "DEMENTIA_RISK_CDS_ISSUERS": json.dumps({ehr.origin: str(keys)}),
         "DEMENTIA_RISK_PUBLIC_URL": "https://risk.example",
+        "DEMENTIA_RISK_SMART_CLIENT_ID": CLIENT_ID,
+        "DEMENTIA_RISK_SMART_SECRET": SECRET,
+        "DEMENTIA_RISK_FHIR_SERVERS": ehr.url,
+        "DEMENTIA_RISK_CARD_MODELS": "paquid-mmse-5y",
+        "DEMENTIA_RISK_AS_OF": AS_OF,
     }
     with serve(env=settings) as service:
-        page = visit(service.url).page
+        monkeypatch.setattr(ehr, "sends_back_to", service.url)
+        dashboard = visit(service.url)
+        page = launch(dashboard, ehr)
+        expect(dashboard.risk).to_be_visible()
+        expect(dashboard.results).not_to_contain_text("THIN")
         page.goto(service.url)
         expect(page.get_by_role("alert")).to_contain_text("Open it from a chart in the EHR")
 

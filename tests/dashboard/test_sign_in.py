@@ -1,5 +1,6 @@
 """Who a SMART launch admits, to what and for how long, against the tests' own EHR."""
 
+import json
 import time
 
 import jwt
@@ -9,7 +10,9 @@ from flask import g
 
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.catalog import open_models
+from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.web.app import create_app
+from dementia_risk.web.auth.seals import Chart, Seals
 from dementia_risk.web.settings import Settings
 from tests.dashboard.ehr import (
     CLIENT_ID,
@@ -83,6 +86,13 @@ def test_each_step_may_meet_another_replica_and_answers_as_the_whole_chart_does(
     assert answer.status_code == 200
     assert answer.json["summary"] == posted.json["summary"]
     assert ehr.calls == []
+
+
+def test_a_sealed_chart_comes_back_whole_with_the_codes_that_sequence_models_read(ehr):
+    timeline = read_chart([json.dumps(chart()).encode()], complete={"Patient", "Condition"}, keep_codes=True)
+    assert timeline.coded and timeline.events and timeline.failed
+    seal = Seals(Settings(**ehr.settings)).chart
+    assert seal.open(seal.close(Chart("a launch", timeline))).timeline == timeline
 
 
 def test_a_failed_search_still_counts_after_an_entry(client, ehr):
