@@ -3370,6 +3370,14 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ReasonCoding'
           - type: 'null'
+    AcceptedSuggestion:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+          default: null
     CardFeedback:
       type: object
       properties:
@@ -3385,6 +3393,23 @@ components:
           anyOf:
           - $ref: '#/components/schemas/OverrideReason'
           - type: 'null'
+        overrideReasons:
+          default: null
+          anyOf:
+          - $ref: '#/components/schemas/OverrideReason'
+          - type: 'null'
+        acceptedSuggestions:
+          type:
+          - array
+          - 'null'
+          default: null
+          items:
+            $ref: '#/components/schemas/AcceptedSuggestion'
+        outcomeTimestamp:
+          type:
+          - string
+          - 'null'
+          default: null
       required:
       - card
       - outcome

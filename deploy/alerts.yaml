@@ -41,6 +41,11 @@ groups:
         labels: {severity: warning}
         annotations: {summary: A reload was refused and the old models still serve. The log names the cause.}
 
+      - alert: DementiaRiskAuditFailing
+        expr: sum(increase(dementia_risk_audit_failures_total[1h])) > 0
+        labels: {severity: critical}
+        annotations: {summary: Answers are missing from the audit file. Check its disk and its permissions.}
+
       - alert: DementiaRiskMixedVersions
         expr: count by (model) (sum by (model, version) (dementia_risk_model_workers) > 0) > 1
         for: 15m

@@ -34,6 +34,7 @@ tests:
     input_series:
       - {series: 'up{job="dementia-risk"}', values: 1x30 0x40}
       - {series: dementia_risk_faults_total, values: 0x30 0+1x40}
+      - {series: dementia_risk_audit_failures_total, values: 0x30 1x40}
       - {series: dementia_risk_refused_reloads_total, values: 0x30 1x40}
       - {series: 'dementia_risk_requests_total{status="503"}', values: 0x30 0+5x40}
       - {series: 'dementia_risk_request_duration_seconds_count{route="/cds-services/dementia-risk"}', values: 0+10x71}
@@ -48,4 +49,4 @@ tests:
       - {expr: count(ALERTS), eval_time: 29m, exp_samples: []}
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 70m
-        exp_samples: [{labels: "{}", value: 8}]
+        exp_samples: [{labels: "{}", value: 9}]

@@ -1,5 +1,6 @@
 """Words a patient's summary as a CDS Hooks card."""
 
+import hashlib
 import re
 import uuid
 from collections.abc import Mapping, Sequence
@@ -7,10 +8,13 @@ from typing import Any
 
 from dementia_risk.assessment.assessment import Assessment
 from dementia_risk.assessment.results import figure_of
+from dementia_risk.assessment.summary import Summary
 from dementia_risk.clinical.bands import in_100
 from dementia_risk.clinical.inputs import Input, Value
 from dementia_risk.model.model import Model
 from dementia_risk.model.result import Contribution, Result
+from dementia_risk.outputs.canonical import canonical
+from dementia_risk.outputs.referral import ReferralCodes, referral_suggestion
 
 LONGEST_SUMMARY = 139
 MAIN_CONTRIBUTORS = 3
@@ -24,7 +28,9 @@ OVERRIDE_REASONS = {
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>&|~#@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
-def card_for(assessment: Assessment, models: Mapping[str, Model], launch_url: str | None) -> dict[str, Any]:
+def card_for(
+    assessment: Assessment, models: Mapping[str, Model], launch_url: str | None, referral_codes: ReferralCodes
+) -> dict[str, Any]:
     """The card for a summary of advice or of a risk. `launch_url` is the dashboard's SMART launch, if any."""
     summary, lead = assessment.summary, assessment.lead
     findings = [found["text"] for found in summary["findings"]]
@@ -37,20 +43,31 @@ def card_for(assessment: Assessment, models: Mapping[str, Model], launch_url: st
         title = summary["headline"]
         sections = [_list("Why", findings)]
     sections.append(_list("Options", [step["text"] for step in summary["next_steps"]]))
+    card_id = uuid.uuid4()
     card: dict[str, Any] = {
-        "uuid": str(uuid.uuid4()),
+        "uuid": str(card_id),
         "summary": title[:LONGEST_SUMMARY],
         "indicator": "info" if summary["band"] == "raised" else "warning",
         "detail": "\n\n".join([*sections, "Decision support, not a diagnosis."]),
-        "source": {"label": "Dementia Risk"},
+        "source": {"label": "Dementia Risk", "topic": _topic(summary)},
         "overrideReasons": [
             {"code": code, "system": OVERRIDE_SYSTEM, "display": text}
             for code, text in OVERRIDE_REASONS.items()
         ],
     }
+    if any(step["code"] == "consider_referral" for step in summary["next_steps"]):
+        card["suggestions"] = [referral_suggestion(assessment, card_id, referral_codes)]
+        card["selectionBehavior"] = "any"  # the only value that Epic takes
     if launch_url:
         card["links"] = [{"label": "Open Dementia Risk", "url": launch_url, "type": "smart"}]
     return card
+
+
+def _topic(summary: Summary) -> dict[str, str]:
+    """Epic remembers an override by this code, so it changes with the band or a new kind of finding."""
+    codes = sorted({found["code"] for found in summary["findings"]})
+    digest = hashlib.sha256(" ".join(codes).encode()).hexdigest()[:8]
+    return {"system": canonical("CodeSystem/card-topic"), "code": f"{summary['band'] or 'advice'}{digest}"}
 
 
 def _risk_section(model: Model, risk: Result) -> str:

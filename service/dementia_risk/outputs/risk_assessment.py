@@ -1,10 +1,11 @@
 """Writes results as FHIR R4: a RiskAssessment for a score, and an OperationOutcome for a refusal."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4, uuid5
 
 from dementia_risk.assessment.assessment import Assessment
 from dementia_risk.assessment.results import figure_of
@@ -12,11 +13,15 @@ from dementia_risk.assessment.summary import Summary
 from dementia_risk.clinical.inputs import Value
 from dementia_risk.model.model import Model
 from dementia_risk.model.result import Result
+from dementia_risk.outputs.canonical import canonical
 
 Json = dict[str, Any]
 
-# Names, not addresses: nothing is served there.
-CANONICAL = "https://dementia-risk.example/fhir"
+# Changing either would change every identifier, and stored RiskAssessments would be stored again.
+_IDENTIFIER_NAMESPACE = UUID("6f1c0d5e-8a43-4b7f-9c2e-51d7a3e0b964")
+_IDENTIFIER_DECIMALS = 6
+# What the readers call a Patient that has no id.
+_UNNAMED = re.compile(r"Patient/(unnamed-\d+|\(no id\))")
 _RISK_SYSTEM = "http://terminology.hl7.org/CodeSystem/risk-probability"
 _RISK_CODES = {"low": "low", "raised": "moderate", "high": "high"}
 _ISSUE_CODES = {"invalid": "value", "ineligible": "business-rule", "insufficient_data": "required"}
@@ -40,7 +45,10 @@ def summary_resource(models: Iterable[Model], assessment: Assessment) -> Json:
     for model, result in zip(models, assessment.results, strict=True):
         if model.manifest.id == summary["lead"]:
             return _with_summary(risk_assessment(model, result, assessment.patient), summary)
-    resource = _begun(assessment.patient, _day_of(assessment.results[0]))
+    versions = sorted((result["model"]["id"], result["model"]["version"]) for result in assessment.results)
+    findings = sorted(found["text"] for found in summary["findings"])
+    answer = [versions, summary["state"], summary["reason"], findings]
+    resource = _begun(assessment.patient, _day_of(assessment.results[0]), answer)
     return _with_summary(resource, summary)
 
 
@@ -57,13 +65,31 @@ def _with_summary(resource: Json, summary: Summary) -> Json:
     return resource
 
 
-def _begun(patient: str | None, day: date) -> Json:
-    return {
+def _begun(patient: str | None, day: date, answer: list[Any]) -> Json:
+    resource: Json = {
         "resourceType": "RiskAssessment",
         "status": "final",
         "subject": _reference(patient or "The patient whose inputs were given"),
         "occurrenceDateTime": day.isoformat(),
     }
+    # Two unnamed patients with the same answer must not pass for one.
+    if patient and not _UNNAMED.fullmatch(patient):
+        name = uuid5(_IDENTIFIER_NAMESPACE, json.dumps([patient, day.isoformat(), answer]))
+        resource["identifier"] = [{"system": "urn:ietf:rfc:3986", "value": name.urn}]
+    return resource
+
+
+def _answer_of(result: Result) -> list[Any]:
+    """What makes a model's answer the same answer. Other models, and so the summary, have no part in it."""
+    number = result["probability"] if "probability" in result else result["estimate"]
+    return [
+        result["model"]["id"],
+        result["model"]["version"],
+        round(number, _IDENTIFIER_DECIMALS),  # the last digits may differ between machines
+        result.get("band"),
+        sorted(result["advice"]),
+        sorted(result["warnings"]),
+    ]
 
 
 def _day_of(result: Result) -> date:
@@ -80,7 +106,7 @@ def as_resource(model: Model, result: Result, patient: str | None) -> Json:
 def risk_assessment(model: Model, result: Result, patient: str | None) -> Json:
     """Every probability in it is a percentage, as FHIR defines `probabilityDecimal`."""
     day = _day_of(result)
-    method = {"system": f"{CANONICAL}/CodeSystem/model", "code": model.manifest.id}
+    method = {"system": canonical("CodeSystem/model"), "code": model.manifest.id}
     cited = dict.fromkeys(source["resource"] for source in result.get("sources", ()) if source["resource"])
     notes = [*result["advice"], *result["warnings"], result["validation"]]
     notes.append(result.get("explanation", ""))
@@ -91,7 +117,7 @@ def risk_assessment(model: Model, result: Result, patient: str | None) -> Json:
         del prediction["whenPeriod"]  # nobody knows when the next visit will be
     return _without_empty(
         {
-            **_begun(patient, day),
+            **_begun(patient, day, _answer_of(result)),
             "extension": _explanation(result),
             "method": {
                 "coding": [method | {"version": model.manifest.version}],
@@ -108,7 +134,7 @@ def outcome_of(result: Result, patient: str | None = None) -> Json:
     """Advice comes first, so that a reader of only one issue does not miss it."""
     model, status = result["model"]["id"], result["status"]
     issues = [_warning(text) for text in result["advice"]]
-    coding = {"system": f"{CANONICAL}/CodeSystem/status", "code": status}
+    coding = {"system": canonical("CodeSystem/status"), "code": status}
     issues += [
         {
             "severity": "error",
@@ -184,7 +210,7 @@ def _explanation(result: Result) -> list[Json]:
 
 def _extension(name: str, members: Mapping[str, Value | Json | None]) -> Json:
     return {
-        "url": f"{CANONICAL}/StructureDefinition/{name}",
+        "url": canonical(f"StructureDefinition/{name}"),
         "extension": [
             {"url": key, _VALUE_KEYS.get(type(value), "valueDecimal"): value}
             for key, value in members.items()

@@ -7,7 +7,8 @@ from flask import Flask
 
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.model import Model
-from dementia_risk.web import request_hooks
+from dementia_risk.outputs.canonical import canonical_base
+from dementia_risk.web import audit, request_hooks
 from dementia_risk.web.auth import cors
 from dementia_risk.web.routes import assess, cds_hooks, conformance, dashboard, scoring, status
 from dementia_risk.web.service import EXTENSION, Service
@@ -25,6 +26,7 @@ def create_app(
     models = models or open_models()
     settings = settings or Settings.from_environment()
     cds_hooks.check_settings(settings, models)
+    canonical_base()  # a malformed one stops start-up
 
     app = Flask(__name__, static_folder=None)
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
@@ -34,6 +36,9 @@ def create_app(
     if settings.cors_origins:
         # First, because a browser sends no credentials with a preflight request.
         cors.allow(app, settings.cors_origins)
+    if settings.audit_file:
+        # Flask runs the last hook first, so an answer has its request id by the time it is audited.
+        audit.register(app, Path(settings.audit_file).absolute())
     request_hooks.register(app)
     app.register_blueprint(status.health)
     for routes in (status, scoring, assess, conformance, cds_hooks, dashboard):

@@ -36,9 +36,10 @@ POPULATION = Counter(
 )
 HOOK_CALLS = Counter("hook_calls", "patient-view calls, by what came of them.", ["outcome"], **_ours)
 FEEDBACK = Counter("card_feedback", "What clinicians did with cards.", ["outcome", "reason"], **_ours)
-# These two have no labels and so start at 0: Prometheus sees no increase in a counter that appears at 1.
+# These have no labels and so start at 0: Prometheus sees no increase in a counter that appears at 1.
 FAULTS = Counter("faults", "Requests that failed through a fault in the service.", **_ours)
 REFUSED_RELOADS = Counter("refused_reloads", "Reloads that left the old models in place.", **_ours)
+AUDIT_FAILURES = Counter("audit_failures", "Answers that are missing from the audit file.", **_ours)
 WORKERS = Gauge(
     "model_workers", "Workers serving a model.", ["model", "version"], multiprocess_mode="livesum", **_ours
 )

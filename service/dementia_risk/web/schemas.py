@@ -151,10 +151,28 @@ class OverrideReason(_CdsHooksSchema):
     reason = fields.Nested(ReasonCoding, load_default=None)
 
 
+def _first_suggestions(items: Any) -> Any:
+    """A card has one suggestion at most, so a long list is not worth the time to load."""
+    return items[:10] if isinstance(items, list) else items
+
+
+class AcceptedSuggestion(_CdsHooksSchema):
+    id = fields.String(load_default=None)
+
+
 class CardFeedback(_CdsHooksSchema):
     card = fields.String(required=True)
     outcome = fields.String(required=True, validate=validate.OneOf(["accepted", "overridden"]))
     override_reason = fields.Nested(OverrideReason, data_key="overrideReason", load_default=None)
+    # Epic's guide spells it so.
+    override_reasons = fields.Nested(OverrideReason, data_key="overrideReasons", load_default=None)
+    accepted_suggestions = fields.List(
+        fields.Nested(AcceptedSuggestion),
+        data_key="acceptedSuggestions",
+        load_default=None,
+        pre_load=_first_suggestions,
+    )
+    outcome_timestamp = fields.String(data_key="outcomeTimestamp", load_default=None)
 
 
 def _refuse_if_too_many(items: Any) -> Any:

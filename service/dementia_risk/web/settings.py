@@ -13,6 +13,7 @@ from dementia_risk.errors import SettingsError
 PREFIX = "DEMENTIA_RISK_"
 SECRET_CHARACTERS = 32
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=600)]
+Coding = Annotated[str, msgspec.Meta(pattern=r"^[^|\s]+\|\S+( \S+)*$")]  # system|code
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,6 +34,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     card_models: tuple[str, ...] = ()
     card_band: Literal["raised", "high"] = "raised"
     silent: bool = False
+    referral_code: Coding = ""
+    referral_category: Coding = ""
+    audit_file: str = ""
     smart_client_id: str = ""
     smart_secret: str = ""
 

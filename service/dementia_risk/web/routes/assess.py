@@ -139,6 +139,7 @@ def _counted(assessments: Assessments, timeline: Timeline | None) -> Assessment:
     for answers in assessments.answers:
         metrics.count_answers(answers)
     metrics.count_summary(assessment.summary)
+    g.assessment = assessment  # for the audit file
     return assessment
 
 

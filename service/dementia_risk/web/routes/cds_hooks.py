@@ -1,16 +1,21 @@
 """CDS Hooks 2.0: discovery, `patient-view` and feedback."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 import msgspec
-from flask import Blueprint, Response
+from flask import Blueprint, Response, g
 
 from dementia_risk.assessment.interruption import calls_for_card, silence_would_mislead
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError, SettingsError
 from dementia_risk.model.model import Model
 from dementia_risk.outputs import card as cards
+from dementia_risk.outputs.audit_event import CardFeedback
+from dementia_risk.outputs.referral import ReferralCodes, suggestion_id
 from dementia_risk.web import bodies, limits, metrics, schemas
 from dementia_risk.web.capacity import slow
 from dementia_risk.web.gathering import gather_chart
@@ -63,6 +68,7 @@ def discovery() -> Response:
 def patient_view() -> Response:
     """Takes a hook call, and gives one card or none."""
     call = schemas.load_cds_hooks(_HOOK_CALL, _read_members(limits.UPLOAD_BYTES))
+    g.user, g.patient = call["context"]["user_id"], call["context"]["patient_id"]
     # A patient or proxy must not meet this number alone in a portal. `userId` may be a full URL.
     if call["context"]["user_id"].rpartition("/")[0].rpartition("/")[2] not in _CLINICIANS:
         return _cards("not_clinician")
@@ -80,7 +86,9 @@ def patient_view() -> Response:
         if settings.silent:
             return _cards("silent_card")
         launch_url = settings.public("/launch") if settings.smart_client_id else None
-        return _cards("card", cards.card_for(assessment, service.models, launch_url))
+        referral_codes = ReferralCodes(settings.referral_code, settings.referral_category)
+        g.card = cards.card_for(assessment, service.models, launch_url, referral_codes)
+        return _cards("card", g.card)
     if silence_would_mislead(assessment):
         raise _incomplete(gaps)
     return _cards("no_card")
@@ -88,14 +96,31 @@ def patient_view() -> Response:
 
 @blueprint.post(f"/{SERVICE_ID}/feedback")
 def feedback() -> Response:
-    """Counts what clinicians did with cards."""
-    for item in schemas.load_cds_hooks(_FEEDBACK, _read_members(limits.RECORD_BYTES))["feedback"]:
-        metrics.FEEDBACK.labels(item["outcome"], _reason_label(item["override_reason"])).inc()
+    """Counts what clinicians did with cards, and leaves it for the audit file."""
+    items = schemas.load_cds_hooks(_FEEDBACK, _read_members(limits.RECORD_BYTES))["feedback"]
+    g.feedback = list(map(_card_feedback, items))
+    for item in g.feedback:
+        metrics.FEEDBACK.labels(item.outcome, item.reason).inc()
     return json_response({})
 
 
+def _card_feedback(item: dict[str, Any]) -> CardFeedback:
+    """Only a uuid, a time and our own codes are kept. A clinician's comment is never read."""
+    card = acted_at = None
+    with suppress(ValueError):
+        card = UUID(item["card"])
+    with suppress(ValueError, OverflowError):
+        stated = datetime.fromisoformat(item["outcome_timestamp"] or "")
+        acted_at = stated.astimezone(UTC) if stated.tzinfo else None
+    accepted = [suggestion["id"] for suggestion in item["accepted_suggestions"] or ()]
+    if card and item["outcome"] == "accepted" and suggestion_id(card) in accepted:
+        reason = "draft-referral"
+    else:
+        reason = _reason_label(item["override_reason"] or item["override_reasons"])
+    return CardFeedback(card, item["outcome"], reason, acted_at)
+
+
 def _reason_label(override: dict[str, Any] | None) -> str:
-    """Only our own codes become labels. A clinician's comment is never read."""
     if not (override and override["reason"] and override["reason"]["code"]):
         return "none"
     code = override["reason"]["code"]
@@ -118,7 +143,7 @@ def _read_members(limit_bytes: int) -> dict[str, Any]:
 
 
 def _incomplete(reasons: Mapping[str, str]) -> Problem:
-    metrics.HOOK_CALLS.labels("chart_incomplete").inc()
+    _note_outcome("chart_incomplete")
     return Problem(
         "chart_incomplete",
         "The chart is incomplete. Prefetch it whole, or send a `fhirServer` that is listed in "
@@ -128,5 +153,10 @@ def _incomplete(reasons: Mapping[str, str]) -> Problem:
 
 
 def _cards(outcome: str, *shown: dict[str, Any]) -> Response:
-    metrics.HOOK_CALLS.labels(outcome).inc()
+    _note_outcome(outcome)
     return json_response({"cards": shown})
+
+
+def _note_outcome(outcome: str) -> None:
+    metrics.HOOK_CALLS.labels(outcome).inc()
+    g.hook_outcome = outcome

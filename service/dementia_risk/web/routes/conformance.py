@@ -3,7 +3,7 @@
 from flask import Blueprint, Response
 from marshmallow import fields
 
-from dementia_risk.outputs.risk_assessment import CANONICAL
+from dementia_risk.outputs.canonical import canonical
 from dementia_risk.web.responses import FHIR_JSON, json_response
 from dementia_risk.web.schemas import AssessQuery
 from dementia_risk.web.service import current_service
@@ -14,7 +14,7 @@ blueprint = Blueprint("conformance", __name__)
 @blueprint.get("/fhir/metadata")
 def capabilities() -> Response:
     """The CapabilityStatement."""
-    operation = {"name": "assess", "definition": f"{CANONICAL}/OperationDefinition/assess"}
+    operation = {"name": "assess", "definition": canonical("OperationDefinition/assess")}
     statement = {
         "resourceType": "CapabilityStatement",
         "status": "active",
@@ -43,7 +43,7 @@ def operation_definition() -> Response:
     definition = {
         "resourceType": "OperationDefinition",
         "id": "assess",
-        "url": f"{CANONICAL}/OperationDefinition/assess",
+        "url": canonical("OperationDefinition/assess"),
         "name": "Assess",
         "status": "active",
         "kind": "operation",
