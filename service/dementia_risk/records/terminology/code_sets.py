@@ -1,5 +1,6 @@
 """Decides which code sets a record belongs to, by its codes and its names."""
 
+import csv
 import os
 import re
 from collections import Counter, defaultdict
@@ -13,13 +14,23 @@ import yaml
 
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.errors import SettingsError
+from dementia_risk.records.terminology.code_lists import (
+    CodeList,
+    ListedCode,
+    check_listed_code,
+    check_written_code,
+    read_code_list,
+)
 from dementia_risk.records.terminology.cognitive_test_sets import code_set_entry
-from dementia_risk.records.terminology.wording import stance
+from dementia_risk.records.terminology.wording import stance, without_accents
 from dementia_risk.records.timeline import Domain
 from dementia_risk.strict_struct import StrictStruct
 
 # A system as the chart names it, and a code.
 Code = tuple[str, str]
+
+# The system of a code that is a set's name: the record's concept lies below one that the set lists.
+DESCENDANT_OF = "descendant-of"
 
 _ICD = ("icd9", "icd10")
 _SHORTEST_ICD, _LONGEST_ICD = 3, 10
@@ -45,6 +56,7 @@ class CodeSet(StrictStruct, frozen=True):
     domain: Domain
     source: str = ""
     codes: dict[str, str] = {}
+    lists: tuple[CodeList, ...] = ()
     # The observations that hold it as a component, and so must be searched for.
     panels: dict[str, str] = {}
     words: str = ""
@@ -63,6 +75,18 @@ class Match(NamedTuple):
     is_mapped: bool
 
 
+# The base loader leaves codes as text: 0123 and 290.10 are not numbers.
+class _Loader(yaml.CBaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Refuses a repeated key, of which PyYAML would keep only the last."""
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise ValueError(f"line {key.start_mark.line + 1} repeats `{key.value}`. Give each key once")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
 class CodeSets:
     """The sets of the cognitive tests and of some YAML files. A later file adds to what came before."""
 
@@ -71,43 +95,79 @@ class CodeSets:
             name: msgspec.convert(code_set_entry(test), CodeSet) for name, test in cognitive_tests().items()
         }
         self.system_names: dict[str, list[str]] = {}
+        self._systems: dict[str, str] = {}
+        # By set: each code as it was written, with its name and source.
+        self.members = {name: _written_codes(each) for name, each in self.sets.items()}
+        # By set: each entry that made or added to it.
+        self.entries = {name: [each] for name, each in self.sets.items()}
         for file in files:
             try:
                 self._read(file)
-            except (OSError, ValueError, yaml.YAMLError, re.error) as error:
+            except (OSError, ValueError, yaml.YAMLError) as error:
                 raise SettingsError(f"Code sets in {file}: {error}. See docs/charts.md.") from error
-        self._systems = {name.lower(): own for own, names in self.system_names.items() for name in names}
         # By domain, system and code: the sets that list it (True) or take it out (False).
         self._listed: dict[tuple[str, str, str], dict[str, bool]] = defaultdict(dict)
         # By domain: each set with its terms and its not_terms.
         self._named: dict[str, list[tuple[str, re.Pattern[str], re.Pattern[str]]]] = defaultdict(list)
         for name, code_set in self.sets.items():
-            for system, codes in code_set.codes.items():
-                for code in codes.split():
-                    key = (code_set.domain, *self.key(system, code.removeprefix("-")))
-                    self._listed[key][name] = not code.startswith("-")
-            if terms := [*code_set.terms, *map(re.escape, code_set.words.split())]:
+            self._listed[code_set.domain, DESCENDANT_OF, name][name] = True
+            for system, code, *_ in self.members[name]:
+                key = (code_set.domain, *self.key(system, code.removeprefix("-")))
+                self._listed[key][name] = not code.startswith("-")
+            if terms := [*code_set.terms, *map(re.escape, code_set.words.lower().split())]:
                 self._named[code_set.domain].append((name, _any_of(terms), _any_of(code_set.not_terms)))
 
     def _read(self, file: Path) -> None:
-        # The base loader leaves codes as text: 0123 and 290.10 are not numbers.
-        text = yaml.load(file.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        entries = msgspec.convert(text, dict[str, dict[str, Any]])
+        entries = msgspec.convert(yaml.load(file.read_bytes(), _Loader), dict[str, dict[str, Any]])
         for system, names in msgspec.convert(entries.pop("systems", {}), dict[str, str]).items():
             self.system_names.setdefault(system, []).extend(names.split())
+            self._systems |= dict.fromkeys(map(_system_key, names.split()), system)
         for name, entry in entries.items():
-            earlier = self.sets.get(name)
-            if earlier:
-                entry.setdefault("domain", earlier.domain)
-            elif "domain" not in entry:
-                raise ValueError(f"{name} needs a `domain`, or must be one of {', '.join(self.sets)}")
-            added = msgspec.convert(entry, CodeSet, strict=False)
-            _any_of(added.terms + added.not_terms)  # so that a faulty pattern is blamed on its own file
-            self.sets[name] = _joined(earlier, added) if earlier else added
+            try:
+                self._add(name, entry, file)
+            except (ValueError, re.error) as error:
+                raise ValueError(f"{name}: {error}") from error
+
+    def _add(self, name: str, entry: dict[str, Any], file: Path) -> None:
+        earlier = self.sets.get(name)
+        if not earlier and "domain" not in entry:
+            raise ValueError(f"a new set needs a `domain`. The known sets are {', '.join(self.sets)}")
+        defaults = {"source": file.name, "domain": earlier.domain if earlier else None}
+        added = msgspec.convert(defaults | entry, CodeSet, strict=False)
+        _any_of(added.terms + added.not_terms)  # so that a faulty pattern is blamed on its own file
+        if re.search("[,;]", added.words):
+            raise ValueError("separate `words` by spaces, not by commas")
+        members = _written_codes(added)
+        for code_list in added.lists:
+            members += self._read_list(code_list, file.parent)
+        codes: dict[str, list[str]] = defaultdict(list)
+        for member in members:
+            codes[member.system].append(member.code)
+        self.members.setdefault(name, []).extend(members)
+        self.entries.setdefault(name, []).append(added)
+        added = msgspec.structs.replace(added, codes={system: " ".join(codes[system]) for system in codes})
+        self.sets[name] = _joined(earlier, added) if earlier else added
+
+    def _read_list(self, code_list: CodeList, folder: Path) -> list[ListedCode]:
+        members = []
+        try:
+            for member in read_code_list(code_list, folder):
+                check_written_code(member.code)
+                system, code = self.key(member.system, member.code)
+                check_listed_code(system, code)
+                if system == "icd10" and code[3:] == "X":
+                    # NHS lists fill a code of three characters with an X.
+                    member = member._replace(code=code[:3])
+                if system in self.system_names:
+                    member = member._replace(system=system)
+                members.append(member)
+        except (OSError, ValueError, csv.Error) as error:
+            raise ValueError(f"{code_list.file}: {error}") from error
+        return members
 
     def system(self, written: str) -> str:
         """Our short name for a coding system, such as `snomed` for its URI, or else the name as written."""
-        written = written.strip().rstrip("/").lower()
+        written = _system_key(written)
         return self._systems.get(written, written)
 
     def is_icd(self, code: Code) -> bool:
@@ -130,7 +190,7 @@ class CodeSets:
             if system in _ICD and _NOT_A_DIAGNOSIS[system].match(code):
                 names = ()
         is_mapped = bool(found) or any(system in self.system_names for system, _ in keys)
-        if texts := [name[:_LONGEST_NAME].strip().lower() for name in names]:
+        if texts := [_plain(name) for name in names]:
             found = self._with_names(domain, texts, found, taken_out)
         return Match(tuple(sorted(found)), is_mapped or bool(found))
 
@@ -141,7 +201,20 @@ class CodeSets:
         listing: dict[str, bool] = {}
         for length in range(_SHORTEST_ICD, min(len(code), _LONGEST_ICD) + 1):
             listing |= self._listed.get((domain, system, code[:length]), {})
-        return listing
+        return listing | self._listed.get((domain, system, f"={code}"), {})
+
+    def sets_of_descendant(self, domain: Domain, own: Label, ancestors: Iterable[Code]) -> set[str]:
+        """The sets that list a concept's ancestors, but for those that leave out its own code or name."""
+        found = set(self.match(domain, ancestors).sets)
+        for code in own.codes:
+            found -= {
+                name for name, belongs in self._listing(domain, *self.key(*code)).items() if not belongs
+            }
+        for name, _, not_terms in self._named.get(domain, ()):
+            if name in found and any(not_terms.search(_plain(text)) for text in own.names):
+                found.remove(name)
+        # Dementia lies below cognitive impairment, and is not also a doubt about itself.
+        return found - {self.sets[name].suspected for name in found if self.sets[name].suspected != name}
 
     def _with_names(self, domain: Domain, texts: list[str], coded: set[str], taken_out: set[str]) -> set[str]:
         found = set(coded)
@@ -159,8 +232,12 @@ class CodeSets:
             stances = {stance(terms, text) for text in mentions} if domain == "condition" else {"affirmed"}
             if "suspected" in stances:
                 found.update(self.when_suspected([name]))
+            elif "provisional" in stances:
+                found.update(self.when_provisional([name]))
             elif "affirmed" in stances:
                 found.add(name)
+            elif "unclear" in stances and name not in coded:
+                found.update(self.when_suspected([name]))
         return found
 
     def when_suspected(self, sets: Iterable[str]) -> tuple[str, ...]:
@@ -193,8 +270,31 @@ def count_unmapped(unmapped: Counter[str], code: str, records: int = 1) -> None:
         unmapped[code] += records
 
 
+def _system_key(written: str) -> str:
+    return written.strip().rstrip("/").lower().replace(" ", "-")
+
+
+def _plain(name: str) -> str:
+    return without_accents(" ".join(name[:_LONGEST_NAME].replace("\n", "; ").lower().split()).strip("; "))
+
+
+def _written_codes(code_set: CodeSet) -> list[ListedCode]:
+    """The codes that stand in a set's own entry."""
+    members = []
+    for system, codes in code_set.codes.items():
+        if not codes.split():
+            raise ValueError(
+                f"`{system}` stands as a system with no codes. Separate codes by spaces, not commas"
+            )
+        for code in codes.split():
+            check_written_code(code)
+            members.append(ListedCode(system, code, "", code_set.source))
+    return members
+
+
 def _any_of(terms: Sequence[str]) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?:{'|'.join(terms) or '(?!)'})(?![a-z])", re.IGNORECASE)
+    alternatives = without_accents("|".join(terms)) or "(?!)"
+    return re.compile(rf"(?<![a-z])(?:{alternatives})(?![a-z])", re.IGNORECASE)
 
 
 def _joined(earlier: CodeSet, added: CodeSet) -> CodeSet:

@@ -1,52 +1,114 @@
-"""Judges whether the words around a diagnosis affirm it, suspect it or deny it."""
+"""Judges whether the words around a diagnosis affirm it, leave it in doubt or plainly deny it.
+
+Doubt is never "no". A mention is denied only where the denial, or the relative, is joined to it by words that
+are listed in phrases.py. With any other words between them it is unclear.
+"""
 
 import re
+import unicodedata
 from itertools import islice
 from typing import Literal
 
-Stance = Literal["affirmed", "suspected", "denied"]
+from dementia_risk.records.terminology.phrases import (
+    COMPANIONS,
+    DISMISSALS,
+    DOUBTS,
+    ENDINGS,
+    FAMILY_HISTORY,
+    HAS,
+    IN_THE_FAMILY,
+    INQUIRIES,
+    KINDS,
+    LINKS,
+    NEGATIONS,
+    OTHER_PEOPLE,
+    PARENTS_AND_SIBLINGS,
+    PRECAUTIONS,
+)
+
+# "Referral to dementia clinic" is provisional, "Possible dementia" suspected, and
+# "Not coping with dementia" unclear.
+Stance = Literal["affirmed", "provisional", "suspected", "unclear", "denied"]
+_STRONGEST_FIRST: tuple[Stance, ...] = ("affirmed", "provisional", "suspected", "unclear", "denied")
 
 # Each mention is judged against the whole name, so this keeps the time linear.
 _MOST_MENTIONS = 5
 
-_OTHERS = (
-    "family|mother|father|parent|sister|brother|sibling|son|daughter|spouse|wife|husband|carer|caregiver"
-)
-_PRECAUTIONS = r"screen\w*|risk|prevent\w*|prophyla\w*|education"
-_DISMISSALS = r"ruled out|excluded|not found|not present|family history(?! of)"
-_DOUBTS = r"suspect\w*|suspicion|possible|query|rule out|r/o|concern\w*|worried|evaluation"
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "æ": "ae", "œ": "oe", "ß": "ss", "\u2019": "'"})
 
-# A relative who only tells of the patient, and a risk that is plainly of something else.
+# A relative who only tells of the patient or looks after them, and a risk that is plainly of something else.
 _ASIDES = re.compile(
-    rf"\b({_OTHERS})( members?)?(?= (is |are |has |have )?"
+    rf"\b({OTHER_PEOPLE})( members?)?(?= (is |are |has |have )?"
     r"(report|concern|notic|note[sd]|worri|state[sd]|says|describ|aware))"
-    rf"|\b(per|by|according to) (the |his |her )?({_OTHERS})\b(?! history)"
+    rf"|\b(per|by|according to) (the |his |her )?({OTHER_PEOPLE})\b(?! history)"
+    rf"|\blives with (the |his |her )?({OTHER_PEOPLE})(?=, has\b| and has\b)"
+    rf"|\b({COMPANIONS}) (is|as) (the |his |her )?(main )?(carer|caregiver)\b(?! (of|for))"
     r"|\b(falls? risk|risk (of|for) fall\w*)"
 )
-_NEW_SENTENCE = re.compile(r";|\. |\bbut\b|, with\b")
-# "Family history of stroke, dementia" denies all that follows, and "No stroke, dementia" only its clause.
-_DENIES_SENTENCE = re.compile(rf"\b({_OTHERS}|fhx?|screen\w*|denie[sd])\b")
-_DENIES_CLAUSE = re.compile(rf"\b({_PRECAUTIONS}|no|not|never|without|negative|absence|fear|test\w* for)\b")
-_NEW_CLAUSE = re.compile(r",(?![^;]* n?or )|\b(?:due|secondary) to\b")
+_NEW_SENTENCE = re.compile(r";|(?<!v\.a)\. |\bbut\b|, with\b")
+_NEW_CLAUSE = re.compile(r",(?![^;]* n?or )|\b(?:due to|secondary to|because of|owing to)\b")
 # A clause that only qualifies the diagnosis is part of it, as in "Stroke (father)" or "Stroke, excluded".
-_QUALIFIERS = rf"{_DISMISSALS}|{_OTHERS}|{_PRECAUTIONS}|{_DOUBTS}|in|the|absent|negative|no"
+_QUALIFIERS = rf"{DISMISSALS}|{FAMILY_HISTORY}|{OTHER_PEOPLE}|{PRECAUTIONS}|{DOUBTS}|in|the|no|positive"
 _CLAUSE_END = re.compile(
-    rf"([,;]|\. |(\(| - )(?! *({_OTHERS})\b))(?!( *({_QUALIFIERS})\b)+ *([,;.)]|$))"
+    rf"([,;]|\. |(\(| - )(?! *({OTHER_PEOPLE})\b))(?!( *({_QUALIFIERS})\b)+ *([,;.)]|$))"
     r"|\b(with|without|but|(due|secondary) to)\b"
 )
-_DENIED_AFTER = re.compile(
-    rf"[\w' ]{{0,12}}[ (,-]+({_PRECAUTIONS}|absent|negative|(in (the )?)?({_OTHERS})(?! history of))\b"
-    rf"|.*(\b({_DISMISSALS})\b|[:-] *no$)"
+
+_LINKED = rf"[ :'-]+(({LINKS})[ ']+){{0,5}}"
+_ITEM = r"[\w']+( [\w']+){0,2}"
+_KIND = rf"(({KINDS}) ){{0,3}}"
+_NEGATED = re.compile(
+    # A hyphen or a colon after "no" ends an answer, as in "Driving: no - dementia".
+    rf"\b({NEGATIONS}|fear)(?= \w| $){_LINKED}({_ITEM}(, {_ITEM}){{0,8}},? (n?or|ni|ou|oder|eller) )?$"
+    rf"|\b({PRECAUTIONS})( \w+ing| tests?)? (of|for|about|de|di|per|fur|op|voor){_LINKED}{_KIND}$"
+    rf"|^({PRECAUTIONS}|{DISMISSALS}):? $"
 )
-_SUSPECTED = re.compile(rf"\b({_DOUBTS})\b|\?")
+_OF_A_RELATIVE = re.compile(
+    rf"\b({FAMILY_HISTORY}|({OTHER_PEOPLE}|of (a )?(person|patient))( who| also| was)? ({HAS}))"
+    rf"{_LINKED}({_ITEM}(, {_ITEM}){{0,8}},? (and|or|et|und|y|e|en|och|og|i) )?{_KIND}$"
+    rf"|\b({PARENTS_AND_SIBLINGS})('s)?[ :-]+{_KIND}$"
+    rf"|\b({COMPANIONS})'s {_KIND}$"
+)
+# In "Seen with daughter with memory loss" it may be either's.
+_IN_COMPANY = re.compile(rf"\bwith (the |his |her )?({OTHER_PEOPLE}) (?!who\b)")
+# "Family history of stroke, dementia" is a list, but a symptom after a comma may well be the patient's own.
+_IN_A_LIST = re.compile(rf"\b({FAMILY_HISTORY}|denie[sd]){_LINKED}({_ITEM}, ){{1,8}}{_KIND}$")
+_SYMPTOM = re.compile("memory|forget|cognit")
+_DENIED_AFTER = re.compile(
+    rf"( ?({ENDINGS})){{0,3}}("
+    rf" ({PRECAUTIONS})\b(?!.*\b(positi|abnormal|fail))"
+    rf"|[ (,:-]+(was |is |has been )?({DISMISSALS}|{PRECAUTIONS}|{FAMILY_HISTORY}|{IN_THE_FAMILY}"
+    rf"|{PARENTS_AND_SIBLINGS}|(in|chez|bei|en|bij|hos|u) (\w+ )?({OTHER_PEOPLE}))( *[,;.)]| *$| at \d| aged)"
+    r"| *[:-] *(no|none|non|nein|nee|nej|nei|nao|nie)\W*$)"
+)
+
+# Words that may deny the mention, or may be about something else.
+_UNCLEAR_IN_SENTENCE = re.compile(rf"\b({OTHER_PEOPLE}|{FAMILY_HISTORY}|screen\w*|denie[sd])\b")
+_UNCLEAR_IN_CLAUSE = re.compile(rf"\b({PRECAUTIONS}|{NEGATIONS}|fear|test\w* for)\b")
+_UNCLEAR_AFTER = re.compile(
+    rf"[\w' ]{{0,12}}[ (,-]+({PRECAUTIONS}|(in (the )?)?({OTHER_PEOPLE})(?! history of))\b"
+    rf"|.*(\b({DISMISSALS}|{IN_THE_FAMILY}|family history(?! of))\b|[:-] *no$)"
+)
+_SUSPECTED = re.compile(rf"\b({DOUBTS})\b|\?")
+_INQUIRY_BEFORE = re.compile(rf"\b({INQUIRIES})( to| re)?{_LINKED}{_KIND}$")
+_INQUIRY_AFTER = re.compile(rf"( ?({ENDINGS})){{0,3}}[ -]({INQUIRIES}|clinic|service|awareness|research)\b")
+
+
+def without_accents(text: str) -> str:
+    """The text in plain letters, since one chart writes "démence" and another "demence"."""
+    if text.isascii():
+        return text
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", text)).translate(_PLAIN_LETTERS)
 
 
 def stance(terms: re.Pattern[str], name: str) -> Stance:
-    """The strongest stance that a lower-case name takes to any of its mentions of `terms`."""
-    stances = {_stance_of(hit) for hit in islice(terms.finditer(_ASIDES.sub("", name)), _MOST_MENTIONS)}
-    if "affirmed" in stances:
-        return "affirmed"
-    return "suspected" if "suspected" in stances else "denied"
+    """The strongest stance that a lower-case name without accents takes to any of its mentions of `terms`."""
+    hits = list(islice(terms.finditer(_ASIDES.sub("", name)), _MOST_MENTIONS + 1))
+    stances = {_stance_of(hit) for hit in hits[:_MOST_MENTIONS]}
+    if len(hits) > _MOST_MENTIONS:
+        stances.add("unclear")
+    return min(stances, key=_STRONGEST_FIRST.index, default="denied")
 
 
 def _stance_of(hit: re.Match[str]) -> Stance:
@@ -57,13 +119,26 @@ def _stance_of(hit: re.Match[str]) -> Stance:
             (at.end() for at in boundary.finditer(name) if start < at.end() <= hit.start()), default=start
         )
 
-    sentence = last_boundary(_NEW_SENTENCE, 0)
-    clause = last_boundary(_NEW_CLAUSE, sentence)
+    sentence_start = last_boundary(_NEW_SENTENCE, 0)
+    clause_start = last_boundary(_NEW_CLAUSE, sentence_start)
     end = at.start() if (at := _CLAUSE_END.search(name, hit.end())) else len(name)
+    sentence, clause = name[sentence_start : hit.start()], name[clause_start : hit.start()]
+    after = name[hit.end() : end]
     if (
-        _DENIES_SENTENCE.search(name, sentence, hit.start())
-        or _DENIES_CLAUSE.search(name, clause, hit.start())
-        or _DENIED_AFTER.match(name, hit.end(), end)
+        _NEGATED.search(clause)
+        or _DENIED_AFTER.match(after)
+        or (_OF_A_RELATIVE.search(sentence) and not _IN_COMPANY.search(sentence))
+        or (_IN_A_LIST.search(sentence) and not _SYMPTOM.search(hit[0]))
     ):
         return "denied"
-    return "suspected" if _SUSPECTED.search(name, clause, end) else "affirmed"
+    if (
+        _UNCLEAR_IN_SENTENCE.search(sentence)
+        or _UNCLEAR_IN_CLAUSE.search(clause)
+        or _UNCLEAR_AFTER.match(after)
+    ):
+        return "unclear"
+    if _SUSPECTED.search(name, clause_start, end):
+        return "suspected"
+    if _INQUIRY_BEFORE.search(clause) or _INQUIRY_AFTER.match(after):
+        return "provisional"
+    return "affirmed"

@@ -3,10 +3,13 @@
 
 dementia_drugs:
   domain: drug
-  source: eCQM medication value sets; Synthea
+  source: eCQM medication value sets; Synthea; UK brands, model-labelled
   words:
-    adlarity aducanumab aduhelm aricept axura benzgalantamine cognex donanemab donepezil ebixa exelon
-    galantamine kisunla lecanemab leqembi memantine namenda namzaric razadyne reminyl rivastigmine tacrine
+    acumor adlarity aducanumab aduhelm almuriva alzest alzhok aricept axura benzgalantamine cognex consion
+    donanemab donepezil donepezilo ebixa elmino erastig exelon gaalin galantamin galantamina galantamine
+    galantex galsya galzemic gatalin gazylan kerstipon kisunla lecanemab leqembi lotprosin luventa marixino
+    maruxa memantin memantina memantine memantyna namenda namzaric nemdatine nimvastid prometax razadyne
+    reminyl rivastigmin rivastigmina rivastigmine rivatev rywastygmina tacrine valios voleze zeebral zeyzelf
     zunveyl
   codes:
     omop: 701322 715997 733523 757627 836659 19077572 40222846 40223768 40239151 45892894
@@ -17,15 +20,17 @@ dementia_drugs:
 
 antidepressants:
   domain: drug
-  source: eCQM medication value sets; Synthea
+  source: eCQM medication value sets; Synthea; UK brands, model-labelled
   words:
-    agomelatine amitriptyline amoxapine anafranil bupropion celexa cipralex cipramil citalopram clomipramine
-    cymbalta desipramine desvenlafaxine desyrel dosulepin dothiepin doxepin duloxetine effexor elavil emsam
-    escitalopram fetzima fluoxetine fluvoxamine imipramine isocarboxazid levomilnacipran lexapro lofepramine
-    luvox maprotiline mianserin mirtazapine moclobemide nardil nefazodone nortriptyline pamelor parnate
-    paroxetine paxil phenelzine pristiq protriptyline prozac reboxetine remeron seroxat sertraline tofranil
-    tranylcypromine trazodone trimipramine trintellix venlafaxine viibryd vilazodone vortioxetine wellbutrin
-    zoloft
+    agomelatine allegron alventa amitriptyline amoxapine anafranil brintellix bupropion celexa cipralex
+    cipramil citalopram clomipramine cymbalta depefex desipramine desvenlafaxine desyrel dosulepin dothiepin
+    doxepin duloxetine edronax efexor effexor elavil emsam escitalopram faverin fetzima fluoxetine fluvoxamine
+    gamanil imipramine isocarboxazid levomilnacipran lexapro lofepramine lomont lustral luvox majoven manerix
+    maprotiline mianserin mirtazapine moclobemide molipaxin nardil nefazodone nortriptyline olena oxactin
+    pamelor parnate paroxetine paxil phenelzine politid pristiq prothiaden protriptyline prozac prozep
+    reboxetine remeron seroxat sertraline sinepin sunveniz surmontil tofranil tonpular tranylcypromine
+    trazodone trimipramine trintellix valdoxan venaxx vencarm venlablue venlafaxine venlalic vensir viepax
+    viibryd vilazodone vortioxetine wellbutrin zispin zoloft
   not_terms:
     - cream
     - topical
@@ -50,9 +55,10 @@ antidepressants:
 
 aspirin:
   domain: drug
-  source: eCQM medication value sets; Synthea
+  source: eCQM medication value sets; Synthea; UK brands, model-labelled
   words:
-    acetylsalicylic aggrenox aspirin bufferin durlaza ecotrin excedrin yosprala
+    acetylsalicylic aggrenox asasantin aspirin bufferin caprin danamep disprin durlaza ecotrin excedrin
+    micropirin nu-seals yosprala
   not_terms:
     - aspirin.free
     - non.?aspirin
@@ -69,10 +75,11 @@ aspirin:
 
 statins:
   domain: drug
-  source: eCQM medication value sets; Synthea
+  source: eCQM medication value sets; Synthea; UK brands, model-labelled
   words:
-    altoprev atorvastatin caduet crestor fluvastatin lescol lipitor livalo lovastatin mevacor pitavastatin
-    pravachol pravastatin rosuvastatin simvastatin vytorin zocor
+    altoprev atorvastatin caduet cholib crestor dorisin fluvastatin inegy lescol lipitor lipostat livalo
+    lovastatin luvinsta mevacor nandovar pitavastatin pravachol pravastatin rosuvastatin simvador simvastatin
+    vytorin zocor
   codes:
     omop: 1539411 1539463 1545959
     rxnorm:
@@ -87,19 +94,23 @@ statins:
 # By class, whatever the reason for the prescription. Eye drops and scalp lotions do not count.
 antihypertensives:
   domain: drug
-  source: eCQM medication value sets; Synthea
+  source: eCQM medication value sets; Synthea; UK brands, model-labelled
   words:
-    accupril acebutolol adalat aldactone aliskiren altace amiloride amlodipine atacand atenolol avalide avapro
-    azilsartan benazepril bendroflumethiazide benicar betaxolol bisoprolol bumetanide bumex bystolic caduet
-    calan candesartan captopril cardizem cardura carvedilol catapres chlorothiazide chlortalidone
-    chlorthalidone cilazapril clevidipine clonidine coreg cozaar diltiazem diovan doxazosin dyazide enalapril
-    enalaprilat entresto eplerenone eprosartan exforge felodipine fosinopril furosemide guanfacine hctz
-    hydralazine hydrochlorothiazide hyzaar indapamide inderal irbesartan isradipine labetalol lacidipine lasix
-    lercanidipine lisinopril lopressor losartan lotensin lotrel maxzide methyclothiazide methyldopa metolazone
-    metoprolol micardis microzide minoxidil moexipril moxonidine nadolol nebivolol nicardipine nifedipine
-    nisoldipine nitrendipine norvasc olmesartan penbutolol perindopril pindolol plendil prazosin prinivil
-    procardia propranolol quinapril ramipril spironolactone telmisartan tenormin terazosin toprol torasemide
-    torsemide trandolapril triamterene valsartan vasotec verapamil zestoretic zestril
+    accupril acebutolol adalat adipine adizem aldactone aliskiren altace amias amiloride amlodipine angitil
+    aprovel atacand atenolol avalide avapro azilsartan benazepril bendroflumethiazide benicar betaxolol
+    bisoprolol bumetanide bumex burinex bystolic caduet calan candesartan capoten captopril cardicor
+    cardioplen cardizem cardura carvedilol catapres chlorothiazide chlortalidone chlorthalidone cilazapril
+    clevidipine clonidine co-amilofruse co-amilozide co-tenidone coaprovel coracten coreg coversyl cozaar
+    diltiazem dilzem diovan doxadura doxazosin dyazide emcor enalapril enalaprilat entresto eplerenone
+    eprosartan exforge felodipine fosinopril frumil frusemide furosemide guanfacine hctz hydralazine
+    hydrochlorothiazide hypovase hyzaar indapamide inderal innovace innozide inspra irbesartan isradipine
+    istin labetalol lacidipine lasix lercanidipine lisinopril lopressor losartan lotensin lotrel maxzide
+    methyclothiazide methyldopa metolazone metoprolol micardis microzide minoxidil moexipril motens moxonidine
+    nadolol natrilix nebilet nebivolol nicardipine nifedipine nisoldipine nitrendipine norvasc olmesartan
+    olmetec penbutolol perindopril physiotens pindolol plendil prazosin prinivil procardia propranolol
+    quinapril ramipril rasilez securon sevikar slozem spironolactone telmisartan tenoret tenoretic tenormin
+    terazosin tildiem toprol torasemide torsemide trandate trandolapril triamterene triapin tritace valsartan
+    vascalpha vasotec verapamil viazem zanidip zemtard zestoretic zestril
   not_terms:
     - ophthalmic
     - ophth
