@@ -3,13 +3,30 @@
 import calendar
 import math
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 # Sorts after every date: the end of what is still going on.
 ONGOING = "9999-12-31"
 
+# What systems write for "no date": the zero days of .NET, SQL Server, MUMPS, and Access or Excel.
+PLACEHOLDERS = ("0001-01-01", "1753-01-01", "1840-12-31", "1899-12-30", "1899-12-31", "1900-01-01")
+LONGEST_SUPPLY_DAYS = 3650
+
 _DAY = re.compile(r"\d{4}(-\d\d){0,2}", re.ASCII)
+
+
+def is_placeholder(moment: str) -> bool:
+    """Whether a date only stands for the lack of one."""
+    return moment.startswith(("0001", "9999", *PLACEHOLDERS))
+
+
+def first_real(*moments: str | None) -> str | None:
+    """The first of some dates that is given and is no placeholder."""
+    for moment in moments:
+        if moment and not is_placeholder(moment):
+            return moment
+    return None
 
 
 def day_of(moment: str | None) -> str | None:
@@ -17,8 +34,22 @@ def day_of(moment: str | None) -> str | None:
     return _checked(moment[:10]) if moment and not moment[10:11].isdigit() else None
 
 
+def end_of(moment: str | None) -> str | None:
+    """The same for the end of a period, where the year 9999 means that it has not ended."""
+    return ONGOING if moment and moment.startswith("9999") else day_of(moment)
+
+
+def days_after(day: str, days: float) -> str | None:
+    """The day on which a supply runs out. None if the day or the supply is not known."""
+    if not day or not days > 0 or day > "9900":
+        return None
+    return (date.fromisoformat(last_day(day)) + timedelta(min(days, LONGEST_SUPPLY_DAYS))).isoformat()
+
+
 @lru_cache(maxsize=65536)
 def _checked(day: str) -> str | None:
+    if is_placeholder(day):
+        return None
     try:
         return day if _DAY.fullmatch(day) and date.fromisoformat(first_day(day)) else None
     except ValueError:

@@ -5,8 +5,12 @@ from typing import Literal
 import msgspec
 
 from dementia_risk.model.sequence import visits
+from dementia_risk.records.dates import ONGOING, day_of, first_day, is_placeholder, last_day
 
 Domain = Literal["patient", "condition", "drug", "observation", "service", "question", "answer"]
+
+# The ending of the code sets that say that the disease of another set is over.
+RESOLVED = "_resolved"
 
 # The first and last day of a stay in hospital.
 Stay = tuple[str, str]
@@ -23,6 +27,7 @@ class Event(msgspec.Struct, array_like=True, gc=False):
     value: float | str | None = None
     unit: str | None = None
     comparator: str | None = None
+    # The date and time of an observation, or the day on which a diagnosis was recorded.
     moment: str = ""
     encounter: str | None = None
     # None where the chart does not hold the encounter.
@@ -79,6 +84,31 @@ class Timeline(msgspec.Struct, kw_only=True):
     def add(self, event: Event) -> None:
         """File an event under its code set."""
         self.events.setdefault(event.code_set, []).append(event)
+
+    def note_death(self, moment: str | None) -> None:
+        """Note a death, dated or not, unless its date is a placeholder. Set the birth date first."""
+        day = day_of(moment)
+        is_before_birth = day and self.birth and last_day(day) < first_day(self.birth)
+        if is_before_birth or is_placeholder(moment or ""):
+            self.warnings.append(
+                "The date of death is a placeholder or lies before birth, so the patient was taken as living."
+            )
+        else:
+            self.death = day or ""
+
+    def end_resolved(self) -> None:
+        """Let a code such as "Depression resolved" end that disease. Call it after the last `add`."""
+        for name, resolutions in self.events.items():
+            if not name.endswith(RESOLVED):
+                continue
+            days = sorted(event.start for event in resolutions if event.start)
+            for event in self.events.get(name.removesuffix(RESOLVED), ()):
+                # What was recorded again afterwards has come back.
+                known = max(event.start or "", event.moment)
+                if event.end == ONGOING and known:
+                    later = [day for day in days if first_day(day) > last_day(known)]
+                    if later:
+                        event.end, event.is_resolved = later[0], True
 
     def fail(self, domain: Domain, reason: str) -> None:
         """Note that records of a domain are known to be missing."""

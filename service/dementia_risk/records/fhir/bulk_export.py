@@ -1,5 +1,6 @@
 """Timelines from a Bulk FHIR export, whose resources are grouped by patient on disk."""
 
+import pickle
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,29 +14,23 @@ from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.bundle_files import MOST_DOCUMENT_BYTES, check_size
 from dementia_risk.records.fhir.chart import entries_of, truncated_domains
 from dementia_risk.records.fhir.facts import DOMAINS, Drug, FactReader, Facts
+from dementia_risk.records.fhir.manifests import missing_types
 from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.fhir.resources import identifier_keys, keys_of
 from dementia_risk.records.fhir.timelines import build_timeline, fail_unattributed
+from dementia_risk.records.fhir.versions import Copy, Repeats, identity, latest
 from dementia_risk.records.spool import Spool, spools
 from dementia_risk.records.tables.opening import opened
 from dementia_risk.records.timeline import Domain, Timeline
 
 _RESOURCES_IN_MEMORY = 100_000
+_SPOOLS = ("versions", "patients", "subjects", "drugs", "owners")
 _OTHERS = (fhir.Unread, fhir.Bundle, fhir.OperationOutcome)
 
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_facts = msgspec.msgpack.Decoder(Facts).decode
 _unpack_drug = msgspec.msgpack.Decoder(Drug).decode
 _unpack_patient = msgspec.msgpack.Decoder(tuple[fhir.Patient | None, list[str]]).decode
-
-
-class _Output(msgspec.Struct):
-    type: str = ""
-    count: int | None = None
-
-
-class _Manifest(msgspec.Struct):
-    output: list[_Output] = []
 
 
 class BulkExport:
@@ -50,6 +45,13 @@ class BulkExport:
         self._facts = FactReader()
         self.unmapped = self._facts.unmapped
         self.notes: list[str] = []
+        self._begin(set())
+
+    def _begin(self, repeated: set[int]) -> None:
+        """Start reading afresh. `repeated` are the hashes of the resources that have several versions."""
+        self._repeated = repeated
+        self._repeats = Repeats()
+        self._held_back: list[tuple[str, bytes]] = []
         self._counts: Counter[str | None] = Counter()
         self._listed: set[str] = set()
         self._deleted: set[str] = set()
@@ -62,18 +64,49 @@ class BulkExport:
     def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
         """Each patient's timeline, in the order of the Patient resources."""
         self._facts.keeps_codes = keep_codes
-        with spools("patients", "subjects", "drugs", "owners") as on_disk:
-            for file in self._files:
-                for _ in self._read(file):
-                    self._move_to_disk(*on_disk)
-            self._move_to_disk(*on_disk)
-            for spool in on_disk:
-                spool.seal()
-            yield from self._join(*on_disk)
+        self._begin(set())
+        with spools(*_SPOOLS) as on_disk:
+            self._read_all(*on_disk)
+            repeated = self._repeats.hashes()
+            if not repeated:
+                yield from self._join(*on_disk[1:])
+                return
+        # Few exports hold two versions of a resource, so only those pay for a second reading.
+        self._begin(repeated)
+        self.unmapped.clear()
+        with spools(*_SPOOLS) as on_disk:
+            self._read_all(*on_disk)
+            yield from self._join(*on_disk[1:])
+
+    def _read_all(self, versions: Spool, *on_disk: Spool) -> None:
+        for file in self._files:
+            for _ in self._read(file):
+                self._move_to_disk(*on_disk)
+                versions.add(self._held_back)
+                self._held_back.clear()
+        versions.seal()
+        for number, name in enumerate(versions.distinct_keys(), 1):
+            copies: list[Copy] = list(map(pickle.loads, versions.get(name)))
+            for copy in latest(copies):
+                self._facts.add(*copy)
+            if number % _RESOURCES_IN_MEMORY == 0:
+                self._move_to_disk(*on_disk)
+        self._move_to_disk(*on_disk)
+        for spool in on_disk:
+            spool.seal()
+
+    def _add(self, resource: fhir.Resource | fhir.Unread, url: str | None, place: str) -> None:
+        """Take in a resource, or hold it back until all of its versions are known."""
+        if not self._repeated:
+            self._repeats.note(resource, url)
+        elif (name := identity(resource, url)) and hash(name) in self._repeated:
+            self._held_back.append((name, pickle.dumps((resource, url, place))))
+            return
+        self._facts.add(resource, url, place)
 
     def _read(self, file: Path) -> Iterator[None]:
         """Read one file, yielding whenever what has been read should be moved to disk."""
-        add, counts = self._facts.add, self._counts
+        add, counts, name = self._add, self._counts, file.name
         before = counts.total()
         with opened(file) as stream:
             for number, line in enumerate(iter(lambda: stream.readline(MOST_DOCUMENT_BYTES), b""), 1):
@@ -81,10 +114,11 @@ class BulkExport:
                     continue
                 try:
                     resource = fhir.parse(fhir.as_json(line) if number == 1 else line)
+                    place = f"{name}, line {number}"
                     if isinstance(resource, _OTHERS):
-                        self._add_other(resource)
+                        self._add_other(resource, place)
                     else:
-                        add(resource)
+                        add(resource, None, place)
                 except fhir.NOT_FHIR as error:
                     check_size(line, file)
                     raise DataError(
@@ -99,7 +133,7 @@ class BulkExport:
             self._listed.update(DOMAINS.keys() & re.findall("[A-Za-z]+", file.name))
         yield
 
-    def _add_other(self, resource: fhir.Unread | fhir.Bundle | fhir.OperationOutcome) -> None:
+    def _add_other(self, resource: fhir.Unread | fhir.Bundle | fhir.OperationOutcome, place: str) -> None:
         if isinstance(resource, fhir.OperationOutcome):
             if fhir.is_failure(resource.issue or ()):
                 self._failures += 1
@@ -107,25 +141,26 @@ class BulkExport:
             for entry in resource.entry or ():
                 if entry.request and entry.request.method == "DELETE":
                     self._deleted.add("/".join((entry.request.url or "").split("/")[-2:]))
-            entries = entries_of(resource)
-            for entry, held in entries:
+            entries = entries_of(resource, place)
+            for entry, held, within in entries:
                 if isinstance(held, _OTHERS):
-                    self._add_other(held)
+                    self._add_other(held, within)
                 else:
-                    self._facts.add(held, entry.full_url)
+                    self._add(held, entry.full_url, within)
             if domains := truncated_domains(resource, entries):
-                ids = [held.id for _, held in entries if isinstance(held, fhir.Patient)]
+                ids = [held.id for _, held, _ in entries if isinstance(held, fhir.Patient)]
                 self._truncated[str(ids[0] or "") if len(ids) == 1 else ""] |= domains
         elif resource.resource_type == "Patient":
             self._malformed_patients.append(str(resource.id))
         else:
-            self._facts.add(resource)
+            self._facts.add(resource, None, place)
 
     def _move_to_disk(self, patients: Spool, subjects: Spool, drugs: Spool, owners: Spool) -> None:
         facts = self._facts
         for patient, url in facts.patients:
             keys = keys_of(patient, url) or ["(no id)"]
             self._merges.add(patient, keys)
+            patient = msgspec.structs.replace(patient, meta=None, modifier_extension=None)
             if isinstance(patient.id, int):  # MessagePack holds no number past 64 bits
                 patient = msgspec.structs.replace(patient, id=keys[0])
             patients.add([(keys[0], _pack((patient if patient.id or url else None, keys)))])
@@ -144,7 +179,7 @@ class BulkExport:
 
         if not patients.count():
             raise DataError("The export has no Patient resources. Put all of its files in one folder.")
-        short = self._short_types()
+        short = missing_types(self._manifest, self._counts, self._listed) if self._manifest else {}
         unattributed = list(map(_unpack_facts, subjects.get("")))
         unclaimed = subjects.count() - (1 if unattributed else 0)
         for patient_id in patients.distinct_keys():
@@ -177,8 +212,8 @@ class BulkExport:
             )
             for facts in unattributed:
                 fail_unattributed(timeline, facts)
-            for name in short:
-                timeline.fail(DOMAINS[name], f"The export lacks {name} resources that its manifest lists.")
+            for name, reason in short.items():
+                timeline.fail(DOMAINS[name], reason)
             for domain in {*self._truncated.get("", ()), *self._truncated.get(patient_id, ())}:
                 timeline.fail(domain, "A Bundle in the export failed or stopped short.")
             if self._failures:
@@ -188,20 +223,3 @@ class BulkExport:
             self.notes.append(f"Subjects with records but no usable Patient were left out: {unclaimed}.")
         if self._failures:
             self.notes.append(f"The export holds OperationOutcomes that report errors: {self._failures}.")
-
-    def _short_types(self) -> list[str]:
-        """The resource types of which the export holds fewer than its manifest lists."""
-        if self._manifest is None:
-            return []
-        with opened(self._manifest) as stream:
-            try:
-                outputs = msgspec.json.decode(fhir.as_json(stream.read()), type=_Manifest).output
-            except fhir.NOT_FHIR as error:
-                raise DataError(f"{self._manifest} is not an export's manifest. Restore it.") from error
-        promised: Counter[str] = Counter()
-        for output in outputs:
-            if output.count is not None:
-                promised[output.type] += output.count
-            elif output.type not in self._listed:
-                promised[output.type] += 1
-        return [name for name in DOMAINS if self._counts[name] < promised[name]]

@@ -81,6 +81,7 @@ class BundleFiles:
             text = b"".join(_blocks(stream))
         check_size(text, file)
         reader.read(text)
+        reader.settle()
         if self._facts.subjects and not self._facts.patients:
             raise DataError("The file has clinical records but no Patient. Put each chart in one Bundle.")
         return reader.timelines(complete=self._complete)

@@ -8,11 +8,13 @@ from dementia_risk.records.fhir.facts import DOMAINS, FactReader
 from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.fhir.resources import identifier_keys, keys_of
 from dementia_risk.records.fhir.timelines import LISTS, build_timeline, fail_unattributed, lists_needed
+from dementia_risk.records.fhir.versions import Copy, latest_of_each
 from dementia_risk.records.timeline import Domain, Timeline
 
 _DEEPEST_BUNDLE = 4
 
-Entries = list[tuple[fhir.Entry, fhir.Resource | fhir.Unread]]
+# Each entry with its resource, and its place, such as "entry 3".
+Entries = list[tuple[fhir.Entry, fhir.Resource | fhir.Unread, str]]
 
 
 class ChartReader:
@@ -23,6 +25,8 @@ class ChartReader:
         # The domains of searches that stop short, and whether a search of unknown type failed.
         self._truncated: set[Domain] = set()
         self._has_failure = False
+        # Held back until every document is read, since a later page may hold a later version.
+        self._copies: list[Copy] = []
 
     def read(self, document: fhir.Document) -> None:
         """Take in a Bundle or a single resource. Raises DataError for what is not FHIR."""
@@ -30,30 +34,37 @@ class ChartReader:
             resource = fhir.parse(fhir.as_json(document))
             if isinstance(resource, fhir.Unread) and not resource.resource_type:
                 raise DataError("The chart is not FHIR: it has no resourceType. Send an R4 Bundle as JSON.")
-            self._add(resource, None, 0)
+            self._add(resource, None, "", 0)
         except fhir.NOT_FHIR as error:
             raise DataError(
                 "The chart is not a whole JSON object in UTF-8. Send a FHIR R4 Bundle."
             ) from error
 
-    def _add(self, resource: fhir.Resource | fhir.Unread, url: str | None, depth: int) -> None:
+    def _add(self, resource: fhir.Resource | fhir.Unread, url: str | None, place: str, depth: int) -> None:
         if isinstance(resource, fhir.Bundle):
-            self._add_bundle(resource, depth + 1)
+            self._add_bundle(resource, place, depth + 1)
         elif isinstance(resource, fhir.OperationOutcome):
             self._has_failure |= fhir.is_failure(resource.issue or ())
         elif isinstance(resource, fhir.Unread) and resource.resource_type in ("Bundle", "Patient"):
             raise DataError(
-                f"A {resource.resource_type} has a field of the wrong type. Check it against FHIR R4."
+                f"A {resource.resource_type} ({fhir.whereabouts(resource, place)}) has a field of the wrong "
+                "type. Check it against FHIR R4."
             )
         else:
-            self.facts.add(resource, url)
+            self._copies.append((resource, url, place))
 
-    def _add_bundle(self, bundle: fhir.Bundle, depth: int) -> None:
+    def settle(self) -> None:
+        """End the reading: `facts` takes the latest version of each resource."""
+        for copy in latest_of_each(self._copies):
+            self.facts.add(*copy)
+        self._copies.clear()
+
+    def _add_bundle(self, bundle: fhir.Bundle, within: str, depth: int) -> None:
         if depth > _DEEPEST_BUNDLE:
             raise DataError(f"Bundles are nested more than {_DEEPEST_BUNDLE} deep. Send a flatter Bundle.")
-        entries = entries_of(bundle)
-        for entry, resource in entries:
-            self._add(resource, entry.full_url, depth)
+        entries = entries_of(bundle, within)
+        for entry, resource, place in entries:
+            self._add(resource, entry.full_url, place, depth)
         responses = [entry.response for entry in bundle.entry or () if entry.response]
         self._has_failure |= any(str(response.status).startswith(("4", "5")) for response in responses)
         self._truncated |= truncated_domains(bundle, entries)
@@ -62,6 +73,7 @@ class ChartReader:
         self, patient_id: str | None = None, complete: bool | Collection[str] = False
     ) -> list[Timeline]:
         """Every patient's timeline, or only that of `patient_id`. `complete` is as for `read_chart`."""
+        self.settle()
         patients, merges = self._patients()
         subjects = self.facts.subjects
         strangers = subjects.keys() - {key for _, keys in patients for key in keys} - {""}
@@ -136,33 +148,55 @@ class ChartReader:
         return own, merges
 
 
-def entries_of(bundle: fhir.Bundle) -> Entries:
-    """Each entry of a Bundle that holds a resource, with that resource parsed."""
-    return [
-        (each, fhir.parse(each.resource)) for each in bundle.entry or () if len(each.resource) > len("null")
-    ]
+def entries_of(bundle: fhir.Bundle, within: str) -> Entries:
+    """Each entry of a Bundle that holds a resource, parsed. `within` is the Bundle's own place, if any."""
+    entries: Entries = []
+    for number, entry in enumerate(bundle.entry or (), 1):
+        if len(entry.resource) > len("null"):
+            place = f"entry {number} of {within}" if within else f"entry {number}"
+            try:
+                entries.append((entry, fhir.parse(entry.resource), place))
+            except fhir.NOT_FHIR as error:
+                raise DataError(
+                    f"The resource in {place} is not a whole JSON object in UTF-8. Check it against FHIR R4."
+                ) from error
+    return entries
 
 
 def truncated_domains(bundle: fhir.Bundle, entries: Entries) -> set[Domain]:
     """The domains in which a Bundle shows, by a link, its total or an outcome, that records are missing."""
-    issues: list[fhir.Issue] = []
-    matches = []
-    for entry, resource in entries:
-        if isinstance(resource, fhir.OperationOutcome):
-            issues += resource.issue or ()
-        elif not entry.search or entry.search.mode != "include":
-            matches.append(fhir.type_of(resource))
-    is_search = bundle.type == "searchset"
-    if not (
-        any(link.relation == "next" for link in bundle.link or ())
-        or fhir.is_failure(issues)
-        or (is_search and (bundle.total or 0) > len(matches))
-    ):
+    outcomes = [resource for _, resource, _ in entries if isinstance(resource, fhir.OperationOutcome)]
+    is_short = any(link.relation == "next" for link in bundle.link or ()) or fhir.is_failure(
+        issue for outcome in outcomes for issue in outcome.issue or ()
+    )
+    total = (bundle.total or 0) if bundle.type == "searchset" else 0
+    if not (is_short or total):
+        return set()
+    matches = _matches(entries)
+    if not is_short and len(matches) >= total:
         return set()
     # The rest of a search for one type is of that type. The rest of any other could be anything.
-    types = set(matches) - {"Medication"}
+    types = {name for name, _ in matches} - {"Medication"}
     is_of_one_type = len(types) == 1 and types.isdisjoint(("Patient", "Bundle"))
     return {DOMAINS[name] for name in DOMAINS if name in types or not is_of_one_type}
+
+
+def _matches(entries: Entries) -> set[tuple[str | None, str]]:
+    """The type and id of each distinct resource that a search found, without those that it only included."""
+    marked, unmarked = set(), set()
+    for entry, resource, place in entries:
+        mode = entry.search.mode if entry.search else None
+        if mode != "include" and not isinstance(resource, fhir.OperationOutcome):
+            match = (fhir.type_of(resource), str(resource.id or entry.full_url or place))
+            if mode == "match":
+                marked.add(match)
+            else:
+                unmarked.add(match)
+    # Some servers mark nothing. Beside one kind of record and no Patient, all else was included.
+    types = {name for name, _ in marked | unmarked}
+    if len(types & DOMAINS.keys()) == 1 and "Patient" not in types:
+        unmarked = {match for match in unmarked if match[0] in DOMAINS}
+    return marked | unmarked
 
 
 def read_chart(

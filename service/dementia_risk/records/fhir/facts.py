@@ -6,14 +6,24 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.model.sequence import visits
-from dementia_risk.records.dates import ONGOING, day_of
+from dementia_risk.records.dates import ONGOING, day_of, first_real
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import ConceptMatcher, Sets, codes_of
+from dementia_risk.records.fhir.periods import (
+    Course,
+    course_of,
+    is_of_one_visit,
+    moment_of,
+    span_of,
+    statuses,
+)
 from dementia_risk.records.fhir.resources import Concept, Period, keys_of, target
-from dementia_risk.records.fhir.values import Valued, answer_of, number_of, reason_for_no_value
+from dementia_risk.records.fhir.values import Valued, answer_of, number_of, reason_for_no_value, was_given_up
 from dementia_risk.records.terminology.code_sets import Code
-from dementia_risk.records.timeline import CodedFact, Domain, Event
+from dementia_risk.records.terminology.observations import UNCLEAR
+from dementia_risk.records.timeline import RESOLVED, CodedFact, Domain, Event
 
 DOMAINS: dict[str, Domain] = {
     "Condition": "condition",
@@ -62,9 +72,14 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     # Conditions that are dated by the patient's age.
     by_age: list[tuple[float, Event]] = []
     coded: list[CodedFact] = []
-    # The resource types that were met, and those of which one could not be read.
+    # The encounter diagnoses that are still marked active, which end with their visit.
+    of_one_visit: set[str | None] = set()
+    # The resource types that were met.
     types: set[str] = set()
-    malformed: set[str] = set()
+    # By type, the whereabouts of the first resource that could not be read.
+    malformed: dict[str, str] = {}
+    # The first record of interest that a modifier extension leaves in doubt.
+    doubtful: str = ""
     # Diagnoses and medicines with no name and no known code.
     nameless: int = 0
     # The day of the latest record.
@@ -89,23 +104,28 @@ class FactReader:
         """Forget the patients, but not what was learned of codes."""
         self.patients, self.subjects, self.drugs = [], defaultdict(Facts), {}
 
-    def add(self, resource: fhir.Resource | fhir.Unread, url: str | None = None) -> None:
-        """Take in one resource. `url` is its address within its Bundle."""
+    def add(self, resource: fhir.Resource | fhir.Unread, url: str | None = None, place: str = "") -> None:
+        """Take in one resource. `url` is its address within its Bundle, and `place` is such as "entry 3"."""
         kind = type(resource).__name__
         if read := _READERS.get(kind):
             record: Any = resource
             facts = self.subjects[target(record.subject, "Patient")]
             facts.types.add(kind)
-            if record.status not in _NEVER_HAPPENED:
+            if record.status not in _NEVER_HAPPENED or _is_abandoned_test(record):
+                events_before = len(facts.events) + len(facts.by_age)
                 read(self, record, url, facts)
+                if _is_doubtful(record) and len(facts.events) + len(facts.by_age) > events_before:
+                    facts.doubtful = facts.doubtful or f"{kind} ({fhir.whereabouts(record, place)})"
+                if _names_no_medicine(record):
+                    facts.malformed.setdefault(kind, fhir.whereabouts(record, place))
         elif isinstance(resource, fhir.Patient):
             self.patients.append((resource, url))
         elif isinstance(resource, fhir.Medication):
             self.drugs.update(dict.fromkeys(keys_of(resource, url), self._drug(resource)))
         elif isinstance(resource, fhir.Unread) and resource.resource_type in DOMAINS:
-            self._malformed(resource, str(resource.resource_type))
+            self._malformed(resource, str(resource.resource_type), place)
 
-    def _malformed(self, resource: fhir.Unread, resource_type: str) -> None:
+    def _malformed(self, resource: fhir.Unread, resource_type: str, place: str) -> None:
         """It leaves a gap, unless its code shows that it is of no interest."""
         facts = self.subjects[target(fhir.salvage(resource.subject, fhir.Reference), "Patient")]
         code = fhir.salvage(resource.code, Concept)
@@ -115,26 +135,56 @@ class FactReader:
             or self._match(DOMAINS[resource_type], code) != ()
             or (resource_type == "Observation" and self._concepts.question(code).has_findings)
         ):
-            facts.malformed.add(resource_type)
+            facts.malformed.setdefault(resource_type, fhir.whereabouts(resource, place))
 
     def _observation(self, observation: fhir.Observation, url: str | None, facts: Facts) -> None:
-        moment = (
-            observation.effective_date_time
-            or observation.effective_instant
-            or (observation.effective_period or _NO_PERIOD).start
-            or observation.issued
-        )
+        moment = moment_of(observation)
         day = _seen(facts, moment)
         parts: list[Valued] = [observation, *(observation.component or ())]
-        if self.keeps_codes:
+        if self.keeps_codes and observation.status != "cancelled":
             # OMOP has a row for each part of a panel, and none for the whole.
             for part in parts[1:] or parts:
                 facts.coded.append(_coded("measurement", codes_of(part.code), day, observation, url))
+        if observation.status == "cancelled":
+            events = []
+        elif _is_doubtful(observation):
+            events = [event for part in parts for event in self._doubtful_events_of(part)]
+        else:
+            events = [event for part in parts for event in self._events_of(part)]
+        for event in events + self._unfinished_tests(observation, parts, events):
+            event.resource, event.start, event.moment = _cite(observation, url), day, moment or ""
+            if observation.effective_period and self._sets.sets[event.code_set].answers:
+                event.moment = moment_of(observation, is_state=True) or ""
+                event.start = _seen(facts, event.moment)
+            event.encounter = target(observation.encounter, "Encounter")
+            facts.events.append(event)
+
+    def _unfinished_tests(
+        self, observation: fhir.Observation, parts: list[Valued], found: list[Event]
+    ) -> list[Event]:
+        """An event with no usable value for each cognitive test that was tried but has no score."""
+        names: set[str] = set()
         for part in parts:
-            for event in self._events_of(part):
-                event.resource, event.start, event.moment = _cite(observation, url), day, moment or ""
-                event.encounter = target(observation.encounter, "Encounter")
-                facts.events.append(event)
+            if part.data_absent_reason or observation.note:
+                measured = self._match("observation", part.code, is_counted=False) or ()
+                if (tests := cognitive_tests().keys() & measured) and was_given_up(observation, part):
+                    names |= tests
+        return [Event(name, None, None, value="") for name in sorted(names - {e.code_set for e in found})]
+
+    def _doubtful_events_of(self, part: Valued) -> list[Event]:
+        """The same as `_events_of`, where the value cannot be taken at its word."""
+        if part.code is None:
+            return []
+        if measured := self._match("observation", part.code):
+            return [Event(name, None, None, value="") for name in measured]
+        question, rule = self._concepts.question(part.code), self._concepts.rule
+        said = rule.findings(question, answer_of(part))
+        found = {*rule.findings(question, UNCLEAR), *question.if_abnormal, *self._when_doubtful(said)}
+        return [Event(name, None, None) for name in sorted(found)]
+
+    def _when_doubtful(self, sets: Iterable[str]) -> tuple[str, ...]:
+        """A doubtful diagnosis counts as a provisional one, and a doubtful "resolved" as nothing."""
+        return self._sets.when_provisional(name for name in sets if not name.endswith(RESOLVED))
 
     def _events_of(self, part: Valued) -> list[Event]:
         """The measurement or the findings in one part of an Observation, as yet undated."""
@@ -173,7 +223,9 @@ class FactReader:
         facts.events += [Event(name, _cite(encounter, url), start) for name in sorted(found)]
 
     def _condition(self, condition: fhir.Condition, url: str | None, facts: Facts) -> None:
-        verification = _statuses(condition.verification_status)
+        verification = statuses(condition.verification_status)
+        if _is_doubtful(condition):
+            verification = verification - {"refuted"} | {"provisional"}
         if "refuted" in verification or "entered-in-error" in verification:
             return
         recorded = _seen(facts, condition.recorded_date)
@@ -187,20 +239,16 @@ class FactReader:
             facts.nameless += 1
         if not sets:
             return
-        end = day_of(condition.abatement_date_time or (condition.abatement_period or _NO_PERIOD).end)
-        clinical = _statuses(condition.clinical_status)
-        if not end and clinical.isdisjoint(("resolved", "inactive", "remission")):
-            end = recorded if clinical.isdisjoint(("active", "recurrence", "relapse")) else ONGOING
-        is_resolved = clinical.isdisjoint(("active", "recurrence", "relapse")) and bool(
-            clinical & {"resolved", "inactive", "remission"}
-            or condition.abatement_date_time
-            or condition.abatement_period
-            or condition.abatement_string
-            or condition.abatement_age
-        )
+        course = course_of(condition)
+        if _is_doubtful(condition):
+            sets = self._when_doubtful(sets)
+            course = Course(course.end)
+        if course.end == ONGOING and is_of_one_visit(condition):
+            facts.of_one_visit.add(_cite(condition, url))
         age_years = None if onset else _onset_years(condition)
         for name in self._sets.with_status(sets, verification):
-            event = Event(name, _cite(condition, url), onset or recorded, end, is_resolved=is_resolved)
+            event = Event(name, _cite(condition, url), onset or recorded, course.end, moment=recorded or "")
+            event.is_resolved = course.is_resolved
             event.encounter = target(condition.encounter, "Encounter")
             if age_years is not None:
                 facts.by_age.append((age_years, event))
@@ -211,7 +259,7 @@ class FactReader:
         if service.do_not_perform or service.intent in _NOT_ORDERED:
             return
         performed = service.performed_date_time or (service.performed_period or _NO_PERIOD).start
-        day = _seen(facts, service.authored_on or performed)
+        day = _seen(facts, first_real(service.authored_on, performed))
         if self.keeps_codes and isinstance(service, fhir.Procedure):
             facts.coded.append(_coded("procedure", codes_of(service.code), day, service, url))
         for name in self._match("service", service.code) or ():
@@ -221,12 +269,8 @@ class FactReader:
     def _medication_use(self, use: fhir.MedicationUse, url: str | None, facts: Facts) -> None:
         if use.do_not_perform or use.intent in _NOT_ORDERED:
             return
-        period = use.effective_period
-        if period is None and use.dispense_request:
-            period = use.dispense_request.validity_period
-        period = period or _NO_PERIOD
-        began = use.authored_on or use.effective_date_time or use.when_handed_over or period.start
-        start = _seen(facts, began or use.date_asserted)
+        start, end = span_of(use)
+        _seen(facts, start)
         concept, reference, key = use.medication_codeable_concept, use.medication_reference, None
         if concept is None and reference is not None:
             concept, key = Concept(text=reference.display), target(reference, "Medication")
@@ -234,8 +278,6 @@ class FactReader:
         if key and (medication := _contained_medication(use, key)):
             drug = self._drug(medication)
             sets, codes, key = union([sets, drug.sets]), drug.codes, None
-        if concept is None:
-            facts.malformed.add(type(use).__name__)
         if sets is None and key is None:
             facts.nameless += 1
         if not (sets or key is not None or self.keeps_codes):
@@ -243,7 +285,6 @@ class FactReader:
         cited, encounter = _cite(use, url), target(use.encounter or use.context, "Encounter")
         if self.keeps_codes:
             facts.coded.append(CodedFact("drug", codes, start, cited, encounter, key))
-        end = day_of(period.end) or (ONGOING if use.status == "active" else None)
         facts.events += [Event(name, cited, start, end, encounter=encounter) for name in sets or ()]
         if reference is not None and key is not None:
             event = Event("", cited, start, end, encounter=encounter)
@@ -276,6 +317,29 @@ _READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
     "Condition": FactReader._condition,
     "Encounter": FactReader._encounter,
 }
+
+
+def _is_doubtful(record: fhir.Resource) -> bool:
+    """Whether a modifier extension may change what the record means."""
+    if isinstance(record, fhir.Observation) and record.component:
+        return any(part.modifier_extension for part in (record, *record.component))
+    return bool(record.modifier_extension)
+
+
+def _is_abandoned_test(record: fhir.Resource) -> bool:
+    """FHIR calls an Observation cancelled both when it was never begun and when it was broken off."""
+    return (
+        record.status == "cancelled" and isinstance(record, fhir.Observation) and was_given_up(record, record)
+    )
+
+
+def _names_no_medicine(record: fhir.Resource) -> bool:
+    return (
+        isinstance(record, fhir.MedicationUse)
+        and record.medication_codeable_concept is None
+        and record.medication_reference is None
+        and not (record.do_not_perform or record.intent in _NOT_ORDERED)
+    )
 
 
 def _onset_years(condition: fhir.Condition) -> float | None:
@@ -314,9 +378,3 @@ def _seen(facts: Facts, moment: str | None) -> str | None:
     if day and facts.last < day < ONGOING:
         facts.last = day
     return day
-
-
-def _statuses(status: Concept | str | None) -> set[str]:
-    if not isinstance(status, Concept):
-        return {status or ""}
-    return {str(word).lower() for word in (status.text, *(coding.code for coding in status.coding or ()))}

@@ -70,8 +70,16 @@ class PatientLink(Element, frozen=True):
     type: str | None = None
 
 
+class Meta(Element, frozen=True):
+    version_id: Any = None
+    last_updated: Any = None
+
+
 class Resource(Element, frozen=True, tag_field="resourceType", tag=True):
     id: str | int | None = None
+    meta: Meta | None = None
+    # Any of these may reverse what the resource says, and we know none of them.
+    modifier_extension: Any = None
     status: str | None = None
 
 
@@ -100,6 +108,7 @@ class Record(Resource, frozen=True):
 
 
 class Condition(Record, frozen=True):
+    category: Any = None
     clinical_status: Concept | str | None = None
     verification_status: Concept | str | None = None
     onset_date_time: str | None = None
@@ -113,6 +122,7 @@ class Condition(Record, frozen=True):
 
 
 class Component(Element, frozen=True):
+    modifier_extension: Any = None
     code: Concept | None = None
     value_quantity: Quantity | None = None
     value_integer: float | None = None
@@ -138,6 +148,7 @@ class Observation(Record, frozen=True):
     value_boolean: bool | None = None
     data_absent_reason: Concept | None = None
     component: tuple[Component, ...] | None = None
+    note: Any = None
 
 
 class Service(Record, frozen=True):
@@ -177,6 +188,21 @@ class Contained(Element, frozen=True):
 
 class DispenseRequest(Element, frozen=True):
     validity_period: Period | None = None
+    expected_supply_duration: Quantity | None = None
+    number_of_repeats_allowed: float | None = None
+
+
+class Repeat(Element, frozen=True):
+    bounds_period: Period | None = None
+    bounds_duration: Quantity | None = None
+
+
+class Timing(Element, frozen=True):
+    repeat: Repeat | None = None
+
+
+class Dosage(Element, frozen=True):
+    timing: Timing | None = None
 
 
 class MedicationUse(Record, frozen=True):
@@ -192,6 +218,8 @@ class MedicationUse(Record, frozen=True):
     effective_date_time: str | None = None
     effective_period: Period | None = None
     dispense_request: DispenseRequest | None = None
+    dosage_instruction: tuple[Dosage, ...] | None = None
+    days_supply: Quantity | None = None
 
 
 class MedicationRequest(MedicationUse, frozen=True):
@@ -199,7 +227,7 @@ class MedicationRequest(MedicationUse, frozen=True):
 
 
 class MedicationStatement(MedicationUse, frozen=True):
-    pass
+    dosage: tuple[Dosage, ...] | None = None
 
 
 class MedicationAdministration(MedicationUse, frozen=True):
@@ -257,6 +285,10 @@ class Unread(Element, frozen=True):
     subject: Any = None
     code: Any = None
 
+    @property
+    def meta(self) -> None:
+        """What cannot be read is of no known version."""
+
 
 _Read = (
     Patient | Encounter | Condition | Observation | ServiceRequest | Procedure | OperationOutcome | Bundle
@@ -264,6 +296,8 @@ _Read = (
 )  # fmt: skip
 _decode = msgspec.json.Decoder(_Read, strict=False).decode
 _decode_unread = msgspec.json.Decoder(Unread).decode
+
+_LONGEST_ID = 200
 
 NOT_FHIR = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
@@ -279,6 +313,12 @@ def parse(text: bytes | Raw) -> Resource | Unread:
 def type_of(resource: Resource | Unread) -> str | None:
     """The `resourceType`."""
     return resource.resource_type if isinstance(resource, Unread) else type(resource).__name__
+
+
+def whereabouts(resource: Resource | Unread, place: str) -> str:
+    """How a user finds a resource, such as "entry 3, id c7"."""
+    known = [place, "no id" if resource.id is None else f"id {str(resource.id)[:_LONGEST_ID]}"]
+    return ", ".join(filter(None, known))
 
 
 def is_failure(issues: Iterable[Issue]) -> bool:

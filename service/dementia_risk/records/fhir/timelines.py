@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import msgspec
 
-from dementia_risk.records.dates import day_of
+from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import Sets
 from dementia_risk.records.fhir.facts import DOMAINS, Drug, Facts, union
@@ -47,8 +47,10 @@ def build_timeline(
         sex=sex if sex in ("female", "male") else None,
         last=max((facts.last for facts in own), default=None),
     )
-    if patient.deceased_boolean or patient.deceased_date_time:
-        timeline.death = day_of(patient.deceased_date_time) or ""
+    if patient.deceased_date_time:
+        timeline.note_death(patient.deceased_date_time)
+    if patient.deceased_boolean and timeline.death is None:
+        timeline.death = ""
     for domain, names in lists_needed(keeps_codes).items():
         if not any(name in listed for name in names):
             timeline.gaps[domain] = f"The chart has no {names[0]} resources, and was not declared complete."
@@ -57,13 +59,17 @@ def build_timeline(
     timeline.stays = [
         (start, end) for start, end, inpatient in encounters.values() if inpatient and start and end
     ]
+    of_one_visit = {cited for facts in own for cited in facts.of_one_visit if cited}
     for event in _events(timeline, own, drug_of):
         if event.resource in deleted:
             continue
         if event.encounter and event.encounter in encounters:
             start, _, event.inpatient = encounters[event.encounter]
             event.start = event.start or start
+        if event.resource in of_one_visit and event.end == ONGOING:
+            event.end = _end_of_visit(event, encounters)
         timeline.add(event)
+    timeline.end_resolved()
     if keeps_codes:
         timeline.coded = [fact for facts in own for fact in facts.coded if fact.resource not in deleted]
         for fact in timeline.coded:
@@ -74,6 +80,16 @@ def build_timeline(
     return timeline
 
 
+def _end_of_visit(event: Event, encounters: dict[str, tuple[str | None, str | None, bool]]) -> str:
+    """When an encounter diagnosis was last known to hold. One whose visit has no date may be today's."""
+    ended = encounters[event.encounter][1] if event.encounter in encounters else None
+    if ended or event.moment:
+        return max(ended or "", event.moment)
+    if event.encounter or not event.start:
+        return ONGOING
+    return event.start
+
+
 def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], Drug | None]) -> list[Event]:
     """Every event of the facts. What cannot be read is noted on the timeline."""
     events: list[Event] = []
@@ -81,8 +97,12 @@ def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], D
     for facts in own:
         events += facts.events
         nameless += facts.nameless
-        for name in facts.malformed:
-            timeline.fail(DOMAINS[name], f"A {name} is malformed and could not be read.")
+        for name, where in facts.malformed.items():
+            timeline.fail(DOMAINS[name], f"A {name} ({where}) is malformed and could not be read.")
+        if facts.doubtful:
+            timeline.warnings.append(
+                f"A {facts.doubtful} has an unknown modifierExtension. Such records were read as doubtful."
+            )
         for years, event in facts.by_age:
             if timeline.birth:
                 event.start = min(f"{int(timeline.birth[:4]) + int(years):04}", event.start or "9999")
@@ -105,7 +125,7 @@ def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], D
 def fail_unattributed(timeline: Timeline, facts: Facts) -> None:
     """Fail the domains of any records of interest that name no patient, since they could be this one's."""
     if facts.events or facts.orders or facts.by_age or facts.coded or facts.malformed:
-        for name in (facts.types | facts.malformed) & DOMAINS.keys():
+        for name in (facts.types | facts.malformed.keys()) & DOMAINS.keys():
             timeline.fail(DOMAINS[name], f"A {name} does not say which patient it is about.")
 
 

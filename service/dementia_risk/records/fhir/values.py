@@ -1,5 +1,7 @@
 """Reads the value of an Observation, or of one of its components."""
 
+import re
+
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import label_of
 from dementia_risk.records.terminology.code_sets import Label
@@ -7,6 +9,13 @@ from dementia_risk.records.terminology.observations import UNCLEAR
 from dementia_risk.records.terminology.units import WrittenNumber, written_number
 
 Valued = fhir.Observation | fhir.Component
+
+_NOT_TRIED = re.compile(r"not[ -](asked|performed|done|administered|applicable)", re.IGNORECASE)
+_GIVEN_UP = re.compile(
+    r"unable|(could ?n[o']t|can ?not|not able|failed to|did ?n[o']t (complete|finish))|not (be )?completed"
+    r"|incomplete|abandon|abort|refus|declin|too (confused|drowsy|agitated|distressed|impaired|unwell)",
+    re.IGNORECASE,
+)
 
 
 def number_of(part: Valued) -> WrittenNumber | None:
@@ -44,6 +53,16 @@ def reason_for_no_value(part: Valued) -> Label | None:
         return None
     codes, names = label_of(part.data_absent_reason)
     return Label(names=(*names, *(code for _, code in codes)))
+
+
+def was_given_up(observation: fhir.Observation, part: Valued) -> bool:
+    """Whether a test without a score was tried, which a patient with dementia may be unable to finish."""
+    reason = reason_for_no_value(part)
+    reasons = " ".join(reason.names) if reason else ""
+    notes = [note.text or "" for note in fhir.salvage(observation.note, tuple[fhir.Concept, ...]) or ()]
+    if _GIVEN_UP.search(" ".join([reasons, *notes])):
+        return True
+    return reason is not None and observation.status != "cancelled" and not _NOT_TRIED.search(reasons)
 
 
 def _unit(quantity: fhir.Quantity) -> str:

@@ -1,15 +1,21 @@
 """Turns the rows of one OMOP table into events. polars sifts them, so Python sees only those of interest."""
 
 from collections.abc import Iterator
+from datetime import date
 
 import polars as pl
 
+from dementia_risk.records.dates import LONGEST_SUPPLY_DAYS, ONGOING
 from dementia_risk.records.omop.vocabulary import Vocabulary
 from dementia_risk.records.terminology.units import written_number
 from dementia_risk.records.timeline import Event
 
 _COMPARATORS = {4171756: "<", 4171754: "<=", 4172704: ">", 4171755: ">="}
 _NUMBER = r"^[<>=+-]* *\d{0,5}([.,]\d+)?$"
+# The statuses that we read, so that they need no concept table.
+_STATUSES = {32899: "preliminary", 4033240: "preliminary", 32906: "resolved"}
+# "EHR problem list", and its name before CDM 5.3.
+_PROBLEM_LIST = [32840, 38000245]
 # The columns that decide what a row means, in the order that `Vocabulary.meaning` takes them.
 _KEY = ("concept", "source_concept", "source", "has_value", "answer_concept", "answer_text")
 
@@ -43,14 +49,24 @@ def events_of(
 ) -> Iterator[tuple[int, Event]]:
     """A person's id and an event, for each code set of each row that `with_meanings` gave."""
     if "status" in rows.columns and (rows["status_concept"].ne(0) | rows["status"].ne("")).any():
+        named = pl.col("status_concept").replace_strict(_STATUSES, default=None, return_dtype=pl.String)
+        rows = rows.with_columns(status=pl.coalesce(pl.col("status").replace("", None), named, pl.lit("")))
         statuses = rows.select("sets", "status_concept", "status").iter_rows()
         sets = [vocabulary.with_status(*row) for row in statuses]
         rows = rows.with_columns(sets=pl.Series(sets, dtype=pl.List(pl.String)))
     rows = rows.filter(pl.col("sets").list.len() > 0).explode("sets")
+    if "status" in rows.columns:
+        rows = _with_course(rows)
+    if "supply_days" in rows.columns:
+        rows = _with_supply(rows)
     rows = rows.with_columns(pl.col(pl.Date).cast(pl.String), id=pl.format(f"{table}/{{}}", "id"))
     if "value" not in rows.columns:
         columns = [rows[name].to_list() for name in ("sets", "id", "date", "end") if name in rows.columns]
-        yield from zip(rows["person"].to_list(), map(Event, *columns), strict=True)
+        events = list(map(Event, *columns))
+        if "is_resolved" in rows.columns:
+            for position in rows["is_resolved"].arg_true():
+                events[position].is_resolved = True
+        yield from zip(rows["person"].to_list(), events, strict=True)
         return
     written = _written(rows)
     comparator = written.str.extract(r"^([<>]=?)")
@@ -75,6 +91,25 @@ def events_of(
             # A MoCA of "18/22" is not 18 out of 30.
             event.unit = number.unit
         yield person, event
+
+
+def _with_course(rows: pl.DataFrame) -> pl.DataFrame:
+    """A diagnosis goes on while it is active or on the problem list. Any other is that of one visit."""
+    status, reason = pl.col("status").str.to_lowercase(), pl.col("stop_reason").str.to_lowercase()
+    is_resolved = status.str.contains("^(resolved|inactive)") | reason.str.contains("^resolved")
+    is_open = (status == "active") | pl.col("type_concept").is_in(_PROBLEM_LIST)
+    goes_on = is_open & ~is_resolved & pl.col("end").is_null()
+    return rows.with_columns(
+        is_resolved=is_resolved, end=pl.when(goes_on).then(date.fromisoformat(ONGOING)).otherwise("end")
+    )
+
+
+def _with_supply(rows: pl.DataFrame) -> pl.DataFrame:
+    """A medicine lasts as long as its supply, where its end is missing or only repeats its start."""
+    days = (pl.col("supply_days") * (1 + pl.col("refills").fill_null(0))).clip(0, LONGEST_SUPPLY_DAYS)
+    runs_out = pl.col("date") + pl.duration(days=days.cast(pl.Int64, strict=False))
+    lacks_end = pl.col("end").is_null() | (pl.col("end") <= pl.col("date"))
+    return rows.with_columns(end=pl.when(lacks_end & (days > 0)).then(runs_out).otherwise("end"))
 
 
 def _written(rows: pl.DataFrame) -> pl.Expr:

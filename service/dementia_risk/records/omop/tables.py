@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from datetime import date
 from io import BytesIO
 from typing import Protocol
 
@@ -9,6 +10,7 @@ import polars as pl
 
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import MISSING_WORDS
+from dementia_risk.records.dates import PLACEHOLDERS
 from dementia_risk.records.spool import spools
 
 
@@ -55,12 +57,19 @@ FIELDS: dict[str, dict[str, str]] = {
         end="condition_end_date",
         status_concept="condition_status_concept_id",
         status="condition_status_source_value",
+        type_concept="condition_type_concept_id",
+        stop_reason="stop_reason",
     ),
     "condition_era": _events(
         "condition_era", "condition", "condition_era_start_date", end="condition_era_end_date"
     ),
     "drug_exposure": _events(
-        "drug_exposure", "drug", "drug_exposure_start_date", end="drug_exposure_end_date"
+        "drug_exposure",
+        "drug",
+        "drug_exposure_start_date",
+        end="drug_exposure_end_date",
+        supply_days="days_supply",
+        refills="refills",
     ),
     "drug_era": _events("drug_era", "drug", "drug_era_start_date", end="drug_era_end_date"),
     "procedure_occurrence": _events("procedure_occurrence", "procedure", "procedure_date"),
@@ -120,9 +129,13 @@ COLUMNS = {
 ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
 _REQUIRED = ("person", "concept", "date", "year", "sex_concept", "ancestor_concept", "target_concept")
 _TEXTS = (
-    "source", "value_source", "value_text", "unit_source", "moment", "status",
+    "source", "value_source", "value_text", "unit_source", "moment", "status", "stop_reason",
     "name", "system", "code", "kind",
 )  # fmt: skip
+
+# A cell of these that is no number is no error.
+_AMOUNTS = ("value", "supply_days", "refills")
+_PLACEHOLDERS = [date.fromisoformat(day) for day in PLACEHOLDERS]
 
 PEOPLE_PER_PART = 4_000
 _ROWS_IN_MEMORY = 500_000
@@ -165,6 +178,11 @@ def typed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
             text = _text(cells)
             is_written = columns["value"].is_null() & text.is_not_null()
             columns["value_source"] = text.zip_with(is_written, columns["value_source"])
+    if table in EVENT_TABLES or table == "visit_occurrence":
+        days = columns["date"]
+        columns["date"] = days.set(days.is_in(_PLACEHOLDERS) | (days.dt.year() == date.max.year), None)
+        if "end" in columns:
+            columns["end"] = columns["end"].set(columns["end"].is_in(_PLACEHOLDERS), None)
     return pl.DataFrame(columns)
 
 
@@ -172,7 +190,7 @@ def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
     if field in _TEXTS:
         return _text(cells).fill_null("")
     is_date = field in ("date", "end")
-    kind = {"date": pl.Date, "end": pl.Date, "value": pl.Float64}.get(field, pl.Int64)
+    kind = pl.Date if is_date else pl.Float64 if field in _AMOUNTS else pl.Int64
     if cells.dtype.is_float() and field == "person" and (cells.abs() >= 2**53).any():
         raise DataError(f"{named} is stored as a float, which corrupts 64-bit ids. Export it as an integer.")
     if is_date and not cells.dtype.is_temporal():
@@ -188,14 +206,14 @@ def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
         else:
             # pandas writes a column of whole numbers with gaps as 38.0.
             values = text.str.strip_suffix(".0").cast(kind, strict=False)
-        if field != "value" and values.null_count() > text.null_count():
+        if field not in _AMOUNTS and values.null_count() > text.null_count():
             wanted = "a date as YYYY-MM-DD" if is_date else "a whole number"
             raise DataError(
                 f"{named} has a cell that is not {wanted}. Export it again, not through a spreadsheet."
             )
-    if is_date and (values.dt.year() < 1000).any():
+    if is_date and ((values.dt.year() < 1000) & (values != date.min)).any():
         raise DataError(f"{named} has a date without a four-digit year. Export dates as YYYY-MM-DD.")
-    if field == "value":
+    if field in _AMOUNTS:
         return values.fill_nan(None)
     return values.fill_null(0) if field.endswith("concept") else values
 

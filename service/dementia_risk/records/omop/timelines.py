@@ -97,6 +97,8 @@ def omop_timelines(
             rows = with_meanings(part[table], table_domain, vocabulary)
             _note_unknown(people, rows.drop_nulls("unmapped"), table_domain, unmapped)
             _add_events(people, events_of(table, rows, visits, vocabulary))
+    for timeline in people.values():
+        timeline.end_resolved()
     return list(people.values())
 
 
@@ -116,8 +118,9 @@ def _rows_of(people: People, rows: pl.DataFrame, *columns: str) -> Iterator[tupl
 def _add_dates(people: People, part: Part) -> None:
     """The day of death, and that of the latest record."""
     if "death" in part:
-        for timeline, day in _rows_of(people, part["death"].group_by("person").agg(pl.min("date")), "date"):
-            timeline.death = day or ""
+        # The earliest real date is noted last, and so stands.
+        for timeline, day in _rows_of(people, part["death"].sort("date", descending=True), "date"):
+            timeline.note_death(day)
     days = [part[table].select("person", "date") for table in EVENT_TABLES if table in part]
     if "visit_occurrence" in part:
         days += [part["visit_occurrence"].select("person", date=column) for column in ("date", "end")]
