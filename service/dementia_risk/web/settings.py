@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from dementia_risk.errors import SettingsError
+from dementia_risk.records.fhir.resources import routine_warnings
 
 PREFIX = "DEMENTIA_RISK_"
 SECRET_CHARACTERS = 32
@@ -95,6 +96,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                     values[field.name] = msgspec.convert(text, field.type, strict=False)
             except msgspec.DecodeError as error:
                 raise SettingsError(f"{name}: {error}. docs/operations.md gives its form.") from error
+        routine_warnings()  # so that a malformed list stops start-up, and not a later request
         return cls(**values)
 
     @property

@@ -25,6 +25,7 @@ from dementia_risk.records.timeline import Domain, Timeline
 
 _RESOURCES_IN_MEMORY = 100_000
 _SPOOLS = ("versions", "patients", "subjects", "drugs", "owners")
+_WITHHELD = "An OperationOutcome in the export says that records were withheld. They could be anyone's."
 _OTHERS = (fhir.Unread, fhir.Bundle, fhir.OperationOutcome)
 
 _pack = msgspec.msgpack.Encoder().encode
@@ -57,6 +58,7 @@ class BulkExport:
         self._deleted: set[str] = set()
         self._malformed_patients: list[str] = []
         self._failures = 0
+        self._is_withheld = False
         self._merges = Merges()
         # By patient, or under "" if it could be anyone's: what is missing from Bundles that stop short.
         self._truncated: dict[str, set[Domain]] = defaultdict(set)
@@ -137,6 +139,7 @@ class BulkExport:
         if isinstance(resource, fhir.OperationOutcome):
             if fhir.is_failure(resource.issue or ()):
                 self._failures += 1
+            self._is_withheld |= any(map(fhir.withholds, resource.issue or ()))
         elif isinstance(resource, fhir.Bundle):
             for entry in resource.entry or ():
                 if entry.request and entry.request.method == "DELETE":
@@ -180,6 +183,8 @@ class BulkExport:
         if not patients.count():
             raise DataError("The export has no Patient resources. Put all of its files in one folder.")
         short = missing_types(self._manifest, self._counts, self._listed) if self._manifest else {}
+        if self._is_withheld:
+            short |= dict.fromkeys(DOMAINS, _WITHHELD)
         unattributed = list(map(_unpack_facts, subjects.get("")))
         unclaimed = subjects.count() - (1 if unattributed else 0)
         for patient_id in patients.distinct_keys():

@@ -322,7 +322,7 @@ _READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
 def _is_doubtful(record: fhir.Resource) -> bool:
     """Whether a modifier extension may change what the record means."""
     if isinstance(record, fhir.Observation) and record.component:
-        return any(part.modifier_extension for part in (record, *record.component))
+        return bool(record.modifier_extension) or any(part.modifier_extension for part in record.component)
     return bool(record.modifier_extension)
 
 

@@ -21,7 +21,7 @@ class Course(NamedTuple):
 
 def statuses(*concepts: Concept | str | None) -> set[str]:
     """The codes and words of some statuses or categories."""
-    words = set()
+    words: set[str] = set()
     for concept in concepts:
         if isinstance(concept, Concept):
             codes = (coding.code for coding in concept.coding or ())

@@ -326,9 +326,14 @@ def is_failure(issues: Iterable[Issue]) -> bool:
     return any(
         issue.severity in ("error", "fatal")
         or issue.code in ("incomplete", "too-costly", "timeout", "throttled")
-        or (issue.code in ("suppressed", "forbidden") and _wording(issue) not in routine_warnings())
+        or withholds(issue)
         for issue in issues
     )
+
+
+def withholds(issue: Issue) -> bool:
+    """Whether an issue says that records were kept back, and the site has not called it routine."""
+    return issue.code in ("suppressed", "forbidden") and _wording(issue) not in routine_warnings()
 
 
 def _wording(issue: Issue) -> str:

@@ -136,6 +136,12 @@ class Vocabulary:
             shapes = _SHAPES.get(domain, ())
             guesses = tuple((system, source) for system, shape in shapes if shape.fullmatch(source))
             is_known = _source_says_enough(domain, concept, source_concept, source, guesses)
+        elif domain in ("condition", "observation") and source_concept not in self._concepts:
+            # One code may map to several concepts, of which the data kept one: F03.92 as "Delusions".
+            shapes = _SHAPES[domain]
+            codes += tuple(
+                (name, source) for name, shape in shapes if "." in source and shape.fullmatch(source)
+            )
         # The source value is a name, as a FHIR concept's text is. But beside a known concept "CVA7" is an id.
         if not names or is_name(source) or " " in source:
             names += (source,)
