@@ -50,7 +50,7 @@ class ChartReader:
                 f"A {resource.resource_type} ({fhir.whereabouts(resource, place)}) has a field of the wrong "
                 "type. Check it against FHIR R4."
             )
-        else:
+        elif not isinstance(resource, fhir.Unread) or resource.resource_type in DOMAINS:
             self._copies.append((resource, url, place))
 
     def settle(self) -> None:

@@ -114,7 +114,7 @@ class FactReader:
             if record.status not in _NEVER_HAPPENED or _is_abandoned_test(record):
                 events_before = len(facts.events) + len(facts.by_age)
                 read(self, record, url, facts)
-                if _is_doubtful(record) and len(facts.events) + len(facts.by_age) > events_before:
+                if len(facts.events) + len(facts.by_age) > events_before and _is_doubtful(record):
                     facts.doubtful = facts.doubtful or f"{kind} ({fhir.whereabouts(record, place)})"
                 if _names_no_medicine(record):
                     facts.malformed.setdefault(kind, fhir.whereabouts(record, place))
@@ -151,7 +151,9 @@ class FactReader:
             events = [event for part in parts for event in self._doubtful_events_of(part)]
         else:
             events = [event for part in parts for event in self._events_of(part)]
-        for event in events + self._unfinished_tests(observation, parts, events):
+        if observation.note or observation.data_absent_reason or observation.component:
+            events += self._unfinished_tests(observation, parts, events)
+        for event in events:
             event.resource, event.start, event.moment = _cite(observation, url), day, moment or ""
             if observation.effective_period and self._sets.sets[event.code_set].answers:
                 event.moment = moment_of(observation, is_state=True) or ""
