@@ -3313,6 +3313,7 @@ components:
       properties:
         userId:
           type: string
+          pattern: ^(https?://\S+/)?[A-Z][A-Za-z]+/[^/\s]+$
         patientId:
           type: string
           minLength: 1

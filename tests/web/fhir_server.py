@@ -9,6 +9,11 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from tests.web.patients import bundle
 
 
+def tokens_of(*concepts):
+    codings = [coding for concept in concepts for coding in concept.get("coding", ())]
+    return {token for each in codings for token in (each["code"], f"{each.get('system')}|{each['code']}")}
+
+
 class FhirServer(ThreadingHTTPServer):
     request_queue_size = 512
     page_size = 2
@@ -37,7 +42,10 @@ class FhirServer(ThreadingHTTPServer):
             return 400, {}, {"resourceType": "OperationOutcome"}
         if "code" in query:
             wanted = set(query["code"].split(","))
-            found = [o for o in found if wanted & {f"{c['system']}|{c['code']}" for c in o["code"]["coding"]}]
+            found = [each for each in found if wanted & tokens_of(each["code"])]
+        if "category" in query:
+            wanted = set(query["category"].split(","))
+            found = [each for each in found if wanted & tokens_of(*each.get("category", ()))]
         start = int(query.get("start", 0))
         end = start + self.page_size
         later = {"relation": "next", "url": f"{self.url}/{kind}?{urlencode(query | {'start': end})}"}

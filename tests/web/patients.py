@@ -73,13 +73,16 @@ PREFETCH_TYPES = {
     "observations": "Observation",
     "encounters": "Encounter",
     "referrals": "ServiceRequest",
+    "statements": "MedicationStatement",
 }
 
 
 def hook_call(resources, user="Practitioner/1", **more):
     """A patient-view call with everything prefetched."""
     (patient,) = (each for each in resources if each["resourceType"] == "Patient")
-    prefetch = {"patient": patient}
+    # `observations` is given them all, so the other searches for Observations find nothing more.
+    prefetch = dict.fromkeys(["scores", "named_scores", *(f"findings_{n}" for n in range(1, 20))])
+    prefetch["patient"] = patient
     for key, kind in PREFETCH_TYPES.items():
         found = [each for each in resources if each["resourceType"] == kind]
         prefetch[key] = bundle(found, "searchset", total=len(found)) if found else None

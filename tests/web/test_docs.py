@@ -43,7 +43,8 @@ def test_the_integration_examples(answers):
     assert statuses(chart) == statuses(with_inputs) == ["scored"]
     assert json.loads(as_fhir)["entry"][0]["resource"]["resourceType"] == "RiskAssessment"
     assert all(
-        f"| `{key}` |" in page("integration") for key in json.loads(discovery)["services"][0]["prefetch"]
+        f"| `{re.sub(r'[0-9]+', 'N', key)}` |" in page("integration")
+        for key in json.loads(discovery)["services"][0]["prefetch"]
     )
 
 

@@ -102,10 +102,10 @@ def referral(days):
         hook_call([chart()[0] | {"deceasedBoolean": True}, *chart(LOW_MMSE)[1:]]),
         *(
             hook_call(chart(LOW_MMSE), user)
-            for user in ("Patient/p1", "RelatedPerson/2", "http://a/Patient/1", "7")
+            for user in ("Patient/p1", "RelatedPerson/2", "http://a/Patient/1")
         ),
     ],
-    ids=["low", "dementia", "referred", "dead", "patient", "proxy", "patient-url", "unknown-user"],
+    ids=["low", "dementia", "referred", "dead", "patient", "proxy", "patient-url"],
 )
 def test_no_card(client, call):
     assert cards_of(client, call) == []

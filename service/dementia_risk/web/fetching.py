@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import TypeVar
 
@@ -13,10 +15,29 @@ from dementia_risk.web import bodies, limits
 from dementia_risk.web.problems import Problem
 
 T = TypeVar("T")
+_RETRIES = 2
 
 
 class FetchFailed(Exception):
     """The message completes "could not be fetched: ". It holds no URL, which may name a patient."""
+
+    def __init__(self, reason: str, status: int | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class NotListed(FetchFailed):
+    """The address is outside the allow-list, so no call was made."""
+
+
+class _Busy(FetchFailed):
+    """The server asks to be called again after a wait."""
+
+    def __init__(self, status: int, wait_seconds: float) -> None:
+        super().__init__(
+            f"the server answered {status}, and asked for a wait of {wait_seconds:.0f} s", status
+        )
+        self.wait_seconds = wait_seconds
 
 
 class Fetcher:
@@ -44,7 +65,7 @@ class Fetcher:
     async def get(self, address: str, accept: str) -> bytes:
         """The body at an address under an allowed server, or else `FetchFailed`."""
         async with self._in_time():
-            return await self._follow(httpx.URL(self.home).join(address), accept)
+            return await self._patiently(httpx.URL(self.home).join(address), accept)
 
     @contextlib.asynccontextmanager
     async def _in_time(self) -> AsyncIterator[None]:
@@ -68,10 +89,22 @@ class Fetcher:
         async with self._in_time(), self._client.stream("POST", url, data=form, headers=headers) as response:
             return await self._read(response)
 
+    async def _patiently(self, url: httpx.URL, accept: str) -> bytes:
+        """Waits as long as a busy server asks, unless that would pass the deadline."""
+        assert self._deadline is not None
+        for _ in range(_RETRIES):
+            try:
+                return await self._follow(url, accept)
+            except _Busy as busy:
+                if asyncio.get_running_loop().time() + busy.wait_seconds >= self._deadline:
+                    raise
+                await asyncio.sleep(busy.wait_seconds)
+        return await self._follow(url, accept)
+
     async def _follow(self, url: httpx.URL, accept: str) -> bytes:
         for _ in range(1 + limits.FETCH_REDIRECTS):
             if not any(_is_under(url, base) for base in self._allowed):
-                raise FetchFailed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
+                raise NotListed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
             self._pages_left -= 1
             if self._pages_left < 0:
                 raise FetchFailed(f"the chart has over {limits.FETCH_PAGES} pages")
@@ -86,8 +119,11 @@ class Fetcher:
         raise FetchFailed(f"the server redirected more than {limits.FETCH_REDIRECTS} times")
 
     async def _read(self, response: httpx.Response) -> bytes:
-        if response.status_code != 200:
-            raise FetchFailed(f"the server answered {response.status_code}")
+        status = response.status_code
+        if status in (429, 503) and (wait := _seconds_until(response.headers.get("Retry-After"))) is not None:
+            raise _Busy(status, wait)
+        if status != 200:
+            raise FetchFailed(f"the server answered {status}", status)
         parts = []
         async for part in response.aiter_raw():
             self._bytes_left -= len(part)
@@ -97,6 +133,19 @@ class Fetcher:
         body = b"".join(parts)
         bodies.check_structure(body)
         return body
+
+
+def _seconds_until(retry_after: str | None) -> float | None:
+    """The wait in a Retry-After header, which is whole seconds or a date. None if it is neither."""
+    if retry_after is None:
+        return None
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        moment = parsedate_to_datetime(retry_after)
+    except (ValueError, OverflowError):
+        return None
+    return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
 
 
 @cache

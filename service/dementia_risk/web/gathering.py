@@ -1,20 +1,42 @@
 """Gathers one patient's chart from an EHR. The hook and the SMART launch both come this way."""
 
-from collections.abc import Mapping
+import asyncio
+import re
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from dementia_risk.records.chart_inputs import needs_codes
+from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.chart import read_chart
-from dementia_risk.records.timeline import Timeline
+from dementia_risk.records.fhir.facts import DOMAINS
+from dementia_risk.records.timeline import Domain, Timeline
+from dementia_risk.web import limits
 from dementia_risk.web.capacity import join_fetch_queue
-from dementia_risk.web.prefetch import REQUIRED_TYPES, fetch_gaps, fetch_medications, from_prefetch
+from dementia_risk.web.prefetch import is_supplement
+from dementia_risk.web.responses import FHIR_JSON
+from dementia_risk.web.searches import Search
 from dementia_risk.web.service import Service
 
 if TYPE_CHECKING:
     from dementia_risk.web.fetching import Fetcher
+
+# By resource type, the part of a chart that a failed search leaves in doubt. The reason for an Encounter may
+# be a memory complaint. A referral changes the next steps and whether a card appears, but not the risk.
+_COULD_HIDE: dict[str, Domain] = {
+    **{kind: domain for kind, domain in DOMAINS.items() if domain != "service"},
+    "Patient": "patient",
+    "Encounter": "condition",
+}
+_MAY_BE_MISSING = {
+    "MedicationStatement": " Medicines prescribed elsewhere may be missing.",
+    "Observation": " Test scores under local codes, and diagnoses filed as observations, may be missing.",
+    "ServiceRequest": " A referral to a memory service or to palliative care may be missing.",
+}
+# Only a plain id may become part of an address.
+_MEDICATION = re.compile(r"Medication/\w[\w.-]*(/_history/\w[\w.-]*)?", re.ASCII)
 
 
 class Gathered(NamedTuple):
@@ -40,35 +62,87 @@ def gather_chart(
     It waits on the network, so call it from a view marked `slow`. The token is used for this call alone.
     """
     connect = partial(_fetcher, service, fhir_server, access_token)
-    searches = from_prefetch(service.prefetch, prefetch or {}, patient_id)
-    fetcher = None
-    if any(search.gap for search in searches.values()) and (fetcher := connect()):
-        fetch_gaps(searches.values(), fetcher)
-    gaps = {key: f"{key}: {search.gap}." for key, search in searches.items() if search.gap}
-    unfinished = {searches[key].resource_type for key in gaps}
+    searches = _from_prefetch(service.prefetch, prefetch or {}, patient_id)
+    short = [search for search in searches.values() if search.gap]
+    fetcher = connect() if short else None
+    if fetcher:
+        fetcher.run(lambda: asyncio.gather(*map(partial(Search.finish, fetcher=fetcher), short)))
+    failed = {key: search for key, search in searches.items() if _leaves_a_gap(key, search)}
     pages = [page for search in searches.values() for page in search.pages]
     if not any(search.pages for search in searches.values() if search.resource_type == "Patient"):
-        if not unfinished & REQUIRED_TYPES:
+        if not failed:
             return Gathered(None, {}, [])
         # The rest of the chart may still hold signs of impairment.
         pages.append(msgspec.json.encode({"resourceType": "Patient", "id": patient_id}))
+    main = [search for key, search in searches.items() if not is_supplement(key)]
     read = partial(
         read_chart,
         patient_id=patient_id,
-        complete={search.resource_type for search in searches.values()} - unfinished,
+        complete={each.resource_type for each in main} - {each.resource_type for each in main if each.gap},
         keep_codes=needs_codes(service.models.values()),
     )
     timeline = read(pages)
     if timeline.lacking_medications and (fetcher := fetcher or connect()):
-        pages += fetch_medications(timeline.lacking_medications, fetcher)
+        pages += _fetch_medications(timeline.lacking_medications, fetcher)
         timeline = read(pages)
-    if "Patient" in unfinished:
-        timeline.fail("patient", "The Patient could not be read.")
-    if lesser := sorted(unfinished - REQUIRED_TYPES):
-        timeline.warnings.append(f"Not searched in full: {', '.join(lesser)}.")
-    if not unfinished & REQUIRED_TYPES:
-        gaps = {domain: timeline.gaps[domain] for domain in sorted(timeline.failed - {"service"})}
-    return Gathered(timeline, gaps, pages)
+    for kind in sorted({search.resource_type for search in failed.values()}):
+        timeline.fail(_COULD_HIDE[kind], f"The {kind} search failed, stopped short or was not made.")
+    timeline.warnings += _notes_on({key: searches[key] for key in searches if key not in failed})
+    gaps = {key: f"{key}: {search.gap}." for key, search in failed.items()}
+    unread = {str(domain): timeline.gaps[domain] for domain in sorted(timeline.failed - {"service"})}
+    return Gathered(timeline, gaps or unread, pages)
+
+
+def _from_prefetch(
+    templates: Mapping[str, str], prefetch: Mapping[str, msgspec.Raw], patient_id: str
+) -> dict[str, Search]:
+    """A search for each template, holding whatever the EHR prefetched for it."""
+    searches = {key: Search(template, patient_id) for key, template in templates.items()}
+    for key in searches.keys() & prefetch.keys():
+        if prefetch[key] == msgspec.Raw(b"null"):
+            searches[key].gap = None  # the EHR looked, and there is none
+        else:
+            searches[key].add(prefetch[key])
+    return searches
+
+
+def _leaves_a_gap(key: str, search: Search) -> bool:
+    """Whether a search fell short in a way that makes the chart incomplete."""
+    if not search.gap or search.resource_type not in _COULD_HIDE:
+        return False
+    if not is_supplement(key):
+        return True
+    # What an EHR never offers must not fail every call. What it withholds, or fails to send, could matter.
+    if search.refusal == "unsupported":
+        return key.startswith("findings_")  # every server can search by code
+    if search.refusal == "forbidden":
+        return key != "statements"  # these need a scope of their own, which a site may not grant
+    return search.refusal != "not_asked"
+
+
+def _notes_on(searches: Mapping[str, Search]) -> list[str]:
+    """What a clinician is told of searches that fell short and left no gap."""
+    # Few servers can search by name, and the search by category has the same aim.
+    short = {key: search for key, search in searches.items() if search.gap and key != "named_scores"}
+    kinds = sorted({search.resource_type for search in short.values()})
+    return [f"Not searched in full: {kind}.{_MAY_BE_MISSING.get(kind, '')}" for kind in kinds]
+
+
+def _fetch_medications(references: Iterable[str], fetcher: "Fetcher") -> list[bytes]:
+    """Those that can be had. The chart reader says what is still lacking."""
+    from dementia_risk.web.fetching import FetchFailed
+
+    async def fetch(reference: str) -> bytes | None:
+        try:
+            found = await fetcher.get(reference, FHIR_JSON)
+            return found if isinstance(fhir.parse(found), fhir.Medication) else None
+        except (FetchFailed, *fhir.NOT_FHIR):
+            return None
+
+    # The same id on another server may be another drug, so only this server's own are fetched.
+    relative = {reference.removeprefix(fetcher.home) for reference in references}
+    wanted = sorted(filter(_MEDICATION.fullmatch, relative))[: limits.FETCH_PAGES]
+    return list(filter(None, fetcher.run(lambda: asyncio.gather(*map(fetch, wanted)))))
 
 
 def _fetcher(service: Service, fhir_server: str | None, access_token: str | None) -> "Fetcher | None":

@@ -125,7 +125,14 @@ class _CdsHooksSchema(Schema):
 
 
 class HookContext(_CdsHooksSchema):
-    user_id = fields.String(data_key="userId", required=True)
+    user_id = fields.String(
+        data_key="userId",
+        required=True,
+        validate=validate.Regexp(
+            r"^(https?://\S+/)?[A-Z][A-Za-z]+/[^/\s]+$",
+            error="Write a type and an id, such as Practitioner/123.",
+        ),
+    )
     patient_id = fields.String(
         data_key="patientId", required=True, validate=validate.Length(1, limits.ID_CHARACTERS)
     )

@@ -90,8 +90,10 @@ class ChartReader:
                 timeline.warnings.append("Records that refer to another patient were left out.")
             if isinstance(complete, Collection):
                 # A search for one patient that finds another has not searched this one's chart.
-                for name in DOMAINS.keys() & {name for key in strangers for name in subjects[key].types}:
-                    timeline.fail(DOMAINS[name], f"The {name} search gave another patient's records.")
+                others = subjects.keys() - {*keys, ""}
+                for name in sorted({name for key in others for name in subjects[key].types}):
+                    domain = DOMAINS.get(name, "condition")  # an Encounter's reason may be a complaint
+                    timeline.fail(domain, f"The {name} search gave another patient's records.")
             if keys[0] in merges.replaced:
                 for domain in LISTS:
                     timeline.fail(domain, REPLACED)
