@@ -81,7 +81,7 @@ def hook_call(resources, user="Practitioner/1", **more):
     """A patient-view call with everything prefetched."""
     (patient,) = (each for each in resources if each["resourceType"] == "Patient")
     # `observations` is given them all, so the other searches for Observations find nothing more.
-    prefetch = dict.fromkeys(["scores", "named_scores", *(f"findings_{n}" for n in range(1, 20))])
+    prefetch = dict.fromkeys(["scores", "uncategorized", *(f"findings_{n}" for n in range(1, 20))])
     prefetch["patient"] = patient
     for key, kind in PREFETCH_TYPES.items():
         found = [each for each in resources if each["resourceType"] == kind]

@@ -122,8 +122,8 @@ def _leaves_a_gap(key: str, search: Search) -> bool:
 
 def _notes_on(searches: Mapping[str, Search]) -> list[str]:
     """What a clinician is told of searches that fell short and left no gap."""
-    # Few servers can search by name, and the search by category has the same aim.
-    short = {key: search for key, search in searches.items() if search.gap and key != "named_scores"}
+    # US Core gives every Observation a category, so its servers need not search for those with none.
+    short = {key: search for key, search in searches.items() if search.gap and key != "uncategorized"}
     kinds = sorted({search.resource_type for search in short.values()})
     return [f"Not searched in full: {kind}.{_MAY_BE_MISSING.get(kind, '')}" for kind in kinds]
 

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from dementia_risk.assessment.assessment import every_check
 from dementia_risk.clinical.as_of import parse_as_of
-from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.derivation import Latest
 from dementia_risk.clinical.signs import CIRCUMSTANCES
 from dementia_risk.errors import SettingsError
@@ -38,7 +37,6 @@ def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
     read = {domain for model in models for domain in model.checks.coded_domains}
     whole = {key: f"{search}{patient}" for domain, (key, search) in _WHOLE_DOMAINS.items() if domain in read}
     codes, *further_codes = _code_lists(_observation_tokens(models))
-    names = quote(",".join(test.label for test in cognitive_tests().values()), safe=",")
     defaults = {
         "patient": f"Patient/{PATIENT_TOKEN}",
         "conditions": f"Condition?{patient}",
@@ -48,7 +46,7 @@ def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
         "referrals": f"ServiceRequest?{patient}",
         "statements": f"MedicationStatement?{patient}",
         "scores": f"Observation?{patient}&category=survey,exam,cognitive-status",
-        "named_scores": f"Observation?{patient}&code:text={names}",
+        "uncategorized": f"Observation?{patient}&category:missing=true",
     }
     for number, more in enumerate(further_codes, 1):
         defaults[f"findings_{number}"] = f"Observation?{patient}&code={more}"
@@ -69,7 +67,7 @@ def resource_type(template: str) -> str:
 
 def is_supplement(key: str) -> bool:
     """Whether a search looks in a less usual place, for what the main searches mostly find."""
-    return re.fullmatch(r"statements|scores|named_scores|findings_\d+", key) is not None
+    return re.fullmatch(r"statements|scores|uncategorized|findings_\d+", key) is not None
 
 
 def _recent_encounters() -> str:
