@@ -82,18 +82,21 @@ def _observation_tokens(models: list[Model]) -> list[str]:
     """The search tokens of all that an assessment reads in Observations, the most needed first."""
     charts = [rule.chart for checks in every_check(models) for rule in checks.rules]
     measures = [chart.code_set for chart in charts if isinstance(chart, Latest)]
+    findings = ["dementia", "delirium", *CIRCUMSTANCES]
     if "bmi" in measures:
         measures += ["height", "weight"]
+    if "smoking_status" in measures:
+        findings += ["smoker_now", "smoker_before", "smoker_never"]
     tokens = _tokens([*measures, "open_question"]) + _tokens(["memory_complaint"], only="snomed")
     # These are hundreds. Without their system they need a third of the searches, and match no less.
-    diagnoses = [token.partition("|")[2] for token in _tokens(["dementia", *CIRCUMSTANCES], only="snomed")]
+    diagnoses = [token.partition("|")[2] for token in _tokens(findings, only="snomed")]
     return list(dict.fromkeys(tokens + diagnoses))
 
 
 def _tokens(set_names: list[str], only: str | None = None) -> list[str]:
     """The `system|code` of each code and panel in these sets, or of those in one system."""
     sets = code_sets()
-    wanted = [sets.sets[name] for name in set_names if name in sets.sets]
+    wanted = [sets.sets[name] for name in set_names]
     listed = [pair for code_set in wanted for pair in [*code_set.codes.items(), *code_set.panels.items()]]
     tokens = {
         f"{sets.system_names.get(system, [system])[0]}|{code}"
