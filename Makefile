@@ -4,13 +4,16 @@ DATA ?= ../shared/data
 BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 TRAIN := $(BIN)/dementia-risk train
+# The FHIR search engine that some tests run against. Without npm, they skip.
+MEDPLUM := tests/web/medplum
+SEARCH_ENGINE := $(if $(shell command -v npm),$(MEDPLUM)/node_modules/.installed)
 
 .PHONY: run test lint extras models studies openapi bench image
 
 run: $(VENV)/.base
 	$(BIN)/dementia-risk serve
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev $(SEARCH_ENGINE)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
@@ -52,6 +55,10 @@ openapi: $(VENV)/.dev
 
 image:
 	deploy/prove-image.sh
+
+$(MEDPLUM)/node_modules/.installed: $(MEDPLUM)/package.json
+	cd $(MEDPLUM) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
