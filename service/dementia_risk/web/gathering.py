@@ -66,7 +66,7 @@ def gather_chart(
     short = [search for search in searches.values() if search.gap]
     fetcher = connect() if short else None
     if fetcher:
-        fetcher.run(lambda: asyncio.gather(*map(partial(Search.finish, fetcher=fetcher), short)))
+        _finish_side_by_side(short, fetcher)
     failed = {key: search for key, search in searches.items() if _leaves_a_gap(key, search)}
     pages = [page for search in searches.values() for page in search.pages]
     if not any(search.pages for search in searches.values() if search.resource_type == "Patient"):
@@ -104,6 +104,10 @@ def _from_prefetch(
         else:
             searches[key].add(prefetch[key])
     return searches
+
+
+def _finish_side_by_side(searches: Iterable[Search], fetcher: "Fetcher") -> None:
+    fetcher.run(lambda: asyncio.gather(*(search.finish(fetcher) for search in searches)))
 
 
 def _leaves_a_gap(key: str, search: Search) -> bool:
