@@ -120,6 +120,14 @@ def test_a_site_is_told_who_saw_whom_and_the_log_is_not(replica, ehr, capfd):
     assert not any(private in log for private in (TOKEN, "Practitioner", "Patient/p1"))
 
 
+def test_the_audit_file_names_the_clinician_and_the_patient(replica, ehr, tmp_path):
+    client = replica(audit_file=str(tmp_path / "audit"))
+    assess_launched(client, launch(client, ehr).json)
+    (event,) = (tmp_path / "audit").read_text().splitlines()
+    assert "Practitioner/7" in event and "Patient/p1" in event
+    assert TOKEN not in event
+
+
 def test_scopes_are_of_the_version_that_the_server_offers(client, ehr):
     assert launch(client, ehr).status_code == 200
     assert {"launch", "openid", "fhirUser", "patient/Condition.rs"} <= set(ehr.asked["scope"].split())
