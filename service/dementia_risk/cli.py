@@ -26,6 +26,7 @@ SUBCOMMANDS = {
     "models": Subcommand("dementia_risk", "List the models."),
     "assess": Subcommand("dementia_risk", "Give each patient in a file or in charts one assessment."),
     "score": Subcommand("dementia_risk", "Score a file of patients with chosen models."),
+    "codes": Subcommand("dementia_risk", "Write the code sets as a sheet for review."),
     "genetics": Subcommand("dementia_risk", "Derive APOE and a polygenic score from genotypes.", "genetics"),
     "measures": Subcommand("dementia_risk", "Turn GEO, FreeSurfer or Clinica files into a table."),
     "train": Subcommand("dementia_training", "Train a model from a recipe and a table.", "train"),

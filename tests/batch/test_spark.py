@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 from dementia_risk.errors import DataError
 from dementia_risk.records.omop.tables import FIELDS
 from tests.batch.support import manual_examples, score, simulated_patients
+from tests.charts import descendants
 
 pyspark = pytest.importorskip("pyspark", reason="needs the spark extra")
 if not shutil.which("java"):
@@ -89,6 +90,13 @@ def test_omop(spark, shared, tmp_path):
         and file.stem.lower() in FIELDS
     }
     assert_same(on_spark.score(["thin", "ukbdrs"], tables, as_of="last"), tmp_path / "out.parquet")
+
+
+def test_descendants_of_listed_concepts_count(spark):
+    tables = {name: spark.createDataFrame(table.to_arrow()) for name, table in descendants.TABLES.items()}
+    scored = on_spark.score("paquid-mmse-5y", tables, as_of="2027-01-02").collect()
+    # Only the first has a descendant of dementia.
+    assert [row["id"] for row in scored if row["status"] == "ineligible"] == ["1"]
 
 
 def test_the_manuals_example(spark, tmp_path):

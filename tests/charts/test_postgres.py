@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
 from dementia_risk.records.populations import open_population
-from tests.charts import simulated
+from tests.charts import descendants, simulated
 from tests.charts.fhir import AS_OF, models, results_in
 
 psycopg = pytest.importorskip("psycopg", reason="needs the postgres extra")
@@ -100,3 +100,14 @@ def test_failures_name_the_cause_and_never_the_password(server, schema, password
     with pytest.raises(DataError, match=cause) as refusal:
         everything(url(server, schema, password))
     assert password not in str(refusal.value)
+
+
+def test_descendants_of_listed_concepts_count(server):
+    with psycopg.connect(url(server, "").partition("&")[0]) as database:
+        database.execute("CREATE SCHEMA tree")
+        for name, table in descendants.TABLES.items():
+            columns = ", ".join(f"{column} {column_type(column)}" for column in table.columns)
+            database.execute(f"CREATE TABLE tree.{name} ({columns})")
+            with database.cursor().copy(f"COPY tree.{name} FROM STDIN (FORMAT csv)") as copy:
+                copy.write(table.write_csv(include_header=False))
+    assert descendants.sets_in(url(server, "tree")) == descendants.EXPECTED

@@ -22,7 +22,13 @@ from dementia_risk.outputs.scored_table import scored_schema
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.omop import tables as omop_tables
 from dementia_risk.records.omop.timelines import omop_batch
-from dementia_risk.records.omop.vocabulary import Concepts, concepts_of
+from dementia_risk.records.omop.vocabulary import (
+    Concepts,
+    concepts_of,
+    listed_codes,
+    listed_concepts,
+    with_ancestors,
+)
 from dementia_risk.records.tables.layout import name_columns
 
 try:
@@ -105,7 +111,7 @@ def _score_omop(models: Sequence[Model], tables: Mapping[str, DataFrame], as_of:
             clinical.pop(era, None)
     people, names = clinical["person"], list(clinical)
     shipped = _ship(models, people)
-    concepts = people.sparkSession.sparkContext.broadcast(_concepts_in_use(clinical, tables.get("concept")))
+    concepts = people.sparkSession.sparkContext.broadcast(_concepts_in_use(clinical, tables))
     schema = _schema(models, types.StringType()).add("assumed_absent", types.StringType())
 
     keep_codes = needs_codes(models)
@@ -139,18 +145,32 @@ def _fields(name: str, table: DataFrame) -> DataFrame:
     return table.select([_named(header).cast("string").alias(field) for field, header in headers.items()])
 
 
-def _concepts_in_use(clinical: Mapping[str, DataFrame], concept: DataFrame | None) -> Concepts:
+def _concepts_in_use(clinical: Mapping[str, DataFrame], tables: Mapping[str, DataFrame]) -> Concepts:
     """Thousands, where the vocabulary has millions."""
-    if concept is None:
-        return {}
     used = [
         table.select(functions.explode(functions.array(*map(_whole_number, fields))).alias("used"))
         for table in clinical.values()
         if (fields := [field for field in table.columns if field.endswith("concept_id")])
     ]
     in_use = reduce(lambda one, other: one.union(other), used).distinct()
-    rows = _fields("concept", concept).join(in_use, _whole_number("concept_id") == in_use["used"], "semi")
-    return concepts_of(omop_tables.typed("concept", pl.DataFrame(rows.toArrow())))
+
+    def used_rows(name: str, field: str) -> DataFrame:
+        return _fields(name, tables[name]).join(in_use, _whole_number(field) == in_use["used"], "semi")
+
+    def collected(name: str, rows: DataFrame) -> pl.DataFrame:
+        return omop_tables.typed(name, pl.DataFrame(rows.toArrow()))
+
+    concepts = (
+        concepts_of(collected("concept", used_rows("concept", "concept_id"))) if "concept" in tables else {}
+    )
+    if "concept_ancestor" not in tables:
+        return concepts
+    if "concept" in tables and "concept_code" in (rows := _fields("concept", tables["concept"])).columns:
+        is_listed = functions.col("concept_code").isin(listed_codes("snomed", "rxnorm"))
+        concepts |= concepts_of(collected("concept", rows.filter(is_listed)))
+    pairs = used_rows("concept_ancestor", "descendant_concept_id")
+    pairs = pairs.filter(_whole_number("ancestor_concept_id").isin(listed_concepts(concepts)))
+    return with_ancestors(concepts, collected("concept_ancestor", pairs))
 
 
 def _as_arrow(models: Sequence[Model], batch: Batch, schema: types.StructType) -> pa.Table:

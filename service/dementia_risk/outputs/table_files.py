@@ -103,7 +103,7 @@ def _write_row(sheet: Any, row: int, cells: Iterable[str | float | None]) -> Non
 
 def _with_text_ids(batch: pl.DataFrame) -> pl.DataFrame:
     """Excel and many JSON parsers keep only 15 digits of a number."""
-    return batch.with_columns(pl.col("id").cast(pl.String))
+    return batch.with_columns(pl.col("^id$").cast(pl.String))
 
 
 def gzipped(stream: BinaryIO) -> BinaryIO:

@@ -13,7 +13,14 @@ from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.omop.coded_rows import coded_rows
 from dementia_risk.records.omop.events import events_of, with_meanings
 from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
-from dementia_risk.records.omop.vocabulary import HISTORY_OF, Concepts, Vocabulary, concepts_of, read_concepts
+from dementia_risk.records.omop.vocabulary import (
+    HISTORY_OF,
+    Concepts,
+    Vocabulary,
+    concepts_of,
+    read_concepts,
+    with_ancestors,
+)
 from dementia_risk.records.terminology.code_sets import count_unmapped
 from dementia_risk.records.timeline import Domain, Event, Timeline
 
@@ -70,10 +77,12 @@ def omop_batch(
 ) -> ChartBatch:
     """For frames, by table name, that hold all the rows of some people, as in one partition on Spark.
 
-    The vocabulary is `concepts`, or a `concept` table among the frames.
+    The vocabulary is `concepts`, or the tables `concept` and `concept_ancestor` among the frames.
     """
     if concepts is None:
         concepts = concepts_of(typed("concept", frames["concept"])) if "concept" in frames else {}
+        if "concept_ancestor" in frames:
+            concepts = with_ancestors(concepts, typed("concept_ancestor", frames["concept_ancestor"]))
     part = {table: typed(table, frame) for table, frame in frames.items() if table in COLUMNS}
     return ChartBatch(omop_timelines(part, Vocabulary(concepts), Counter(), keep_codes), as_of)
 

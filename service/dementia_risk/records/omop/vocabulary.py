@@ -1,6 +1,7 @@
 """Says what an OMOP row means: by its concept ids, by the site's vocabulary, or else by its source value."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from dementia_risk.records.omop.tables import OmopSource, read
-from dementia_risk.records.terminology.code_sets import Code, Label, code_sets, is_name
+from dementia_risk.records.terminology.code_sets import DESCENDANT_OF, Code, Label, code_sets, is_name
 from dementia_risk.records.terminology.observations import UNCLEAR, ObservationRule
 from dementia_risk.records.timeline import Domain
 
@@ -21,7 +22,16 @@ class Concept(NamedTuple):
     name: str
 
 
-Concepts = Mapping[int, Concept]
+class Descendant(NamedTuple):
+    """A concept, with the code sets that list one of its ancestors."""
+
+    system: str
+    code: str
+    name: str
+    inherited: tuple[str, ...]
+
+
+Concepts = Mapping[int, Concept | Descendant]
 
 # So that the common units need no vocabulary.
 _UNITS = {
@@ -40,7 +50,7 @@ _UNITS = {
     8739: "[lb_us]",
 }
 
-# A source value does not say its system. These shapes guess it, where nothing else is known of the row.
+# A source value does not say its system. These shapes guess it.
 # E004100 is a Read code for dementia.
 _ICD10 = ("icd10", re.compile(r"(?!E00\w{4})[A-Z]\d[\dA-Z](\.?[\dA-Z]{1,4})?"))
 _ICD9_HISTORY = ("icd9", re.compile(r"V\d\d(\.?\d\d?)?"))
@@ -51,6 +61,10 @@ _SHAPES = {
     "observation": (_ICD10, _ICD9_HISTORY, _SNOMED, _LOINC),
     "measurement": (_LOINC,),
 }
+# Some sites write the system before the code, as in "ICD10CM:F03.90".
+_SYSTEM_PREFIX = re.compile(r"^(icd|snomed)[\w-]* ?[:|] ?", re.IGNORECASE)
+# Birth weight lies below body weight, so a measurement is never taken for its ancestor.
+_INHERITING: tuple[Domain, ...] = ("condition", "drug")
 _CHART_DOMAINS: dict[str, Domain] = {
     "condition": "condition",
     "drug": "drug",
@@ -72,19 +86,74 @@ class Meaning(NamedTuple):
     unmapped: str | None
 
 
-def read_concepts(source: OmopSource, used: Collection[int] | None = None) -> dict[int, Concept]:
-    """The concepts in use (by default all, which can be millions). Empty if there is no concept table."""
-    wanted = None if used is None else pl.Series(list(used), dtype=pl.Int64).implode()
+def read_concepts(source: OmopSource, used: Collection[int]) -> Concepts:
+    """The concepts in use and those that the code sets list, with what concept_ancestor says of them."""
+    is_used = pl.col("concept").is_in(pl.Series(list(used), dtype=pl.Int64).implode())
+    has_ancestors = source.has("concept_ancestor")
+    is_wanted = is_used | pl.col("code").is_in(listed_codes("snomed", "rxnorm")) if has_ancestors else is_used
     concepts: dict[int, Concept] = {}
     for batch in read(source, "concept") if source.has("concept") else ():
-        concepts |= concepts_of(batch if wanted is None else batch.filter(pl.col("concept").is_in(wanted)))
-    return concepts
+        concepts |= concepts_of(batch.filter(is_wanted))
+    if not has_ancestors:
+        return concepts
+    is_listed = pl.col("ancestor_concept").is_in(listed_concepts(concepts))
+    pairs = [batch.filter(is_used, is_listed) for batch in read(source, "concept_ancestor")]
+    return with_ancestors(concepts, pl.concat(pairs))
 
 
 def concepts_of(rows: pl.DataFrame) -> dict[int, Concept]:
     """The concepts in a typed concept table, by id. Concept 0 stands for no concept."""
-    listed = rows.select("concept", *Concept._fields).iter_rows()
+    listed = rows.select("concept", "system", "code", "name").iter_rows()
     return {concept: Concept(*fields) for concept, *fields in listed if concept}
+
+
+def listed_codes(*systems: str) -> list[str]:
+    """The codes of these systems that the sets of diagnoses and medicines list."""
+    sets = code_sets()
+    return [
+        member.code
+        for name, members in sets.members.items()
+        for member in members
+        if sets.sets[name].domain in _INHERITING and sets.system(member.system) in systems
+    ]
+
+
+def listed_concepts(concepts: Concepts) -> list[int]:
+    """The ids of the concepts whose descendants count, since a set lists their id or their code."""
+    codes = set(listed_codes("snomed", "rxnorm"))
+    by_id = [int(code) for code in listed_codes("omop") if code.isdecimal()]
+    return by_id + [concept for concept, row in concepts.items() if row.code in codes]
+
+
+def with_ancestors(concepts: Concepts, pairs: pl.DataFrame) -> Concepts:
+    """The concepts, each with the sets that it inherits by some typed rows of concept_ancestor."""
+    ancestors: dict[int, list[int]] = defaultdict(list)
+    listed = pairs.filter(pl.col("ancestor_concept").is_in(listed_concepts(concepts)), pl.col("concept") != 0)
+    for concept, ancestor in listed.select("concept", "ancestor_concept").iter_rows():
+        ancestors[concept].append(ancestor)
+    found = dict(concepts)
+    for concept, ids in ancestors.items():
+        own, above = _label_of(concepts, concept), _label_of(concepts, *ids).codes
+        sets = {name for domain in _INHERITING for name in code_sets().sets_of_descendant(domain, own, above)}
+        if sets:
+            row = concepts.get(concept, Concept("", "", ""))
+            found[concept] = Descendant(row.system, row.code, row.name, tuple(sorted(sets)))
+    return found
+
+
+def _label_of(concepts: Concepts, *ids: int) -> Label:
+    known = [concepts[concept] for concept in ids if concept in concepts]
+    codes = [("omop", str(concept)) for concept in ids] + [(each.system, each.code) for each in known]
+    codes += [
+        (DESCENDANT_OF, name) for each in known if isinstance(each, Descendant) for name in each.inherited
+    ]
+    return Label(tuple(codes), tuple(each.name for each in known if each.name))
+
+
+def _guessed_codes(domain: str, source: str) -> tuple[Code, ...]:
+    """The source value as a code of each system whose shape it has."""
+    code = _SYSTEM_PREFIX.sub("", source)
+    return tuple((system, code) for system, shape in _SHAPES.get(domain, ()) if shape.fullmatch(code))
 
 
 def _is_icd(system: str, code: str, source_concept: int) -> bool:
@@ -131,21 +200,24 @@ class Vocabulary:
         codes, names = self._label(concept, source_concept)
         codes += (("source", source),)
         is_known = concept in self._concepts or source_concept in self._concepts
-        guesses: tuple[Code, ...] = ()
-        if not is_known:
-            shapes = _SHAPES.get(domain, ())
-            guesses = tuple((system, source) for system, shape in shapes if shape.fullmatch(source))
+        guesses = _guessed_codes(domain, source)
+        doubtful: list[Code] = []
+        if source_concept in self._concepts and source_concept < _FIRST_LOCAL_CONCEPT:
+            guesses = ()  # The source concept says what the source value is.
+        elif is_known:
+            # A mapping can lose the diagnosis: F03.92, dementia with psychosis, may be filed as "Delusions".
+            # But "F03" with no dot could be a site's own id, and so can raise no more than a doubt.
+            doubtful = [guess for guess in guesses if guess[0] == "icd10" and "." not in guess[1]]
+            guesses = tuple((system, code) for system, code in guesses if "." in code or system == "snomed")
+        else:
             is_known = _source_says_enough(domain, concept, source_concept, source, guesses)
-        elif domain in ("condition", "observation") and source_concept not in self._concepts:
-            # One code may map to several concepts, of which the data kept one: F03.92 as "Delusions".
-            shapes = _SHAPES[domain]
-            codes += tuple(
-                (name, source) for name, shape in shapes if "." in source and shape.fullmatch(source)
-            )
         # The source value is a name, as a FHIR concept's text is. But beside a known concept "CVA7" is an id.
         if not names or is_name(source) or " " in source:
             names += (source,)
         sets = self._sets_of(domain, Label(codes + guesses, names), answer)
+        if domain == "condition" and doubtful:
+            doubted = set(self._sets.match("condition", doubtful).sets).difference(sets)
+            sets = tuple(sorted({*sets, *self._sets.when_suspected(doubted)}))
         # A guess may add a set, but cannot say what a concept that we lack stands for.
         sure = self._sets_of(domain, Label(codes, names), answer) if concept and guesses else sets
         if sure or is_known or domain in ("procedure", "visit"):
@@ -182,9 +254,7 @@ class Vocabulary:
         return _UNITS.get(concept) or source or (f"concept {concept}" if concept else "")
 
     def _label(self, *ids: int) -> Label:
-        known = [self._concepts[concept] for concept in ids if concept in self._concepts]
-        codes = [("omop", str(concept)) for concept in ids] + [(each.system, each.code) for each in known]
-        return Label(tuple(codes), tuple(each.name for each in known))
+        return _label_of(self._concepts, *ids)
 
     def is_measured(self, code_set: str) -> bool:
         """Whether a row of the set says nothing without a value."""
