@@ -15,6 +15,7 @@ Dementia vs pseudodementia; vascular dementia|Démence vasculaire|DEMENCE A CORP
 Vaskuläre Demenz|Multiinfarktdemenz|Demenz ohne Verhaltensstörung|Demencia senil|Demência mista
 Demenza vascolare|Vasculaire dementie|Blanddemens|Demenssjukdom|Otępienie naczyniowe|Choroba Alzheimera
 Muistisairaus|Démence sans trouble du comportement|Far advanced dementia|Non-Alzheimer dementia
+Review of patient with dementia
 Trouble neurocognitif majeur|Major neurocognitive disorder|No falls\\nDementia
 """
 DOUBTFUL = """
@@ -24,6 +25,8 @@ No improvement in memory loss|Not coping at home with dementia|Daughter thinks s
 Seen with daughter with memory loss|Family history of dementia, now forgetful|Memory loss (wife)
 Family history of dementia, memory loss|Memory loss after transient ischaemic attack|Driving: no - dementia
 Dementia (mother also)|Denies pain, has dementia|Depressive pseudodementia|Trouble with her memory
+No dementia medication|Son has seen confusion and memory loss|DLB
+Patient denies memory loss but wife disagrees|Dementia education given to family|Major cognitive impairment
 Troubles de la mémoire|Trouble cognitif léger|Suspicion de démence|Gedächtnisstörung|V.a. Demenz
 Leichte kognitive Störung|Demenzabklärung|Demenz nicht ausgeschlossen|Deterioro cognitivo leve
 Pérdida de memoria|Sospecha de demencia|Disturbi di memoria|Queixas de memória|Geheugenklachten

@@ -136,7 +136,8 @@ def _csv_codes(text: str, listed: CodeList) -> Iterator[ListedCode]:
     )
     if code_at is None:
         raise ValueError(
-            f"its first row has no header `{listed.column or 'code'}`. Name the codes' header as `column`"
+            f"its first row has no header `{listed.column or 'code'}`. Remove any rows above the headers, "
+            "or name the codes' header as `column`"
         )
     for row in rows:
         cells = dict[int | None, str](enumerate(cell.strip() for cell in row))

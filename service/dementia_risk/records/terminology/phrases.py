@@ -39,7 +39,7 @@ DISMISSALS = (
     r"udelukket|utelukket|wykluczon[aeo]"
 )
 PRECAUTIONS = (
-    r"screen\w*|risk|prevent\w*|prophyla\w*|education|"
+    r"screen\w*|risk|prevent\w*|prophyla\w*|"
     r"depistage|risque|risiko|cribado|riesgo|rischio|rastreio|risco|risico|ryzyko"
 )
 DOUBTS = (

@@ -64,20 +64,28 @@ _NEGATED = re.compile(
     rf"|\b({PRECAUTIONS})( \w+ing| tests?)? (of|for|about|de|di|per|fur|op|voor){_LINKED}{_KIND}$"
     rf"|^({PRECAUTIONS}|{DISMISSALS}):? $"
 )
+# "No dementia medication" denies the medicine.
+_ENDS_A_NEGATION = re.compile(
+    rf"( ?({ENDINGS})){{0,3}}(\W*$| (n?or|and|ni|ou|oder|eller|noted|reported|found|seen|identified|present|"
+    r"symptoms?|diagnos\w+|at|on|in|today)\b)"
+)
 _OF_A_RELATIVE = re.compile(
-    rf"\b({FAMILY_HISTORY}|({OTHER_PEOPLE}|of (a )?(person|patient))( who| also| was)? ({HAS}))"
-    rf"{_LINKED}({_ITEM}(, {_ITEM}){{0,8}},? (and|or|et|und|y|e|en|och|og|i) )?{_KIND}$"
+    rf"\b({FAMILY_HISTORY}|({OTHER_PEOPLE}|care(give)?r (of|for) (a )?(person|patient))"
+    rf"( who| also| was)? ({HAS})){_LINKED}{_KIND}$"
     rf"|\b({PARENTS_AND_SIBLINGS})('s)?[ :-]+{_KIND}$"
     rf"|\b({COMPANIONS})'s {_KIND}$"
 )
 # In "Seen with daughter with memory loss" it may be either's.
 _IN_COMPANY = re.compile(rf"\bwith (the |his |her )?({OTHER_PEOPLE}) (?!who\b)")
-# "Family history of stroke, dementia" is a list, but a symptom after a comma may well be the patient's own.
-_IN_A_LIST = re.compile(rf"\b({FAMILY_HISTORY}|denie[sd]){_LINKED}({_ITEM}, ){{1,8}}{_KIND}$")
+# "Family history of stroke, dementia" is a list, but a symptom in such a list may well be the patient's own.
+_IN_A_LIST = re.compile(
+    rf"\b({FAMILY_HISTORY}|denie[sd]|({PARENTS_AND_SIBLINGS}) ({HAS})){_LINKED}"
+    rf"{_ITEM}(, {_ITEM}){{0,8}}(,|,? (and|or|et|und|y|e|en|och|og|i)) {_KIND}$"
+)
 _SYMPTOM = re.compile("memory|forget|cognit")
 _DENIED_AFTER = re.compile(
     rf"( ?({ENDINGS})){{0,3}}("
-    rf" ({PRECAUTIONS})\b(?!.*\b(positi|abnormal|fail))"
+    rf" ({PRECAUTIONS})\b(?!.*\b(positi|abnormal|fail|\d+/\d))"
     rf"|[ (,:-]+(was |is |has been )?({DISMISSALS}|{PRECAUTIONS}|{FAMILY_HISTORY}|{IN_THE_FAMILY}"
     rf"|{PARENTS_AND_SIBLINGS}|(in|chez|bei|en|bij|hos|u) (\w+ )?({OTHER_PEOPLE}))( *[,;.)]| *$| at \d| aged)"
     r"| *[:-] *(no|none|non|nein|nee|nej|nei|nao|nie)\W*$)"
@@ -85,9 +93,9 @@ _DENIED_AFTER = re.compile(
 
 # Words that may deny the mention, or may be about something else.
 _UNCLEAR_IN_SENTENCE = re.compile(rf"\b({OTHER_PEOPLE}|{FAMILY_HISTORY}|screen\w*|denie[sd])\b")
-_UNCLEAR_IN_CLAUSE = re.compile(rf"\b({PRECAUTIONS}|{NEGATIONS}|fear|test\w* for)\b")
+_UNCLEAR_IN_CLAUSE = re.compile(rf"\b({PRECAUTIONS}|{NEGATIONS}|education|fear|test\w* for)\b")
 _UNCLEAR_AFTER = re.compile(
-    rf"[\w' ]{{0,12}}[ (,-]+({PRECAUTIONS}|(in (the )?)?({OTHER_PEOPLE})(?! history of))\b"
+    rf"[\w' ]{{0,12}}[ (,-]+({PRECAUTIONS}|education|(in (the )?)?({OTHER_PEOPLE})(?! history of))\b"
     rf"|.*(\b({DISMISSALS}|{IN_THE_FAMILY}|family history(?! of))\b|[:-] *no$)"
 )
 _SUSPECTED = re.compile(rf"\b({DOUBTS})\b|\?")
@@ -124,8 +132,12 @@ def _stance_of(hit: re.Match[str]) -> Stance:
     end = at.start() if (at := _CLAUSE_END.search(name, hit.end())) else len(name)
     sentence, clause = name[sentence_start : hit.start()], name[clause_start : hit.start()]
     after = name[hit.end() : end]
+    # "Denies memory loss but wife disagrees" is not the last word.
+    is_negated = (
+        _NEGATED.search(clause) and _ENDS_A_NEGATION.match(after) and " but " not in name[hit.end() :]
+    )
     if (
-        _NEGATED.search(clause)
+        is_negated
         or _DENIED_AFTER.match(after)
         or (_OF_A_RELATIVE.search(sentence) and not _IN_COMPANY.search(sentence))
         or (_IN_A_LIST.search(sentence) and not _SYMPTOM.search(hit[0]))

@@ -40,7 +40,8 @@ memory_complaint:
   source: OHDSI PhenotypeLibrary; eCQM value sets
   suspected: memory_complaint
   terms:
-    - '(?<!major )(neuro)?cognitive (impairment|decline|deficit|disorder|complaint|dysfunction|change)s?'
+    - '(neuro)?cognitive (impairment|decline|deficit|complaint|dysfunction|change)s?'
+    - (?<!major )(neuro)?cognitive disorders?
     - cognitive (problem|concern|difficult|deteriorat|issue|symptom|loss|disturbance)\w*
     - cognitively impaired
     - (symptoms?|signs?) involving cogniti\w+
@@ -55,6 +56,8 @@ memory_complaint:
     - (?<!transient global )(?<!transient )(?<!dissociative )(?<!psychogenic )amnesia
     - amnestic (disorder|syndrome)
     - mci
+    - senile degeneration of (the )?brain
+    - dlb|lbd|(bv)?ftd
     - korsako(ff|v|w)\w*
     # French.
     - (troubles?|pertes?|plaintes?|problemes?) (de (la )?memoire|mnesiques?)

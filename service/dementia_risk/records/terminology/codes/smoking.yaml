@@ -9,7 +9,7 @@ smoker_now:
     - '^smokes'
     - '^(tobacco|nicotine) (dependence|use disorder)'
   not_terms: [smokeless, passive, chew\w*, other tobacco product, status, unknown, never, former, ex, quit, stopped,
-    past, remission, history, no, not, cough, keratosis]
+    past, remission, history, no, not, cough, keratosis, cannabis, marijuana]
   codes:
     icd10:
       F17 -F17.201 -F17.211 -F17.22 -F17.29 Z72.0
