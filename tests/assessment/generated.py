@@ -73,6 +73,8 @@ class Patient:
         born = TODAY - timedelta(round(age * 365.25) + rng.randint(5, 360))
         self.inputs = {"age": age, "sex": sex} | dict.fromkeys(SHOWN_BY, False)
         self.is_impaired = False
+        # Flat inputs cannot say which record came first, so all are of one day, within every look-back.
+        self._day = str(TODAY - timedelta(rng.randint(2, 300)))
         self.resources = [fhir.patient(id=self.id, gender=sex, birthDate=str(born))]
         birth = {"year_of_birth": born.year, "month_of_birth": born.month, "day_of_birth": born.day}
         gender = 8507 if sex == "male" else 8532
@@ -114,8 +116,6 @@ class Patient:
         self._add_row("observation", "observation", "observation_date", label, value_as_string=text)
 
     def _add(self, kind, code_field, date_field, label, **fields):
-        """A resource on a new day, recent enough for every look-back."""
-        self._day = str(TODAY - timedelta(self._rng.randint(2, 300)))
         if code_field:
             fields |= {
                 code_field: fhir.coded(*label) if label[1] else {"text": label[2]},

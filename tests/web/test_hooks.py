@@ -98,7 +98,7 @@ def referral(days):
     [
         hook_call(chart(age=61)),
         hook_call(chart(LOW_MMSE, condition("26929004"))),
-        hook_call(chart(LOW_MMSE, referral(100))),
+        hook_call(chart(LOW_MMSE, referral(10))),
         hook_call([chart()[0] | {"deceasedBoolean": True}, *chart(LOW_MMSE)[1:]]),
         *(
             hook_call(chart(LOW_MMSE), user)

@@ -37,4 +37,6 @@ def silence_would_mislead(assessment: Assessment) -> bool:
 
 
 def _is_referred(assessment: Assessment) -> bool:
-    return any(found.code == "memory_referral" for found in assessment.findings)
+    """Cards stop for a year after a referral, unless there is a newer sign."""
+    codes = {found.code for found in assessment.findings}
+    return "memory_referral" in codes and "sign_since_referral" not in codes

@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from dementia_risk.assessment.verdict import having
 from dementia_risk.clinical.bands import Band
-from dementia_risk.clinical.findings import ADVICE, DOUBTS, SIGNS, Effect, Finding, in_a_sentence
+from dementia_risk.clinical.findings import (
+    ADVICE,
+    DOUBTS,
+    DURING_ILLNESS,
+    SIGNS,
+    Effect,
+    Finding,
+    in_a_sentence,
+)
 from dementia_risk.clinical.next_steps import NextStep, next_step
 from dementia_risk.clinical.vocabulary import vocabulary
 
@@ -46,10 +54,15 @@ def _after_advice(findings: Sequence[Finding], codes: set[str]) -> list[NextStep
         steps.append("check_indication")
     if codes & DOUBTS:
         steps.append("check_record")
+    if codes & DURING_ILLNESS:
+        steps.append("retest_once_recovered")
     steps.append("take_history")
     if having(findings, *SIGNS):
         steps += ["look_for_causes", "review_urgently_if_sudden"]
-    steps.append("follow_up_referral" if "memory_referral" in codes else "consider_referral")
+    if "memory_referral" in codes:
+        steps.append("follow_up_referral")
+    elif any(found.code not in DURING_ILLNESS for found in having(findings, *ADVICE)):
+        steps.append("consider_referral")
     return list(map(next_step, steps))
 
 

@@ -7,7 +7,16 @@ from dementia_risk.assessment.options import options_for
 from dementia_risk.assessment.results import figure_of
 from dementia_risk.assessment.verdict import Verdict, having
 from dementia_risk.clinical.bands import BAND_RANK, Band
-from dementia_risk.clinical.findings import ADVICE, DOUBTS, SIGNS, Effect, Finding, ShownFinding, finding
+from dementia_risk.clinical.findings import (
+    ADVICE,
+    DOUBTS,
+    DURING_ILLNESS,
+    SIGNS,
+    Effect,
+    Finding,
+    ShownFinding,
+    finding,
+)
 from dementia_risk.clinical.next_steps import NextStep
 from dementia_risk.model.model import Model
 
@@ -100,10 +109,12 @@ def _graver_than_a_risk(findings: Sequence[Finding]) -> _Outcome | None:
     notes = having(findings, Effect.INCOMPLETE, Effect.INVALID, Effect.WARNING, Effect.NOTE)
     context = circumstances + [found for found in notes if found.code not in _OPEN_QUESTIONS]
     if advice := having(findings, *ADVICE):
-        if any(found.code not in DOUBTS for found in having(advice, *SIGNS)):
+        if any(found.code not in DOUBTS | DURING_ILLNESS for found in having(advice, *SIGNS)):
             headline = "Signs of cognitive impairment: consider diagnostic assessment"
         elif having(advice, Effect.DEMENTIA_MEDICINE):
             headline = "A dementia medicine with no diagnosis: check its indication"
+        elif any(found.code in DURING_ILLNESS for found in advice):
+            headline = "Cognition was impaired during an illness: retest once recovered"
         else:
             headline = "A record on cognition needs checking before any risk is given"
         return _Outcome("needs_assessment", headline, advice + context)

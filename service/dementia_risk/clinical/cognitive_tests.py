@@ -25,6 +25,12 @@ class CognitiveTest(StrictStruct, frozen=True, kw_only=True):
     high_is_impaired: bool = False
     # A score from here up to the cut-off is too often a false alarm to interrupt a clinician.
     borderline_from: float | None = None
+    # From this score, the test makes history of an earlier low score on any test, or of a resolved complaint.
+    clearly_normal_from: float | None = None
+    # A fall of this many points is a sign, even within the normal range.
+    reliable_fall: float | None = None
+    # A test of the patient does not clear a concern that someone else has.
+    asks_informant: bool = False
     points_allowed_without_high_school: int = 0
     # A normal score is still shown for checking where the sources do not agree on the cut-off.
     confirmed: bool = True

@@ -9,6 +9,8 @@ mmse:
   title: Mini-Mental State Examination
   scale: [0, 30]
   lowest_normal: 24
+  clearly_normal_from: 27
+  reliable_fall: 3 # reliable change is 2 to 4 points (Hensel 2007)
   source: Folstein 1975, by the conventional cut-off. Codes from eCQM CMS149, HL7 PACIO and public OMOP code
   names: ['s?mmse', 'mini.?mental(\W*stat(e|us))?']
   codes: {loinc: 72106-8 72107-6, snomed: "447316007", omop: 42869860 40491929}
@@ -18,6 +20,8 @@ moca:
   note: It is never converted to an MMSE.
   scale: [0, 30]
   lowest_normal: 26
+  clearly_normal_from: 26
+  reliable_fall: 3
   # Specificity is about 59% under 26, and 91% under 23 (doi 10.1002/alz.13040).
   borderline_from: 23
   source: Nasreddine 2005. Codes from eCQM CMS149 and HL7 PACIO
@@ -36,6 +40,7 @@ ad8:
   title: Eight-item informant interview
   scale: [0, 8]
   highest_normal: 1
+  asks_informant: true
   source: The usual cut-off. Code from eCQM CMS149
   names: ['ad.?8']
   codes: {loinc: 71722-3}
@@ -44,6 +49,7 @@ slums:
   title: Saint Louis University Mental Status
   scale: [0, 30]
   lowest_normal: 27
+  clearly_normal_from: 27
   points_allowed_without_high_school: 2
   source: CamCOPS. Code from eCQM CMS149
   names: [slums, '(saint|st\.?) louis university mental status']
@@ -53,6 +59,7 @@ ace_iii:
   title: Addenbrooke's Cognitive Examination III
   scale: [0, 100]
   lowest_normal: 89
+  clearly_normal_from: 89
   source: CamCOPS, after Hsieh 2013
   names: ['ace.?(iii|3)', 'addenbrooke.?s? cognitive examination(\W*(iii|3))?']
 six_cit:
@@ -86,6 +93,7 @@ iqcode:
   note: The mean of its items.
   scale: [1, 5]
   whole_numbers: false
+  asks_informant: true
   high_is_impaired: true
   confirmed: false
   source: Code from eCQM CMS149

@@ -32,6 +32,8 @@ class Effect(IntEnum):
 SIGNS = frozenset({Effect.SIGN, Effect.BORDERLINE_SIGN})
 # The codes of those signs that are only doubt.
 DOUBTS = frozenset({"unreadable_test", "unreadable_answer", "test_without_cutoff"})
+# The codes of those that illness may explain, and that call for a test after recovery.
+DURING_ILLNESS = frozenset({"delirium", "low_in_hospital"})
 ADVICE = SIGNS | {Effect.DEMENTIA_MEDICINE}
 ABOUT_THE_PATIENT = ADVICE | {Effect.DECEASED, Effect.DEMENTIA, Effect.MISLEADS, Effect.INCOMPLETE}
 
@@ -52,6 +54,22 @@ _KINDS: dict[str, tuple[Effect, str]] = {
         "The {test} is under {cutoff:g}, though only just. "
         "Little schooling or another language lowers scores.",
     ),
+    "test_decline": (Effect.SIGN, "The {test} has fallen from {before:g} on {date} to {now:g}."),
+    "low_in_hospital": (
+        Effect.SIGN,
+        "The {test} was impaired in hospital on {date}, and no test has followed.",
+    ),
+    "delirium": (Effect.SIGN, "Delirium is recorded, and no cognitive test has followed it."),
+    "sign_not_cleared": (Effect.WARNING, "The {test} of {date} has had no clearly normal test after it."),
+    "earlier_sign": (
+        Effect.WARNING,
+        "The {test} of {date} suggested impairment, but a later test has replaced it.",
+    ),
+    "earlier_complaint": (
+        Effect.WARNING,
+        "A memory complaint was resolved, and a clearly normal test followed.",
+    ),
+    "sign_since_referral": (Effect.NOTE, "There is a newer sign than the referral."),
     "test_without_cutoff": (Effect.SIGN, "The {test} was recorded, and has no cut-off here: check it."),
     "unconfirmed_cutoff": (
         Effect.WARNING,

@@ -20,6 +20,7 @@ _STEPS = {
     "review_care_plan": "Consider reviewing the care plan, the medicines and the support for carers.",
     "check_indication": "Consider finding out why the medicine was started, and recording any diagnosis.",
     "check_record": "Consider checking the original record, or repeating the test.",
+    "retest_once_recovered": "Consider testing cognition again once the patient has recovered.",
     "take_history": (
         "Consider asking the patient, and someone who knows them, about changes in memory and daily function."
     ),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +55,8 @@ class InputChecks:
         self._checks = checks
         self._doubts = doubts(rules)
         self._schema = RecordSchema(rules)
+        # Charts ask about the same few scores again and again.
+        self.signs_within = lru_cache(maxsize=1024)(self._signs_within)
 
     def check_records(self, records: Sequence[Record]) -> Checked:
         """Checks records as JSON or Python gives them, in which each value must have its input's own type."""
@@ -85,12 +88,15 @@ class InputChecks:
         """The advice, if any, that is due when this input was given but its value is not known."""
         return [self._doubts[name]] if name in self._doubts else []
 
-    def signs_within(self, name: str, bounds: Range) -> list[Finding]:
+    def _signs_within(self, name: str, bounds: Range) -> list[Finding]:
         """The advice for a score of which only the bounds are known, such as an MMSE of "under 20"."""
         if name not in self._doubts:
             return []
+        lowest, highest = self.by_name[name].valid or ANY_NUMBER
+        if bounds[1] < lowest or bounds[0] > highest:
+            return self.doubt_about(name)
         ends = np.full((2, len(self.rules)), np.nan)
-        ends[:, self._columns.index(name)] = np.clip(bounds, *self.by_name[name].valid or ANY_NUMBER)
+        ends[:, self._columns.index(name)] = np.clip(bounds, lowest, highest)
         at_lowest, at_highest = (
             [found for found in findings if found.input == name and found.effect in SIGNS]
             for findings in RowFindings.from_checks(self._checks, self._columns, ends).by_row()

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dementia_risk.clinical.as_of import AsOf, latest_date_on_earth
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.derivation import Latest
 from dementia_risk.clinical.findings import Finding, finding
 from dementia_risk.clinical.inputs import Input
@@ -15,8 +16,10 @@ from dementia_risk.model.model import Model
 from dementia_risk.model.result import Citation, Source
 from dementia_risk.model.sequence.checks import SequenceChecks
 from dementia_risk.records.coded_events import EventReader
+from dementia_risk.records.cognitive_history import History, Score
 from dementia_risk.records.dates import ONGOING, last_day
-from dementia_risk.records.readings import ABSENT, Reading, When, reader_of
+from dementia_risk.records.indirect_readings import full_reader_of
+from dementia_risk.records.readings import ABSENT, LatestReader, Measured, Reading, When
 from dementia_risk.records.terminology.code_sets import CodeSets, code_sets
 from dementia_risk.records.timeline import Domain, Timeline
 
@@ -29,6 +32,7 @@ _COULD_HIDE: dict[Domain, str] = {
 }
 # These are rare, so that their absence from a chart goes without saying.
 _TAKEN_AS_ABSENT_SILENTLY = {*CIRCUMSTANCES, "dementia_medicine"}
+_OVERTAKEN = Reading(note="Its latest score has been overtaken by a clearly normal test of another kind.")
 
 
 class ChartInputs(NamedTuple):
@@ -44,7 +48,12 @@ class InputReader:
 
     def __init__(self, checks: InputChecks, sets: CodeSets) -> None:
         self._checks = checks
-        self._readers = [(rule, reader_of(rule, sets)) for rule in checks.rules if rule.chart]
+        self._readers = [(rule, full_reader_of(rule, sets)) for rule in checks.rules if rule.chart]
+        self._tests = [
+            (rule, cognitive_tests()[read.chart.code_set], read)
+            for rule, read in self._readers
+            if isinstance(read, LatestReader) and read.chart.code_set in cognitive_tests()
+        ]
         self._events = EventReader(checks, sets) if isinstance(checks, SequenceChecks) else None
 
     def read(self, timeline: Timeline, as_of: AsOf, given: Mapping[str, Any]) -> ChartInputs:
@@ -61,12 +70,15 @@ class InputReader:
         if timeline.death is not None and timeline.death <= last_death:
             return ChartInputs(values, [finding("deceased", "deceased")], citation)
 
-        findings = _about_the_whole_chart(timeline)
+        history = History(self._checks, self._scores(timeline, when, given), timeline, when, given)
+        findings = history.findings + _about_the_whole_chart(timeline)
         unsaid_gaps = set(timeline.gaps.values()) - {timeline.gaps[domain] for domain in timeline.failed}
         for rule, read in self._readers:
             if given.get(rule.name) is not None:
                 continue
             reading = read(timeline, when)
+            if rule.name in history.overtaken:
+                reading = ABSENT if rule.type == "boolean" else _OVERTAKEN
             values[rule.name] = reading.value
             if reading is ABSENT:
                 if rule.name not in _TAKEN_AS_ABSENT_SILENTLY:
@@ -75,8 +87,6 @@ class InputReader:
                 sources.append(
                     Source(input=rule.name, value=reading.value, resource=reading.resource, date=reading.date)
                 )
-            for bounds in reading.bounds:
-                findings += self._checks.signs_within(rule.name, bounds)
             if reading.value is None and not rule.optional:
                 findings.append(finding("missing_input", rule, why=reading.note or _why_unrecorded(rule)))
             elif reading.note:
@@ -84,6 +94,19 @@ class InputReader:
         if self._events:
             findings += self._events.add_events(values, timeline, None if as_of is None else when.day)
         return ChartInputs(values, findings, citation)
+
+    def _scores(self, timeline: Timeline, when: When, given: Mapping[str, Any]) -> list[Score]:
+        """Every result of every test. One that the caller gives is taken as today's."""
+        scores = []
+        for rule, test, reader in self._tests:
+            measured = reader.every(timeline, when)
+            own = given.get(rule.name)
+            low, high = test.scale
+            if isinstance(own, int | float) and low <= own <= high:
+                measured = [each for each in measured if (each.date or "") < when.day]
+                measured.append(Measured(when.day, (own, own)))
+            scores += [Score(rule.name, test, each) for each in measured]
+        return scores
 
 
 def when_assessed(timeline: Timeline, as_of: AsOf) -> When:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from operator import itemgetter
@@ -25,8 +26,23 @@ class Reading(NamedTuple):
     date: str | None = None
     # Why there is no value, or what the reader should know of it.
     note: str | None = None
-    # What values that were recorded, but cannot be used, may be: "MMSE < 20" is anything up to 20.
-    bounds: tuple[Range, ...] = ()
+
+
+class Measured(NamedTuple):
+    """Any one record of a measurement, usable as an input or not."""
+
+    # None if it has no date, or one in the future.
+    date: str | None
+    # What the value may be: "MMSE < 20" is anything up to 20, and "refused" is anything at all.
+    bounds: Range
+    inpatient: bool = False
+    # Whether it is the record that gives the input its value.
+    is_input: bool = False
+
+    @property
+    def value(self) -> float | None:
+        """The number, where it is known exactly."""
+        return self.bounds[0] if self.bounds[0] == self.bounds[1] else None
 
 
 ABSENT = Reading(False)
@@ -68,7 +84,7 @@ def reader_of(rule: Input, sets: CodeSets) -> Reader:
         raise ModelError(f"{rule.name}: {chart.code_set} lacks its unit. List it in DEMENTIA_RISK_CODES.")
     test = cognitive_tests().get(chart.code_set)
     higher_is_worse = test is not None and test.higher_is_worse
-    return _LatestReader(chart, factors, code_set.answers, rule.type == "integer", higher_is_worse).read
+    return LatestReader(chart, factors, code_set.answers, rule.type == "integer", higher_is_worse)
 
 
 def _age(timeline: Timeline, when: When) -> Reading:
@@ -103,7 +119,10 @@ def _read_present(chart: Present, domains: list[Domain], timeline: Timeline, whe
     return ABSENT
 
 
-class _LatestReader(NamedTuple):
+@dataclass(frozen=True)
+class LatestReader:
+    """Reads a measurement's latest value, or all its records."""
+
     chart: Latest
     factors: dict[str, float]
     answers: dict[str, str]
@@ -111,31 +130,37 @@ class _LatestReader(NamedTuple):
     # Doubt is settled towards the worse value, which for most tests and measures is the lower.
     higher_is_worse: bool
 
-    def read(self, timeline: Timeline, when: When) -> Reading:
+    def __call__(self, timeline: Timeline, when: When) -> Reading:
         events = timeline.events.get(self.chart.code_set)
         if not events:
             return NOT_RECORDED
-        future = []
-        if when.records_until == ONGOING:
-            when = When(when.day, latest_date_on_earth().isoformat())
-            future = [event for event in events if (event.start or "") > when.records_until]
-        event = self._latest(events, timeline, when)
+        until = _last_possible_day(when)
+        event = self._latest(events, timeline, When(when.day, until))
         reading = self._value_of(event) if event else NOT_RECORDED
-        if future:
-            reading = reading._replace(
-                note="A record that is dated in the future was not used. Check its date."
-            )
-        # A record of doubtful date gives no value, but may be a sign. Nor does "patient refused" undo one.
-        passed_over = future + [each for each in events if not each.start and each is not event]
-        if event and not self._is_number(event):
-            passed_over.append(self._latest(list(filter(self._is_number, events)), timeline, when) or event)
-        for other in map(self._value_of, passed_over):
-            bounds = ((other.value, other.value),) if isinstance(other.value, int | float) else other.bounds
-            reading = reading._replace(bounds=reading.bounds + bounds)
+        if any(until < (each.start or "") <= when.records_until for each in events):
+            return reading._replace(note="A record that is dated in the future was not used. Check its date.")
         return reading
 
-    def _is_number(self, event: Event) -> bool:
-        return isinstance(event.value, int | float) and unit_key(event.unit) in self.factors
+    def every(self, timeline: Timeline, when: When) -> list[Measured]:
+        """Each record up to the day, however old and wherever it was made."""
+        events = [
+            e for e in timeline.events.get(self.chart.code_set, ()) if (e.start or "") <= when.records_until
+        ]
+        if not events:
+            return []
+        until = _last_possible_day(when)
+        latest = self._latest(events, timeline, When(when.day, until))
+        used = latest if latest and self._value_of(latest).value is not None else None
+        outside = set(map(id, _outside_stays(events, timeline.stays)))
+        return [
+            Measured(
+                event.start if (event.start or "") <= until else None,
+                self._bounds_of(event),
+                inpatient=id(event) not in outside,
+                is_input=event is used,
+            )
+            for event in events
+        ]
 
     def _latest(self, events: list[Event], timeline: Timeline, when: When) -> Event | None:
         """An unusable reading is not passed over: the older one that it replaced may no longer be true."""
@@ -160,21 +185,26 @@ class _LatestReader(NamedTuple):
             str(value),
         )
 
+    def _bounds_of(self, event: Event) -> Range:
+        factor = self.factors.get(unit_key(event.unit))
+        if not (factor and isinstance(event.value, int | float) and math.isfinite(event.value)):
+            return _ANYTHING
+        return _bounds(event.value / factor, event.comparator)
+
     def _value_of(self, event: Event) -> Reading:
         value = event.value
         if isinstance(value, str) and value in self.answers:
             value = self.answers[value]
         elif value is None or isinstance(value, str) or not math.isfinite(value):
-            why = "The latest record holds no number or answer that can be used."
-            return Reading(note=why, bounds=(_ANYTHING,))
+            return Reading(note="The latest record holds no number or answer that can be used.")
         elif factor := self.factors.get(unit_key(event.unit)):
             value /= factor
         else:
-            return Reading(note="The latest value has a missing or unknown unit.", bounds=(_ANYTHING,))
+            return Reading(note="The latest value has a missing or unknown unit.")
         if event.comparator or not event.start:
-            why = "is only a bound" if event.comparator else "has no valid date"
-            bounds = _bounds(value, event.comparator) if isinstance(value, float) else _ANYTHING
-            return Reading(note=f"The latest value {why}.", bounds=(bounds,))
+            return Reading(
+                note=f"The latest value {'is only a bound' if event.comparator else 'has no valid date'}."
+            )
         note = None
         if self.is_integer and isinstance(value, float):
             # So that an MMSE of 23.6 stays under its cut-off, and an AD8 of 1.5 over its own.
@@ -184,6 +214,11 @@ class _LatestReader(NamedTuple):
         if self.chart.not_inpatient and event.encounter and event.inpatient is None:
             note = "Its encounter is not in the chart, so it may come from an inpatient stay."
         return Reading(value, event.resource, event.start, note)
+
+
+def _last_possible_day(when: When) -> str:
+    """With no `as_of` every record is heeded, but a value comes only from a day that has begun somewhere."""
+    return latest_date_on_earth().isoformat() if when.records_until == ONGOING else when.records_until
 
 
 def _bounds(value: float, comparator: str | None) -> Range:
