@@ -89,6 +89,8 @@ class History:
         if not test.asks_informant:
             cleared_on = max(cleared_on, self._last_all_clear)
         notes: dict[str, Finding] = {}
+        # The checks on the input itself report these.
+        reported = [self._signs(score) for score in own if score.measured.is_input]
         for score in sorted(own, key=lambda each: each.measured.date or ""):
             signs, (date, _, inpatient, is_input) = self._signs(score), score.measured
             if not signs:
@@ -109,9 +111,7 @@ class History:
                 self._sign_dates.append(date)
             else:
                 self._sign_dates.append(date)
-                if is_input:
-                    notes.pop("standing", None)  # the checks on the input report this one
-                else:
+                if signs not in reported:
                     self.findings += signs
                     notes["standing"] = finding("sign_not_cleared", name, test=test.label, date=date)
         self.findings += notes.values()
