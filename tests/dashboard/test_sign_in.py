@@ -123,7 +123,7 @@ def test_a_site_is_told_who_saw_whom_and_the_log_is_not(replica, ehr, capfd):
 def test_the_audit_file_names_the_clinician_and_the_patient(replica, ehr, tmp_path):
     client = replica(audit_file=str(tmp_path / "audit"))
     assess_launched(client, launch(client, ehr).json)
-    (event,) = (tmp_path / "audit").read_text().splitlines()
+    _signing_in, event = (tmp_path / "audit").read_text().splitlines()
     assert "Practitioner/7" in event and "Patient/p1" in event
     assert TOKEN not in event
 

@@ -27,6 +27,8 @@ class Call(NamedTuple):
     caller: str
     # The person, where the EHR named one.
     user: str | None
+    # The names of the inputs that the caller gave, so that a what-if is not taken for the chart's answer.
+    inputs_given: Iterable[str]
 
 
 class CardFeedback(NamedTuple):
@@ -75,7 +77,8 @@ def _event(call: Call, kind: str, entities: list[Json]) -> Json:
     agents: list[Json] = [{"who": {"identifier": {"value": call.caller}}, "requestor": not call.user}]
     if call.user:
         agents.insert(0, {"who": _reference(call.user), "requestor": True})
-    request = _entity("request", [("route", call.route), ("status", call.status), ("id", call.request_id)])
+    request = [("route", call.route), ("status", call.status), ("id", call.request_id)]
+    request += [("input_given", name) for name in call.inputs_given]
     return {
         "resourceType": "AuditEvent",
         "id": str(uuid4()),
@@ -86,7 +89,7 @@ def _event(call: Call, kind: str, entities: list[Json]) -> Json:
         "outcome": _outcome_code(call.status),
         "agent": agents,
         "source": {"observer": {"display": "Dementia Risk"}},
-        "entity": [*entities, request],
+        "entity": [*entities, _entity("request", request)],
     }
 
 

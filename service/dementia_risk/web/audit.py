@@ -2,7 +2,7 @@
 
 A view leaves in `g` what there is to record, and the event is written as the answer leaves:
 
-- `assessment`, which is set wherever a patient is assessed;
+- `assessment` and `inputs_given`, which are set wherever a patient is assessed;
 - `user` and `patient`, where the EHR named them;
 - `hook_outcome` and `card`, for the hook, and `feedback` for what became of cards.
 """
@@ -44,7 +44,9 @@ def register(app: Flask, path: Path) -> None:
 
 
 def _events(response: Response) -> list[Json]:
-    if not any(name in g for name in ("assessment", "hook_outcome", "feedback")):
+    # The end of a launch reads the chart and shows the patient's name, before any assessment.
+    is_launch = request.path == "/launch/finish" and "patient" in g
+    if not (is_launch or "assessment" in g or "hook_outcome" in g or "feedback" in g):
         return []
     call = Call(
         route=str(request.url_rule),
@@ -52,6 +54,7 @@ def _events(response: Response) -> list[Json]:
         request_id=response.headers["X-Request-Id"],
         caller=g.get("caller") or "unknown",
         user=g.get("user"),
+        inputs_given=g.get("inputs_given", ()),
     )
     if "feedback" in g:
         return [feedback_event(call, item) for item in g.feedback]
@@ -59,7 +62,12 @@ def _events(response: Response) -> list[Json]:
     patient = assessment.patient if assessment else None
     if not patient and g.get("patient"):
         patient = "Patient/" + g.patient.removeprefix("Patient/")
-    shown = g.get("hook_outcome") or ("assessment" if response.status_code == 200 else "refusal")
+    if "hook_outcome" in g:
+        shown = g.hook_outcome
+    elif response.status_code != 200:
+        shown = "refusal"
+    else:
+        shown = "launch" if is_launch else "assessment"
     return [assessment_event(call, patient, assessment, shown, g.get("card"))]
 
 

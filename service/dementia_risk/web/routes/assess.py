@@ -131,6 +131,7 @@ def _assessments(
     except DataError as error:
         raise invalid("as_of", str(error)) from error
     g.models_used = models
+    g.inputs_given = list(inputs)  # for the audit file
     return assess_one(models, timeline, day, inputs)
 
 
