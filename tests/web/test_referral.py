@@ -46,6 +46,12 @@ def test_advice_offers_no_draft_where_the_next_steps_leave_out_a_referral(models
     assert "suggestions" not in card_for(assessment, models, None, ReferralCodes())
 
 
+def test_delirium_alone_gets_a_card_and_no_draft(client):
+    delirium = condition("2776000") | {"onsetDateTime": days_ago(32)}
+    (card,) = cards_for(client, delirium)
+    assert "suggestions" not in card
+
+
 @pytest.mark.parametrize(
     ("status", "intent", "cards"),
     [("draft", "proposal", 1), ("draft", "order", 1), ("active", "proposal", 1), ("active", "order", 0)],
