@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from dementia_risk.api import LoadedModel
 from dementia_risk.clinical.site import Site
 from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.model.manifest import Credit, Validation
@@ -69,7 +70,7 @@ def build():
         validation=Validation(level="internal", summary="None."),
         data=Credit(source="Simulated.", simulated=True),
     )
-    return scorer, SequenceModel(Path(), manifest, SequenceGraph(graph, "risk"), Site())
+    return scorer, LoadedModel(SequenceModel(Path(), manifest, SequenceGraph(graph, "risk"), Site()))
 
 
 def patient(codes):

@@ -14,7 +14,7 @@ from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.bundle_files import MOST_DOCUMENT_BYTES, check_size
 from dementia_risk.records.fhir.chart import entries_of, truncated_domains
 from dementia_risk.records.fhir.facts import DOMAINS, Drug, FactReader, Facts
-from dementia_risk.records.fhir.manifests import missing_types
+from dementia_risk.records.fhir.manifests import missing_types, narrowed_in_log
 from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.fhir.resources import identifier_keys, keys_of
 from dementia_risk.records.fhir.timelines import build_timeline, fail_unattributed
@@ -183,6 +183,9 @@ class BulkExport:
         if not patients.count():
             raise DataError("The export has no Patient resources. Put all of its files in one folder.")
         short = missing_types(self._manifest, self._counts, self._listed) if self._manifest else {}
+        for file in self._files:
+            if file.name.lower() in ("log.ndjson", "log.ndjson.gz"):
+                short |= narrowed_in_log(file)
         if self._is_withheld:
             short |= dict.fromkeys(DOMAINS, _WITHHELD)
         unattributed = list(map(_unpack_facts, subjects.get("")))
