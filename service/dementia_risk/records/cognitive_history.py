@@ -99,7 +99,9 @@ class History:
             if date is None:
                 self.findings += signs
             elif is_doubt:
-                if _latest(dated) <= last_day(date) >= self._when.years_before(DOUBT_YEARS):
+                is_recent = last_day(date) >= self._when.years_before(DOUBT_YEARS)
+                # A panel has no value of its own, and its total is another record of the same day.
+                if is_recent and _latest(dated) < date:
                     self.findings += signs
                     self._sign_dates.append(date)
             elif (self._last_outside_hospital if inpatient else cleared_on) > last_day(date):

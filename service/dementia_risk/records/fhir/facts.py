@@ -20,7 +20,16 @@ from dementia_risk.records.fhir.periods import (
     statuses,
 )
 from dementia_risk.records.fhir.resources import Concept, Period, keys_of, target
-from dementia_risk.records.fhir.values import Valued, answer_of, number_of, reason_for_no_value, was_given_up
+from dementia_risk.records.fhir.side_fields import is_withheld, reasons_of
+from dementia_risk.records.fhir.values import (
+    Valued,
+    answer_of,
+    has_result_elsewhere,
+    number_of,
+    reason_for_no_value,
+    total_among,
+    was_given_up,
+)
 from dementia_risk.records.terminology.code_sets import Code
 from dementia_risk.records.terminology.observations import UNCLEAR
 from dementia_risk.records.timeline import RESOLVED, CodedFact, Domain, Event
@@ -78,6 +87,8 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     types: set[str] = set()
     # By type, the whereabouts of the first resource that could not be read.
     malformed: dict[str, str] = {}
+    # The same, for the first whose diagnosis or medicine the server has kept back.
+    withheld: dict[str, str] = {}
     # The first record of interest that a modifier extension leaves in doubt.
     doubtful: str = ""
     # Diagnoses and medicines with no name and no known code.
@@ -116,7 +127,9 @@ class FactReader:
                 read(self, record, url, facts)
                 if len(facts.events) + len(facts.by_age) > events_before and _is_doubtful(record):
                     facts.doubtful = facts.doubtful or f"{kind} ({fhir.whereabouts(record, place)})"
-                if _names_no_medicine(record):
+                if isinstance(record, fhir.Condition | fhir.MedicationUse) and is_withheld(record):
+                    facts.withheld.setdefault(kind, fhir.whereabouts(record, place))
+                elif _names_no_medicine(record):
                     facts.malformed.setdefault(kind, fhir.whereabouts(record, place))
         elif isinstance(resource, fhir.Patient):
             self.patients.append((resource, url))
@@ -153,6 +166,8 @@ class FactReader:
             events = [event for part in parts for event in self._events_of(part)]
         if observation.note or observation.data_absent_reason or observation.component:
             events += self._unfinished_tests(observation, parts, events)
+        if observation.status != "cancelled" and not number_of(observation):
+            events += self._tests_scored_elsewhere(observation, events)
         for event in events:
             event.resource, event.start, event.moment = _cite(observation, url), day, moment or ""
             if observation.effective_period and self._sets.sets[event.code_set].answers:
@@ -172,6 +187,30 @@ class FactReader:
                 if (tests := cognitive_tests().keys() & measured) and was_given_up(observation, part):
                     names |= tests
         return [Event(name, None, None, value="") for name in sorted(names - {e.code_set for e in found})]
+
+    def _tests_scored_elsewhere(self, observation: fhir.Observation, found: list[Event]) -> list[Event]:
+        """A cognitive test with no value of its own has a component's total, or else cannot be read."""
+        measured = self._match("observation", observation.code, is_counted=False) or ()
+        tests = sorted((cognitive_tests().keys() & measured) - {event.code_set for event in found})
+        if not (tests and has_result_elsewhere(observation)):
+            return []
+        total = None if _is_doubtful(observation) else total_among(observation.component or ())
+        return [
+            Event(name, None, None, None, *total) if total else Event(name, None, None, value="")
+            for name in tests
+        ]
+
+    def _note_mentions(
+        self, concepts: Iterable[Concept | None], cited: str | None, day: str | None, facts: Facts
+    ) -> None:
+        """The reason for a record, or a flag, is no diagnosis, but counts as a suspected one does."""
+        found: set[str] = set()
+        for concept in concepts:
+            found.update(self._sets.when_suspected(self._match("condition", concept, is_counted=False) or ()))
+        facts.events += [Event(name, cited, day) for name in sorted(found)]
+
+    def _flag(self, flag: fhir.Flag, url: str | None, facts: Facts) -> None:
+        self._note_mentions([flag.code], _cite(flag, url), day_of((flag.period or _NO_PERIOD).start), facts)
 
     def _doubtful_events_of(self, part: Valued) -> list[Event]:
         """The same as `_events_of`, where the value cannot be taken at its word."""
@@ -215,14 +254,12 @@ class FactReader:
         inpatient = encounter.setting is not None and str(encounter.setting.code).upper() in _INPATIENT
         for key in keys_of(encounter, url) or [f"#{len(facts.encounters)}"]:
             facts.encounters[key] = (start or end, end or start, inpatient)
-        reasons = encounter.reason_code or ()
+        reasons = reasons_of(encounter)
         found: set[str] = set()
         for concept in (*(encounter.type or ()), encounter.service_type, *reasons):
             found.update(self._match("service", concept) or ())
-        for concept in reasons:
-            # The reason for a visit is no diagnosis, but counts as a suspected one does.
-            found.update(self._sets.when_suspected(self._match("condition", concept, is_counted=False) or ()))
         facts.events += [Event(name, _cite(encounter, url), start) for name in sorted(found)]
+        self._note_mentions(reasons, _cite(encounter, url), start, facts)
 
     def _condition(self, condition: fhir.Condition, url: str | None, facts: Facts) -> None:
         verification = statuses(condition.verification_status)
@@ -264,6 +301,7 @@ class FactReader:
         day = _seen(facts, first_real(service.authored_on, performed))
         if self.keeps_codes and isinstance(service, fhir.Procedure):
             facts.coded.append(_coded("procedure", codes_of(service.code), day, service, url))
+        self._note_mentions(reasons_of(service), _cite(service, url), day, facts)
         for name in self._match("service", service.code) or ():
             encounter = target(service.encounter, "Encounter")
             facts.events.append(Event(name, _cite(service, url), day, encounter=encounter))
@@ -273,6 +311,7 @@ class FactReader:
             return
         start, end = span_of(use)
         _seen(facts, start)
+        self._note_mentions(reasons_of(use), _cite(use, url), start, facts)
         concept, reference, key = use.medication_codeable_concept, use.medication_reference, None
         if concept is None and reference is not None:
             concept, key = Concept(text=reference.display), target(reference, "Medication")
@@ -318,6 +357,7 @@ _READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
     "Observation": FactReader._observation,
     "Condition": FactReader._condition,
     "Encounter": FactReader._encounter,
+    "Flag": FactReader._flag,
 }
 
 

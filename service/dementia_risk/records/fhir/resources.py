@@ -73,6 +73,7 @@ class PatientLink(Element, frozen=True):
 class Meta(Element, frozen=True):
     version_id: Any = None
     last_updated: Any = None
+    security: Any = None
 
 
 class Resource(Element, frozen=True, tag_field="resourceType", tag=True):
@@ -97,7 +98,10 @@ class Encounter(Resource, frozen=True):
     setting: Coding | None = field(default=None, name="class")
     type: tuple[Concept, ...] | None = None
     service_type: Concept | None = None
-    reason_code: tuple[Concept, ...] | None = None
+    reason_code: Any = None
+    reason_reference: Any = None
+    diagnosis: Any = None
+    contained: Any = None
     period: Period | None = None
 
 
@@ -149,6 +153,8 @@ class Observation(Record, frozen=True):
     data_absent_reason: Concept | None = None
     component: tuple[Component, ...] | None = None
     note: Any = None
+    interpretation: Any = None
+    has_member: Any = None
 
 
 class Service(Record, frozen=True):
@@ -157,6 +163,8 @@ class Service(Record, frozen=True):
     authored_on: str | None = None
     performed_date_time: str | None = None
     performed_period: Period | None = None
+    reason_code: Any = None
+    reason_reference: Any = None
 
 
 class ServiceRequest(Service, frozen=True):
@@ -165,6 +173,10 @@ class ServiceRequest(Service, frozen=True):
 
 class Procedure(Service, frozen=True):
     pass
+
+
+class Flag(Record, frozen=True):
+    period: Period | None = None
 
 
 class Ingredient(Element, frozen=True):
@@ -220,6 +232,8 @@ class MedicationUse(Record, frozen=True):
     dispense_request: DispenseRequest | None = None
     dosage_instruction: tuple[Dosage, ...] | None = None
     days_supply: Quantity | None = None
+    reason_code: Any = None
+    reason_reference: Any = None
 
 
 class MedicationRequest(MedicationUse, frozen=True):
@@ -293,6 +307,7 @@ class Unread(Element, frozen=True):
 _Read = (
     Patient | Encounter | Condition | Observation | ServiceRequest | Procedure | OperationOutcome | Bundle
     | Medication | MedicationRequest | MedicationStatement | MedicationAdministration | MedicationDispense
+    | Flag
 )  # fmt: skip
 _decode = msgspec.json.Decoder(_Read, strict=False).decode
 _decode_unread = msgspec.json.Decoder(Unread).decode

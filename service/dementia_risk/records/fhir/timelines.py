@@ -99,6 +99,8 @@ def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], D
         nameless += facts.nameless
         for name, where in facts.malformed.items():
             timeline.fail(DOMAINS[name], f"A {name} ({where}) is malformed and could not be read.")
+        for name, where in facts.withheld.items():
+            timeline.fail(DOMAINS[name], f"A {name} ({where}) has been withheld by the server.")
         if facts.doubtful:
             timeline.warnings.append(
                 f"A {facts.doubtful} has an unknown modifierExtension. Such records were read as doubtful."
@@ -124,7 +126,7 @@ def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], D
 
 def fail_unattributed(timeline: Timeline, facts: Facts) -> None:
     """Fail the domains of any records of interest that name no patient, since they could be this one's."""
-    if facts.events or facts.orders or facts.by_age or facts.coded or facts.malformed:
+    if facts.events or facts.orders or facts.by_age or facts.coded or facts.malformed or facts.withheld:
         for name in (facts.types | facts.malformed.keys()) & DOMAINS.keys():
             timeline.fail(DOMAINS[name], f"A {name} does not say which patient it is about.")
 

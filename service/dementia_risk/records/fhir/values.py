@@ -1,6 +1,7 @@
 """Reads the value of an Observation, or of one of its components."""
 
 import re
+from collections.abc import Iterable
 
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import label_of
@@ -11,6 +12,8 @@ from dementia_risk.records.terminology.units import WrittenNumber, written_numbe
 Valued = fhir.Observation | fhir.Component
 
 _NOT_TRIED = re.compile(r"not[ -](asked|performed|done|administered|applicable)", re.IGNORECASE)
+_TOTAL = re.compile(r"total( score)?|score", re.IGNORECASE)
+_SCORE = re.compile(r"\d ?(/|out of) ?\d|scor\w+\W+\d", re.IGNORECASE)
 _GIVEN_UP = re.compile(
     r"unable|(could ?n[o']t|can ?not|not able|failed to|did ?n[o']t (complete|finish))|not (be )?completed"
     r"|incomplete|abandon|abort|refus|declin|too (confused|drowsy|agitated|distressed|impaired|unwell)",
@@ -53,6 +56,27 @@ def reason_for_no_value(part: Valued) -> Label | None:
         return None
     codes, names = label_of(part.data_absent_reason)
     return Label(names=(*names, *(code for _, code in codes)))
+
+
+def total_among(components: Iterable[fhir.Component]) -> WrittenNumber | None:
+    """The number of the one component that is called the total, if there is just one."""
+    totals = [
+        number_of(part)
+        for part in components
+        if part.code and any(_TOTAL.fullmatch(name.strip()) for name in label_of(part.code).names)
+    ]
+    return totals[0] if len(totals) == 1 else None
+
+
+def has_result_elsewhere(observation: fhir.Observation) -> bool:
+    """Whether a test with no value was done all the same, as its members, flag or note show."""
+    notes = " ".join(
+        note.text or "" for note in fhir.salvage(observation.note, tuple[fhir.Concept, ...]) or ()
+    )
+    has_scored_parts = any(answer_of(part) for part in observation.component or ())
+    return bool(
+        observation.has_member or observation.interpretation or has_scored_parts or _SCORE.search(notes)
+    )
 
 
 def was_given_up(observation: fhir.Observation, part: Valued) -> bool:
