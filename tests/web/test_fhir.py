@@ -49,7 +49,8 @@ def test_inputs_add_to_a_chart_and_win_over_it(client, narrative):
     answer = client.post("/v1/assess?complete=true", json=body)
     used = {part["input"]: part["value"] for part in by_model(answer)["paquid-5y"]["contributions"]}
     assert used == {"mmse": 22, "dsst_90s": 20, "age": 78, "sex": "female"}
-    assert "MMSE is under 24" in answer.json["advice"][0]
+    fallen, low = answer.json["advice"]
+    assert ("MMSE has fallen from 29" in fallen, "MMSE is under 24" in low) == (True, True)
     repeated = json.dumps(body).replace('"mmse": 22', '"mmse": 22, "mmse": 28')
     assert "more than once" in client.post("/v1/assess", data=repeated).json["detail"]
 
