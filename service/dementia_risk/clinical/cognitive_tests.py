@@ -11,6 +11,9 @@ from dementia_risk.clinical.derivation import Latest
 from dementia_risk.clinical.inputs import Input, Range
 from dementia_risk.strict_struct import StrictStruct
 
+# The code set of every other cognitive test, and of other versions of these. Its results cannot be judged.
+OTHER_TESTS = "other_cognitive_test"
+
 
 class CognitiveTest(StrictStruct, frozen=True, kw_only=True):
     name: str
@@ -36,6 +39,7 @@ class CognitiveTest(StrictStruct, frozen=True, kw_only=True):
     confirmed: bool = True
     source: str
     names: tuple[str, ...]
+    harmless_words: tuple[str, ...] = ()
     codes: dict[str, str] = {}
 
     @property

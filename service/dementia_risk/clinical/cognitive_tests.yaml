@@ -3,7 +3,8 @@
 #
 # `lowest_normal` is for a test on which a low score is the sign, and `highest_normal` for the reverse. A test
 # with neither cannot be judged until a site sets its cut-off, so any score on it gives advice.
-# `names` are regular expressions for the name of the test alone, in lower case.
+# `names` are regular expressions for the name of the test alone, in lower case. `harmless_words` may follow
+# the name without making it another version or scale.
 mmse:
   label: MMSE
   title: Mini-Mental State Examination
@@ -12,7 +13,7 @@ mmse:
   clearly_normal_from: 27
   reliable_fall: 3 # reliable change is 2 to 4 points (Hensel 2007)
   source: Folstein 1975, by the conventional cut-off. Codes from eCQM CMS149, HL7 PACIO and public OMOP code
-  names: ['s?mmse', 'mini.?mental(\W*stat(e|us))?']
+  names: ['s?mmse', mmst, folstein, 'mini.?mental(\W*stat(e|us))?']
   codes: {loinc: 72106-8 72107-6, snomed: "447316007", omop: 42869860 40491929}
 moca:
   label: MoCA
@@ -26,6 +27,7 @@ moca:
   borderline_from: 23
   source: Nasreddine 2005. Codes from eCQM CMS149 and HL7 PACIO
   names: [moca, montreal cognitive assessment]
+  harmless_words: ['(v|version)?\W*[78]\.[1-3]'] # the parallel forms of the full test
   codes: {loinc: 72172-0 72133-2, omop: "43054915"}
 mini_cog:
   label: Mini-Cog
@@ -87,6 +89,7 @@ gpcog:
   confirmed: false
   source: Dementia Partnerships' primary care toolkit, in which 5 to 8 calls for the informant's section
   names: ['gp.?cog', general practitioner assessment of cognition]
+  harmless_words: [patient, section]
 iqcode:
   label: IQCODE
   title: Informant Questionnaire on Cognitive Decline in the Elderly

@@ -31,7 +31,7 @@ class Effect(IntEnum):
 
 SIGNS = frozenset({Effect.SIGN, Effect.BORDERLINE_SIGN})
 # The codes of those signs that are only doubt.
-DOUBTS = frozenset({"unreadable_test", "unreadable_answer", "test_without_cutoff"})
+DOUBTS = frozenset({"unreadable_test", "unreadable_answer", "test_without_cutoff", "other_test"})
 # The codes of those that illness may explain, and that call for a test after recovery.
 DURING_ILLNESS = frozenset({"delirium", "low_in_hospital"})
 ADVICE = SIGNS | {Effect.DEMENTIA_MEDICINE}
@@ -71,6 +71,10 @@ _KINDS: dict[str, tuple[Effect, str]] = {
     ),
     "sign_since_referral": (Effect.NOTE, "There is a newer sign than the referral."),
     "test_without_cutoff": (Effect.SIGN, "The {test} was recorded, and has no cut-off here: check it."),
+    "other_test": (
+        Effect.SIGN,
+        "A cognitive test that cannot be judged here was recorded {when}: check its result.",
+    ),
     "unconfirmed_cutoff": (
         Effect.WARNING,
         "The {test} was recorded. It is normal by a cut-off that is not confirmed: check it.",

@@ -6,7 +6,7 @@ These rules are a language model's reading of abstracts and of NICE NG97. No cli
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from dementia_risk.clinical.cognitive_tests import CognitiveTest
+from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, CognitiveTest
 from dementia_risk.clinical.findings import Finding, finding
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.records.dates import last_day, years_before
@@ -62,6 +62,7 @@ class History:
         def recorded(code_set: str) -> list[Event]:
             return [e for e in timeline.events.get(code_set, ()) if (e.start or "") <= when.records_until]
 
+        self._judge_other_tests(recorded(OTHER_TESTS))
         self._judge_delirium(recorded("delirium"))
         if given.get("memory_complaint") is None:
             self._judge_complaints(recorded("memory_complaint"))
@@ -131,6 +132,15 @@ class History:
             figures = {"before": best.value, "date": best.date, "now": latest.value}
             self.findings.append(finding("test_decline", own[0].input, test=test.label, **figures))
             self._sign_dates.append(latest.date)
+
+    def _judge_other_tests(self, results: Sequence[Event]) -> None:
+        """A result that cannot be judged is a doubt, until it is old or a clearly normal test follows it."""
+        dates = [each.start or "" for each in results if each.value != "not_asked"]
+        since = max(self._last_all_clear, self._when.years_before(DOUBT_YEARS))
+        if standing := [date for date in dates if not date or last_day(date) >= since]:
+            latest = max(standing)
+            self.findings.append(finding("other_test", when=f"on {latest}" if latest else "with no date"))
+            self._sign_dates.append(latest)
 
     def _judge_delirium(self, episodes: Sequence[Event]) -> None:
         if not episodes:

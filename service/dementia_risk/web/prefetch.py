@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from dementia_risk.assessment.assessment import every_check
 from dementia_risk.clinical.as_of import parse_as_of
+from dementia_risk.clinical.cognitive_tests import OTHER_TESTS
 from dementia_risk.clinical.derivation import Latest
 from dementia_risk.clinical.signs import CIRCUMSTANCES
 from dementia_risk.errors import SettingsError
@@ -87,7 +88,7 @@ def _observation_tokens(models: list[Model]) -> list[str]:
         measures += ["height", "weight"]
     if "smoking_status" in measures:
         findings += ["smoker_now", "smoker_before", "smoker_never"]
-    tokens = _tokens([*measures, "open_question"]) + _tokens(["memory_complaint"], only="snomed")
+    tokens = _tokens([*measures, OTHER_TESTS, "open_question"]) + _tokens(["memory_complaint"], only="snomed")
     # These are hundreds. Without their system they need a third of the searches, and match no less.
     diagnoses = [token.partition("|")[2] for token in _tokens(findings, only="snomed")]
     return list(dict.fromkeys(tokens + diagnoses))

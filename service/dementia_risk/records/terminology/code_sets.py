@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 import yaml
 
-from dementia_risk.clinical.cognitive_tests import cognitive_tests
+from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, cognitive_tests
 from dementia_risk.errors import SettingsError
 from dementia_risk.records.terminology.code_lists import (
     CodeList,
@@ -21,7 +21,11 @@ from dementia_risk.records.terminology.code_lists import (
     check_written_code,
     read_code_list,
 )
-from dementia_risk.records.terminology.cognitive_test_sets import code_set_entry
+from dementia_risk.records.terminology.cognitive_test_sets import (
+    code_set_entries,
+    names_another_test,
+    without_other_tests,
+)
 from dementia_risk.records.terminology.wording import stance, without_accents
 from dementia_risk.records.timeline import Domain
 from dementia_risk.strict_struct import StrictStruct
@@ -91,9 +95,7 @@ class CodeSets:
     """The sets of the cognitive tests and of some YAML files. A later file adds to what came before."""
 
     def __init__(self, files: Iterable[Path]) -> None:
-        self.sets = {
-            name: msgspec.convert(code_set_entry(test), CodeSet) for name, test in cognitive_tests().items()
-        }
+        self.sets = {name: msgspec.convert(entry, CodeSet) for name, entry in code_set_entries().items()}
         self.system_names: dict[str, list[str]] = {}
         self._systems: dict[str, str] = {}
         # By set: each code as it was written, with its name and source.
@@ -191,8 +193,20 @@ class CodeSets:
                 names = ()
         is_mapped = bool(found) or any(system in self.system_names for system, _ in keys)
         if texts := [_plain(name) for name in names]:
+            if domain == "observation":
+                texts = [text.replace("_", " ") for text in texts]  # as in MOCA_TOTAL
+            is_coded_as_other = OTHER_TESTS in found
             found = self._with_names(domain, texts, found, taken_out)
+            if OTHER_TESTS in found and not is_coded_as_other and self._says_more(found, keys, texts):
+                found.remove(OTHER_TESTS)
         return Match(tuple(sorted(found)), is_mapped or bool(found))
+
+    def _says_more(self, found: set[str], codes: list[Code], texts: list[str]) -> bool:
+        """Whether a record that mentions a cognitive test is a known test's total, or else a diagnosis."""
+        if not found.isdisjoint(cognitive_tests()):
+            return not any(map(names_another_test, texts))
+        diagnoses = self.match("condition", codes, map(without_other_tests, texts)).sets
+        return "dementia" in diagnoses or "memory_complaint" in diagnoses
 
     def _listing(self, domain: Domain, system: str, code: str) -> dict[str, bool]:
         """An ICD code is listed by its beginnings too, of which the longest decides."""

@@ -1,31 +1,88 @@
-"""Makes the code set of each cognitive test from its entry in clinical/cognitive_tests.yaml."""
+"""Makes the code sets of cognitive tests: one for each test in clinical/cognitive_tests.yaml, and one more.
+
+A name that mentions a test is its total if every other word is plainly harmless, and is ignored if it names
+an item. Any other is a result to check. A language model chose the words.
+"""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
-from dementia_risk.clinical.cognitive_tests import CognitiveTest
+from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, CognitiveTest, cognitive_tests
 
 _POINTS = ("1", "score", "(score)", "[score]", "points", "point", "pts", "pt")
-# Any other word beside the name of a test may name one of its items.
-_WORDS_BEFORE = "total|score|folstein|standardi[sz]ed"
+_TOTALS = (
+    "totale?|tot|scores?|sum|summary|overall|final|raw|calculated|calc|result|value|points|pts|"
+    "gesamt(punktzahl|score|wert)?|punktzahl|summe|punteggio|puntuacion|pontuacao|totaal(score)?"
+)
+# Flowsheets put an "R" before the name of a row. After the name it would mean "revised".
+_WORDS_BEFORE = f"{_TOTALS}|standardi[sz]ed|r|amb|ip"
 _WORDS_AFTER = (
-    "total|score|test|exam(ination)?|stat(e|us)|result|(dementia )?screen(ing)?|interview|out of|"
-    "observable entity"
+    f"{_TOTALS}|test|exam(ination)?|assessment|stat(e|us)|(dementia |cognitive )?screen(ing)?|interview|"
+    "out of|of|max(imum)?|range|observable entity"
 )
+# A name may run into the next word, as in "MoCATotal". But "AD 80" is no AD8.
+_END = r"((?=tot|score)|(?![a-z])(?!(?<=\d)\d))"
 _ITEMS = (
-    "items?|sub.?(score|scale|test)|orientation|registration|attention|calculation|recall|language|naming|"
-    r"abstraction|visuo\w+|copying|index|fluency|(?<!with )(?<!and )clock"
+    r"(?<!\d.)items?|items?\W*\d|sub.?(score|scale|test|total)|orientation|registration|attention|"
+    r"calculation|recall|language(?!: *[a-z]| version)|naming|abstraction|visuo\w+|copying|index|fluency"
 )
+_CLOCK = "(?<!with )(?<!and )clock"
+# These keep a name from being a result to check, but do not overrule the code of a total.
+_MORE_ITEMS = (
+    r"(what|which|where|who)\b|(q|question)\W*\d|serial|repetition|repeat (the |a )?(sentence|phrase|words)|"
+    r"reading|writing|command|comprehension|spell|cube|pentagon|trail|digit|vigilance|executive|domain|"
+    r"memory\W*(score\W*)?$|(date|comments?|education level|years of education|administered by)\W*$|"
+    r"alertness|version used"
+)
+# "FAST", "CDR" and "AMT" are also a stroke test, the cup-disc ratio and an amount, so need a second word.
+_OTHER_NAMES = (
+    "bims|brief interview (for|of) mental status",
+    r"abbreviated mental test|^(r )?(amts|amt.?(4|10)|amt (total )?score)|amts (total|score)",
+    r"(mini|m).ace|ace.r|(mini|m).addenbrooke.?s?|addenbrooke.?s? (test|score)|4-?at",
+    r"moca\W*(blind|basic|b|5.?min\w*|22)|(t|mini|blind|telephone).moca|modified mini.?mental|3ms",
+    r"functional assessment stag\w+|fast\W+(dementia )?stag(e|ing)|^fast scale|global deterioration scale",
+    r"clinical dementia rating|cdr\W*(global|sum of boxes|so?b|(total )?score|stage)|global cdr|cdglobal",
+    r"clock.?draw\w*|clock test|uhrentest|test de l.horloge|test del reloj|kloktekentest",
+    r"demtect|adas.?cog|camcog|rbans|qmci|spmsq|short portable mental status|short test of mental status",
+    r"telephone interview (for|of) cognitive status|tics.m|test your memory|memory impairment screen",
+    r"frontal assessment battery|cognitive performance scale|(mattis )?dementia rating scale|hasegawa|hds.r",
+    r"(6|six).item screener|severe impairment battery|cognitive abilities screening instrument",
+    "short orientation.memory.concentration",
+)
+# MOCA is also an industrial chemical.
+_SPECIMEN = r"urine|serum|plasma|(mass|moles)/volume"
+_OTHER_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(_OTHER_NAMES)}){_END}")
 
 
-def code_set_entry(test: CognitiveTest) -> dict[str, Any]:
-    """The code set of a test's total score, in the form of an entry in codes/*.yaml."""
-    top = f"{test.scale[1]:g}"
-    name = "|".join([*test.names, re.escape(test.title.lower())])
+def code_set_entries() -> dict[str, dict[str, Any]]:
+    """The code sets of all cognitive tests, by name, in the form of entries in codes/*.yaml."""
+    entries = {name: _entry(test) for name, test in cognitive_tests().items()}
+    return entries | {OTHER_TESTS: _other_entry()}
+
+
+def names_another_test(text: str) -> bool:
+    """Whether a lower-case name is that of a test, or of a version of one, that has no cut-off here."""
+    return bool(_OTHER_NAME.search(text))
+
+
+def without_other_tests(text: str) -> str:
+    """A lower-case name without such tests, since "Clinical Dementia Rating" is no record of dementia."""
+    return _OTHER_NAME.sub("", text)
+
+
+def _names(tests: Iterable[CognitiveTest]) -> str:
+    return "|".join(name for test in tests for name in (*test.names, re.escape(test.title.lower())))
+
+
+def _entry(test: CognitiveTest) -> dict[str, Any]:
+    lowest, top = (f"{end:g}" for end in test.scale)
+    name = _names([test])
+    after = "|".join([name, *test.harmless_words, _WORDS_AFTER, rf"({lowest} ?(\W|to) ?)?{top}"])
     # The groups are atomic, so that a long name that nearly matches cannot take exponential time.
-    whole_test = rf"^(?>\W*({_WORDS_BEFORE})\b)*\W*({name})\b(?>\W*({name}|{_WORDS_AFTER}|{top})\b)*\W*$"
+    whole_test = rf"^(?>\W*({_WORDS_BEFORE})\b)*\W*({name}){_END}(?>\W*({after}){_END})*\W*$"
     # The test's own name is stepped over: the "item" of "Six-item Cognitive Impairment Test" is not one.
-    one_item = rf"^(?!.*total)(?>{name}|.)*?\b({_ITEMS})"
+    one_item = rf"^(?!.*\btotal)(?>{name}|.)*?\b({_ITEMS}|{_CLOCK})"
     return {
         "domain": "observation",
         "source": test.source,
@@ -33,4 +90,28 @@ def code_set_entry(test: CognitiveTest) -> dict[str, Any]:
         "units": dict.fromkeys([*_POINTS, f"/{top}", f"out of {top}"], 1),
         "terms": [whole_test],
         "not_terms": [one_item],
+    }
+
+
+def _other_entry() -> dict[str, Any]:
+    """Any mention of any test. `CodeSets.match` takes out those that are the total of a known one."""
+    known = _names(cognitive_tests().values())
+    name = "|".join([known, *_OTHER_NAMES])
+    # "Orientation total" is a subscore, but "total (with recall)" and "recall and clock total" are not.
+    up_to_total = rf"^(?!.*(\+|\b(and|plus)\b).*\btotal)(?>{name}|(?!\btotal).)*?(total )?\b"
+    return {
+        "domain": "observation",
+        "source": "LOINC's Brief Interview for Mental Status; names are model-labelled",
+        "codes": {"loinc": "52491-8 54614-3"},
+        "terms": [rf"(?<!\d)({name}){_END}\w*"],
+        "not_terms": [
+            rf"{up_to_total}(?<!without )(?<!with )(?!{name})({_ITEMS}|{_MORE_ITEMS})",
+            # Clock drawing is a test of its own, and also an item of others.
+            rf"^(?!.*\btotal)(?=.*\b({known})\b).*\b{_CLOCK}",
+            # LOINC names an item by its question, with the test in brackets.
+            rf"^(?!.*\b({_TOTALS}|{name}|cognit\w+|screen\w*|interpretation)\b.*\[)[^\[]+\[({name})\]$",
+            # "MoCA version" asks which one was used, but "MoCA Spanish version" is a score.
+            rf"^({known})\W*version\W*$",
+            _SPECIMEN,
+        ],
     }
