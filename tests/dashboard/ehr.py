@@ -20,6 +20,7 @@ from tests.web.fhir_server import FhirServer, Handler
 CLIENT_ID = "dashboard-client"
 PUBLIC_URL = "https://risk.example"
 SECRET = "a-secret-for-the-dashboard-tests-only"
+KEY = "a-key-for-the-dashboard-tests-only"
 TOKEN = "ehr-access-token"
 SIGNING_KEY = rsa.generate_private_key(65537, 2048)
 
@@ -32,6 +33,7 @@ class Ehr(FhirServer):
         super().__init__([])
         self.RequestHandlerClass = SmartHandler
         self.settings = {
+            "api_keys": (KEY,),
             "smart_client_id": CLIENT_ID,
             "smart_secret": SECRET,
             "public_url": PUBLIC_URL,
@@ -52,6 +54,8 @@ class Ehr(FhirServer):
         }
         # A test may change what the id token and the token response say. None leaves a member out.
         self.claims, self.granted = {}, {}
+        # What else comes back beside the code.
+        self.sent_back = {}
         self.sign = lambda claims: jwt.encode(claims, SIGNING_KEY, "RS256", {"kid": "first"})
 
     def key_set(self):
@@ -69,7 +73,7 @@ class Ehr(FhirServer):
         if parts.path == "/authorize":
             self.asked, self.has_code = dict(parse_qsl(parts.query)), True
             assert self.asked["redirect_uri"] == f"{PUBLIC_URL}/launch"
-            back = urlencode({"code": "one-time-code", "state": self.asked["state"]})
+            back = urlencode({"code": "one-time-code", "state": self.asked["state"]} | self.sent_back)
             return 302, {"Location": f"{self.sends_back_to}/launch?{back}"}, b""
         return super().answer(path)
 

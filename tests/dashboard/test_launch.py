@@ -179,10 +179,9 @@ def test_a_launch_that_cannot_be_trusted_stops_with_a_reason(guarded, ehr, unlis
     launch(guarded, unlisted)
     expect(alert).to_contain_text("not among the service's DEMENTIA_RISK_FHIR_SERVERS")
 
-    other_sign_in = {"authorization_endpoint": f"{ehr.origin}/authorize", "token_endpoint": unlisted.origin}
-    ehr.interfere = lambda path: (200, {}, other_sign_in) if "smart-configuration" in path else None
+    ehr.sent_back["iss"] = unlisted.origin
     launch(guarded, ehr)
-    expect(alert).to_contain_text(f"The EHR signs users in at {unlisted.origin}")
+    expect(alert).to_contain_text("came back from another issuer")
 
     other_state = {"Location": f"{guarded.url}/launch?code=one-time-code&state=another"}
     ehr.interfere = lambda path: (302, other_state, b"") if "/authorize" in path else None

@@ -16,6 +16,7 @@ from dementia_risk.web.auth.seals import Chart, Seals
 from dementia_risk.web.settings import Settings
 from tests.dashboard.ehr import (
     CLIENT_ID,
+    KEY,
     SECRET,
     SIGNING_KEY,
     TOKEN,
@@ -25,8 +26,6 @@ from tests.dashboard.ehr import (
     signed_in,
 )
 from tests.dashboard.patients import AS_OF, chart, chart_resources
-
-KEY = "a-key-for-the-dashboard-tests-only"
 
 
 @pytest.fixture(scope="module")
@@ -53,13 +52,13 @@ def replica(servers):
     models = open_models()
 
     def client(**changes):
-        settings = Settings(**servers[0].settings | {"api_keys": (KEY,)} | changes)
+        settings = Settings(**servers[0].settings | changes)
         return create_app(models, settings).test_client()
 
     return client
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def client(replica):
     return replica()
 
@@ -128,19 +127,19 @@ def test_the_audit_file_names_the_clinician_and_the_patient(replica, ehr, tmp_pa
     assert TOKEN not in event
 
 
-def test_scopes_are_of_the_version_that_the_server_offers(client, ehr):
+def test_scopes_are_of_the_version_that_the_server_offers(client, replica, ehr):
     assert launch(client, ehr).status_code == 200
     assert {"launch", "openid", "fhirUser", "patient/Condition.rs"} <= set(ehr.asked["scope"].split())
     for name in ("capabilities", "issuer", "jwks_uri"):
         del ehr.configuration[name]
-    assert launch(client, ehr).status_code == 200
+    assert launch(replica(), ehr).status_code == 200
     assert "patient/Condition.read" in ehr.asked["scope"].split()
     assert ".rs" not in ehr.asked["scope"]
 
 
-@pytest.mark.parametrize("user", ["PractitionerRole/7", "https://ehr.example/fhir/Practitioner/e3.x-9"])
+@pytest.mark.parametrize("user", ["PractitionerRole/7", "{server}/Practitioner/e3.x-9"])
 def test_a_clinician_is_admitted_by_either_kind_of_reference(client, ehr, user):
-    ehr.claims["fhirUser"] = user
+    ehr.claims["fhirUser"] = user.format(server=ehr.url)
     assert launch(client, ehr).status_code == 200
 
 
@@ -212,9 +211,9 @@ def test_a_token_response_that_falls_short_is_refused(client, ehr, granted, reas
     assert_refused(launch(client, ehr), ehr, reason)
 
 
-def test_an_unlisted_server_is_never_called(client, ehr, unlisted):
+def test_an_unlisted_server_is_never_called(replica, ehr, unlisted):
     def start(iss):
-        return client.post("/launch/start", json={"iss": iss, "launch": "context-1"})
+        return replica().post("/launch/start", json={"iss": iss, "launch": "context-1"})
 
     for iss in (unlisted.url, f"{ehr.url}/other", f"{ehr.url}?x", ehr.origin):
         assert_refused(start(iss), ehr, "not among")
@@ -226,10 +225,10 @@ def test_an_unlisted_server_is_never_called(client, ehr, unlisted):
 
     ehr.reset([])
     ehr.configuration["jwks_uri"] = f"{unlisted.origin}/keys"
-    assert_refused(launch(client, ehr), ehr, f"signs users in at {unlisted.origin}")
+    assert_refused(launch(replica(), ehr), ehr, f"signs users in at {unlisted.origin}")
     del ehr.configuration["jwks_uri"], ehr.configuration["issuer"]
     ehr.claims["iss"] = unlisted.origin
-    assert_refused(launch(client, ehr), ehr, "could not be verified")
+    assert_refused(launch(replica(), ehr), ehr, "could not be verified")
 
     ehr.interfere = lambda path: (307, {"Location": unlisted.origin + path}, {})
     assert_refused(start(ehr.url), ehr, "could not be fetched")
@@ -288,7 +287,8 @@ def test_a_forged_pass_opens_nothing(client, replica, ehr):
         assert assess_launched(client, launched | {"pass": forged}).status_code == 401
         assert client.get("/v1/models", headers=bearer(forged)).status_code == 401
     assert assess_launched(client, launched | {"pass": KEY}).status_code == 401
-    assert assess_launched(replica(api_keys=()), launched | {"pass": ""}).status_code == 401
+    unguarded = replica(api_keys=(), public_url="http://localhost:8000")
+    assert assess_launched(unguarded, launched | {"pass": ""}).status_code == 401
 
 
 def test_a_sign_in_lasts_five_minutes_and_a_pass_fifteen(client, ehr, monkeypatch):
@@ -311,6 +311,13 @@ def test_a_sign_in_lasts_five_minutes_and_a_pass_fifteen(client, ehr, monkeypatc
         ({"smart_client_id": ""}, "SMART_CLIENT_ID"),
         ({"fhir_servers": ()}, "FHIR_SERVERS"),
         ({"public_url": ""}, "PUBLIC_URL"),
+        ({"api_keys": ()}, "API_KEYS"),
+        ({"public_url": "https://risk.example/?site=1"}, "PUBLIC_URL"),
+        ({"public_url": "https://risk.example/#"}, "PUBLIC_URL"),
+        ({"fhir_servers": ("https://ehr.example:port/fhir",)}, "FHIR_SERVERS"),
+        ({"fhir_servers": ("https://*.example/fhir",)}, "FHIR_SERVERS"),
+        ({"fhir_servers": ("https://[ehr/fhir",)}, "FHIR_SERVERS"),
+        ({"smart_sign_in_origins": {"https://unlisted.example": ()}}, "SIGN_IN_ORIGINS"),
         ({"public_url": "http://risk.example"}, "PUBLIC_URL"),
     ],
 )

@@ -53,7 +53,7 @@ def set_up(models, monkeypatch, tmp_path, ehr):
         blanks = {
             "https://epic.example/interconnect/api/FHIR/R4": ehr.url,
             "https://fhir-ehr.cerner.com/r4/<tenant>": ehr.url,
-            "https://authorization.cerner.com/tenants/<tenant>": f"{login.origin}/tenants/1",
+            "https://authorization.cerner.com": login.origin,
             "<jku>": f"{ehr.origin}/keys",
             "<order>": "MEMORY",
             "<client>": CLIENT_ID,

@@ -83,6 +83,7 @@ def summary_of(running, client_with, monkeypatch):
         running.reset(chart(*records, age=62))
         running.interfere = lambda path: fault(path, running.answer(path)) if "?patient=" in path else None
         client = client_with(**running.settings, fetch_seconds=60)
+        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {running.settings['api_keys'][0]}"
         access = {"fhirServer": running.url, "fhirAuthorization": {"access_token": TOKEN}}
         hook = client.post(HOOK, json=hook_call(running.resources, prefetch={}, **access))
         launched = launch(client, running)

@@ -123,7 +123,9 @@ def test_a_site_chooses_what_gets_a_card(client, client_with):
     assert cards_of(client_with(card_band="high"), call) == []
     assert cards_of(client_with(card_models=("caide",)), call) == []
     launch = {"smart_client_id": "app", "smart_secret": "s" * 32, "fhir_servers": ("https://ehr.example",)}
-    (card,) = cards_of(client_with(**launch, public_url="https://risk.example/"), call)
+    guarded = client_with(**launch, public_url="https://risk.example/", api_keys=("key",))
+    guarded.environ_base["HTTP_AUTHORIZATION"] = "Bearer key"
+    (card,) = cards_of(guarded, call)
     assert [(link["type"], link["url"]) for link in card["links"]] == [
         ("smart", "https://risk.example/launch")
     ]
@@ -244,8 +246,9 @@ def test_links_and_redirects_stay_within_the_allow_list(client_with, ehr, detour
         assert not any(path.endswith("/x") for path, _ in ehr.calls)
 
         ehr.interfere = lambda path: detour(elsewhere) if "Condition" in path else None
-        assert cards_of(client_with(fhir_servers=(ehr.url, other.url)), fetching_call(ehr))
-        assert {token for _, token in other.calls} == {None}
+        answer = client_with(fhir_servers=(ehr.url, other.url)).post(HOOK, json=fetching_call(ehr))
+        assert "belongs to another server" in answer.json["errors"][0]["message"]
+        assert other.calls == []
 
 
 def test_a_server_that_is_not_listed_is_never_called(client_with, ehr):

@@ -27,6 +27,8 @@ class Call(NamedTuple):
     caller: str
     # The person, where the EHR named one.
     user: str | None
+    # The FHIR server that a launch came from, on which the user and the patient have their ids.
+    ehr: str | None
     # The names of the inputs that the caller gave, so that a what-if is not taken for the chart's answer.
     inputs_given: Iterable[str]
 
@@ -77,7 +79,7 @@ def _event(call: Call, kind: str, entities: list[Json]) -> Json:
     agents: list[Json] = [{"who": {"identifier": {"value": call.caller}}, "requestor": not call.user}]
     if call.user:
         agents.insert(0, {"who": _reference(call.user), "requestor": True})
-    request = [("route", call.route), ("status", call.status), ("id", call.request_id)]
+    request = [("route", call.route), ("status", call.status), ("id", call.request_id), ("ehr", call.ehr)]
     request += [("input_given", name) for name in call.inputs_given]
     return {
         "resourceType": "AuditEvent",

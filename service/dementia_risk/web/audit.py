@@ -3,7 +3,7 @@
 A view leaves in `g` what there is to record, and the event is written as the answer leaves:
 
 - `assessment` and `inputs_given`, which are set wherever a patient is assessed;
-- `user` and `patient`, where the EHR named them;
+- `user` and `patient`, where the EHR named them, and `ehr`, the FHIR server of a launch;
 - `hook_outcome` and `card`, for the hook, and `feedback` for what became of cards.
 """
 
@@ -54,6 +54,7 @@ def _events(response: Response) -> list[Json]:
         request_id=response.headers["X-Request-Id"],
         caller=g.get("caller") or "unknown",
         user=g.get("user"),
+        ehr=g.get("ehr"),
         inputs_given=g.get("inputs_given", ()),
     )
     if "feedback" in g:

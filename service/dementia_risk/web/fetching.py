@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from datetime import UTC, datetime
@@ -16,6 +17,10 @@ from dementia_risk.web.problems import Problem
 
 T = TypeVar("T")
 _RETRIES = 2
+
+# Below WARNING these log each address and header, which may name a patient.
+logging.getLogger("httpx").setLevel(logging.WARNING)
+logging.getLogger("httpcore").setLevel(logging.WARNING)
 
 
 class FetchFailed(Exception):
@@ -41,10 +46,10 @@ class _Busy(FetchFailed):
 
 
 class Fetcher:
-    """One request's budget. The token goes only to the host of `home`, for which it was issued."""
+    """One request's budget. Calls and the token stay under the allowed address that `home` lies under."""
 
     def __init__(self, allowed: Iterable[str], home: str, token: str | None, seconds: float) -> None:
-        self._allowed = [httpx.URL(base) for base in allowed]
+        self._allowed = list(allowed)
         self.home = home
         self._token = token
         self._seconds = seconds
@@ -83,11 +88,16 @@ class Fetcher:
     async def post(self, address: str, form: dict[str, str]) -> bytes:
         """The JSON that an allowed server answers to a form, which is sent once and follows no redirect."""
         url = httpx.URL(address)
-        if not any(_is_under(url, base) for base in self._allowed):
-            raise FetchFailed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
+        self._require_own(url)
         headers = {"Accept": "application/json", "Accept-Encoding": "identity"}
         async with self._in_time(), self._client.stream("POST", url, data=form, headers=headers) as response:
             return await self._read(response)
+
+    def _require_own(self, url: httpx.URL) -> None:
+        if not any(_is_under(url, httpx.URL(base)) for base in self._allowed):
+            raise NotListed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
+        if is_another_servers(str(url), self.home, self._allowed):
+            raise FetchFailed("the address belongs to another server in DEMENTIA_RISK_FHIR_SERVERS")
 
     async def _patiently(self, url: httpx.URL, accept: str) -> bytes:
         """Waits as long as a busy server asks, unless that would pass the deadline."""
@@ -103,14 +113,13 @@ class Fetcher:
 
     async def _follow(self, url: httpx.URL, accept: str) -> bytes:
         for _ in range(1 + limits.FETCH_REDIRECTS):
-            if not any(_is_under(url, base) for base in self._allowed):
-                raise NotListed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
+            self._require_own(url)
             self._pages_left -= 1
             if self._pages_left < 0:
                 raise FetchFailed(f"the chart has over {limits.FETCH_PAGES} pages")
             # Uncompressed, so that the bytes counted are the bytes held.
             headers = {"Accept": accept, "Accept-Encoding": "identity"}
-            if self._token and _origin(url) == _origin(httpx.URL(self.home)):
+            if self._token:
                 headers["Authorization"] = f"Bearer {self._token}"
             async with self._client.stream("GET", url, headers=headers) as response:
                 if not response.has_redirect_location:
@@ -133,6 +142,12 @@ class Fetcher:
         body = b"".join(parts)
         bodies.check_structure(body)
         return body
+
+
+def is_another_servers(address: str, server: str, listed: Iterable[str]) -> bool:
+    """Whether an address lies under a listed one that `server` does not lie under."""
+    url, own = httpx.URL(address), httpx.URL(server)
+    return any(_is_under(url, base) and not _is_under(own, base) for base in map(httpx.URL, listed))
 
 
 def _seconds_until(retry_after: str | None) -> float | None:

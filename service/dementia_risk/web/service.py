@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from flask import current_app
 
@@ -13,6 +14,9 @@ from dementia_risk.web.auth.callers import Gate
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.settings import Settings
 
+if TYPE_CHECKING:
+    from dementia_risk.web.auth.smart import Discovered
+
 EXTENSION = "dementia_risk"  # the key in Flask's `app.extensions`
 
 
@@ -22,6 +26,8 @@ class Service:
         self.settings = settings
         self.loaded_on = date.today()
         self.gate = Gate(settings, scratch)
+        # Each listed EHR's SMART configuration, as it was last fetched.
+        self.discovered: dict[str, Discovered] = {}
         # This reads the code sets too, so that a faulty file stops start-up and not a patient's call.
         self.prefetch = prefetch.templates(settings, models.values())
         # Read with the models, so that a report never describes another version than the one that scores.

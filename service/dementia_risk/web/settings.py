@@ -40,6 +40,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     audit_file: str = ""
     smart_client_id: str = ""
     smart_secret: str = ""
+    # By FHIR server, the origins besides its own at which it signs users in or keeps its keys.
+    smart_sign_in_origins: dict[str, tuple[str, ...]] = {}
 
     def __post_init__(self) -> None:
         oauth = (self.oauth_issuer, self.oauth_audience, self.oauth_key_set)
@@ -51,12 +53,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 "a CDS token's audience and a card's SMART link are built on it."
             )
         for origin in self.cors_origins:
-            if origin != origin_of(origin) or "*" in origin:
-                raise SettingsError(
-                    f"{PREFIX}CORS_ORIGINS: {origin} is not an origin. Write it as https://host or "
-                    "https://host:port, with no path or wildcard."
-                )
+            _require_origin("CORS_ORIGINS", origin)
+        if self.public_url:
+            _require_plain_address("PUBLIC_URL", self.public_url)
         for server in self.fhir_servers:
+            _require_plain_address("FHIR_SERVERS", server)
             require_private_transport("FHIR_SERVERS", server)
         if self.smart_client_id or self.smart_secret:
             self._check_launch()
@@ -78,6 +79,28 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 f"Set {PREFIX}FHIR_SERVERS to the EHR's FHIR address: only a listed EHR can launch."
             )
         require_private_transport("PUBLIC_URL", self.public_url)
+        if not (self.authenticates or is_loopback(urlsplit(self.public_url).hostname or "")):
+            raise SettingsError(
+                f"Anyone who can reach {self.public_url} could use the service: a SMART launch guards only "
+                f"its own page. Set {PREFIX}API_KEYS (or a token issuer)."
+            )
+        for server, origins in self.smart_sign_in_origins.items():
+            self._check_sign_in_origins(server, origins)
+
+    def _check_sign_in_origins(self, server: str, origins: tuple[str, ...]) -> None:
+        setting = "SMART_SIGN_IN_ORIGINS"
+        if server not in self.fhir_servers:
+            raise SettingsError(f"{PREFIX}{setting}: write each key as it stands in {PREFIX}FHIR_SERVERS.")
+        of_other_servers = set(map(origin_of, self.fhir_servers)) - {origin_of(server)}
+        for origin in origins:
+            _require_plain_address(setting, origin)
+            _require_origin(setting, origin)
+            require_private_transport(setting, origin)
+            if origin in of_other_servers:
+                raise SettingsError(
+                    f"{PREFIX}{setting}: {server} may not sign users in at {origin}, where another server "
+                    f"is listed. If that host only signs users in, remove it from {PREFIX}FHIR_SERVERS."
+                )
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
@@ -120,6 +143,28 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _require_origin(setting: str, origin: str) -> None:
+    if origin != origin_of(origin) or "*" in origin:
+        raise SettingsError(
+            f"{PREFIX}{setting}: {origin} is not an origin. Write it as https://host or "
+            "https://host:port, with no path or wildcard."
+        )
+
+
+def _require_plain_address(setting: str, url: str) -> None:
+    """Paths are added to these addresses. The error does not quote one, since it may hold a password."""
+    try:
+        parts = urlsplit(url)
+        is_plain = parts.port != 0 and "@" not in parts.netloc and not any(mark in url for mark in "*?#")
+    except ValueError:  # the port is no number, or the host is malformed
+        is_plain = False
+    if not is_plain:
+        raise SettingsError(
+            f"{PREFIX}{setting}: write an address as https://host/path or https://host:8443/path, "
+            "with no user name, password, *, ? or #."
+        )
 
 
 def require_private_transport(setting: str, url: str) -> None:

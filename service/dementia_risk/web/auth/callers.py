@@ -61,12 +61,17 @@ class Gate:
         if not (self.seals and credential.startswith(PASS_PREFIX)):
             raise Problem("unauthorized", "Send the launch's pass as `Authorization: Bearer`.")
         admitted = self.seals.passes.open(credential.removeprefix(PASS_PREFIX))
-        g.caller, g.user, g.patient = LAUNCH_CALLER, admitted.user, admitted.patient
+        note_launch(admitted)
         return admitted
 
     def key_set_to_refresh(self, authorization: str) -> "KeySet | None":
         """The issuer's keys, if they must be fetched before this caller can be checked."""
         return self._tokens.key_set_to_refresh(_bearer(authorization)) if self._tokens else None
+
+
+def note_launch(admitted: "Pass") -> None:
+    """Notes in `g`, for the audit, the clinician, the patient and the EHR that a pass is for."""
+    g.caller, g.user, g.patient, g.ehr = LAUNCH_CALLER, admitted.user, admitted.patient, admitted.server
 
 
 def _bearer(authorization: str) -> str:

@@ -34,6 +34,8 @@ class SignIn(msgspec.Struct):
     # Servers of SMART's first version state neither.
     issuer: str | None
     jwks_uri: str | None
+    # Whether the server promised to name its issuer beside the code (RFC 9207).
+    promises_iss: bool
 
 
 class Pass(msgspec.Struct):
@@ -42,6 +44,7 @@ class Pass(msgspec.Struct):
     launch_id: str
     user: str
     patient: str
+    server: str
 
 
 class Chart(msgspec.Struct):

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 import secrets
+import time
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +15,7 @@ from flask import g
 
 from dementia_risk.web.auth import tokens
 from dementia_risk.web.auth.seals import AGAIN, SignIn
-from dementia_risk.web.fetching import Fetcher, FetchFailed
+from dementia_risk.web.fetching import Fetcher, FetchFailed, is_another_servers
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.responses import JSON
 from dementia_risk.web.settings import PREFIX, Settings, origin_of
@@ -23,7 +24,11 @@ T = TypeVar("T")
 
 # FHIR allows 64 characters, which Epic's ids can exceed. Dots alone would be a step in an address.
 _ID = r"(?!\.+$)[A-Za-z0-9._-]{1,256}"
-_CLINICIAN = re.compile(rf"(https?://[^\s?#]+/)?(Practitioner|PractitionerRole)/{_ID}(/_history/{_ID})?")
+_CLINICIAN = re.compile(
+    rf"(?P<base>https?://[^\s?#]+/)?(Practitioner|PractitionerRole)/{_ID}(/_history/{_ID})?"
+)
+# Anyone can begin a launch, and must not be able to make the service call the EHR each time.
+DISCOVERY_SECONDS = 60
 
 
 class Grant(NamedTuple):
@@ -40,6 +45,19 @@ class _SmartConfiguration(msgspec.Struct):
     issuer: str | None = None
     jwks_uri: str | None = None
     capabilities: list[str] = []
+    authorization_response_iss_parameter_supported: bool | None = None
+
+
+class Discovered(NamedTuple):
+    """A listed server's SMART configuration, with its two endpoints checked and made absolute."""
+
+    server: str
+    configuration: _SmartConfiguration
+    fetched_at: float
+
+    @property
+    def is_fresh(self) -> bool:
+        return time.monotonic() < self.fetched_at + DISCOVERY_SECONDS
 
 
 class _OpenIdConfiguration(msgspec.Struct):
@@ -53,20 +71,30 @@ class _TokenResponse(msgspec.Struct):
     patient: str | None = None
 
 
-def begin(settings: Settings, iss: str, launch: str, resource_types: Iterable[str]) -> tuple[str, SignIn]:
-    """Takes the EHR's launch parameters. Gives the address of its sign-in, and what `finish` will need."""
-    server = _listed_server(settings, iss)
+def discover(settings: Settings, server: str) -> Discovered:
+    """Fetches the SMART configuration of a server that `listed_server` gave, or raises a 401."""
     address = f"{server}/.well-known/smart-configuration"
-    found = _ask(settings, "SMART configuration", address, _SmartConfiguration)
-    authorize = _listed_endpoint(settings, server, found.authorization_endpoint)
+    fetcher = Fetcher(settings.fhir_servers, address, None, settings.fetch_seconds)
+    found = _read(fetcher, "SMART configuration", _SmartConfiguration)
+    found.authorization_endpoint = _own_endpoint(settings, server, found.authorization_endpoint)
+    found.token_endpoint = _own_endpoint(settings, server, found.token_endpoint)
+    return Discovered(server, found, time.monotonic())
+
+
+def begin(
+    settings: Settings, discovered: Discovered, iss: str, launch: str, resource_types: Iterable[str]
+) -> tuple[str, SignIn]:
+    """Takes the EHR's launch parameters. Gives the address of its sign-in, and what `finish` will need."""
+    found = discovered.configuration
     sign_in = SignIn(
-        server=server,
+        server=discovered.server,
         state=secrets.token_urlsafe(32),
         nonce=secrets.token_urlsafe(32),
         verifier=secrets.token_urlsafe(32),
-        token_endpoint=_listed_endpoint(settings, server, found.token_endpoint),
+        token_endpoint=found.token_endpoint,
         issuer=found.issuer,
         jwks_uri=found.jwks_uri,
+        promises_iss=bool(found.authorization_response_iss_parameter_supported),
     )
     permission = "rs" if "permission-v2" in found.capabilities else "read"
     reading = [f"patient/{name}.{permission}" for name in sorted(set(resource_types))]
@@ -83,15 +111,16 @@ def begin(settings: Settings, iss: str, launch: str, resource_types: Iterable[st
         "code_challenge": challenge.decode().rstrip("="),
         "code_challenge_method": "S256",
     }
-    return str(httpx.URL(authorize).copy_merge_params(parameters)), sign_in
+    return str(httpx.URL(found.authorization_endpoint).copy_merge_params(parameters)), sign_in
 
 
-def finish(settings: Settings, sign_in: SignIn, state: str, code: str) -> Grant:
+def finish(settings: Settings, sign_in: SignIn, state: str, code: str, iss: str | None) -> Grant:
     """Redeems the EHR's code. Gives the grant if a clinician signed in with a chart open, or else a 401."""
     if not secrets.compare_digest(state.encode(), sign_in.state.encode()):
         raise _refused(f"This launch is incomplete or was already used. {AGAIN}")
     # The settings may have changed since the launch began.
-    _listed_server(settings, sign_in.server)
+    listed_server(settings, sign_in.server)
+    _check_who_gave_the_code(settings, sign_in, iss)
     form = {
         "grant_type": "authorization_code",
         "code": code,
@@ -99,16 +128,32 @@ def finish(settings: Settings, sign_in: SignIn, state: str, code: str) -> Grant:
         "client_id": settings.smart_client_id,
         "code_verifier": sign_in.verifier,
     }
-    granted = _ask(settings, "access token", sign_in.token_endpoint, _TokenResponse, form)
+    granted = _ask(settings, sign_in, "access token", sign_in.token_endpoint, _TokenResponse, form)
     if not granted.id_token:
         raise _refused("The EHR did not say who signed in. Have it grant this app `openid` and `fhirUser`.")
     user = _signed_in_user(settings, sign_in, granted.id_token)
     # A patient or proxy must not meet this number alone in a portal.
-    if not (isinstance(user, str) and _CLINICIAN.fullmatch(user)):
+    if not (isinstance(user, str) and (clinician := _CLINICIAN.fullmatch(user))):
         raise _refused("This app is for clinicians, and the EHR did not sign you in as one.")
+    if clinician["base"] and _url(clinician["base"]) != _url(f"{sign_in.server}/"):
+        raise _refused(
+            "The EHR signed you in as a clinician of another FHIR server than the one that launched."
+        )
     if not (granted.patient and re.fullmatch(_ID, granted.patient)):
         raise _refused(f"The EHR named no patient. Open a chart first. {AGAIN}")
     return Grant(user, granted.patient, granted.access_token)
+
+
+def _check_who_gave_the_code(settings: Settings, sign_in: SignIn, iss: str | None) -> None:
+    """RFC 9207: a code that another server gave must not be posted to this one, which could redeem it."""
+    if iss is None:
+        if sign_in.promises_iss:
+            raise _refused(f"The EHR's sign-in did not name its issuer, as it had promised to. {AGAIN}")
+        return
+    if sign_in.issuer and iss != sign_in.issuer:
+        raise _refused(f"The sign-in came back from another issuer than this EHR's. {AGAIN}")
+    # A server could give another's issuer as its own.
+    _own_endpoint(settings, sign_in.server, iss)
 
 
 def _signed_in_user(settings: Settings, sign_in: SignIn, id_token: str) -> object:
@@ -116,8 +161,7 @@ def _signed_in_user(settings: Settings, sign_in: SignIn, id_token: str) -> objec
     try:
         header, claimed_issuer = tokens.unverified(id_token)
         issuer, jwks_uri = _issuer_and_keys(settings, sign_in, claimed_issuer)
-        address = _listed_endpoint(settings, sign_in.server, jwks_uri)
-        keys = tokens.signing_keys(bytes(_ask(settings, "signing keys", address, msgspec.Raw)))
+        keys = tokens.signing_keys(bytes(_ask(settings, sign_in, "signing keys", jwks_uri, msgspec.Raw)))
         key_id = header.get("kid")
         if key_id is None and len(keys) == 1:
             (key_id,) = keys  # an issuer with one key need not name it
@@ -157,34 +201,60 @@ def _issuer_and_keys(settings: Settings, sign_in: SignIn, claimed_issuer: str) -
     if sign_in.jwks_uri:
         return issuer, sign_in.jwks_uri
     address = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
-    found = _ask(settings, "OpenID configuration", address, _OpenIdConfiguration)
+    found = _ask(settings, sign_in, "OpenID configuration", address, _OpenIdConfiguration)
     if found.issuer != issuer:
         raise jwt.InvalidIssuerError
     return issuer, found.jwks_uri
 
 
-def _listed_server(settings: Settings, iss: str) -> str:
+def listed_server(settings: Settings, iss: str) -> str:
+    """The server that a launch's `iss` names, without a final slash, or a 401 if it is not listed."""
     server = iss.rstrip("/")
     if server not in [listed.rstrip("/") for listed in settings.fhir_servers]:
         raise _refused(f"This EHR is not among the service's {PREFIX}FHIR_SERVERS.")
     return server
 
 
-def _listed_endpoint(settings: Settings, server: str, address: str) -> str:
-    """An address from a server's configuration, made absolute, if it is on a listed host."""
+def _own_endpoint(settings: Settings, server: str, address: str) -> str:
+    """An address that a server named, made absolute, if that server may sign users in there."""
+    url = str(_url(address, relative_to=f"{server}/"))
+    if is_another_servers(url, server, settings.fhir_servers):
+        raise _refused(f"The EHR's sign-in names an address of another server in {PREFIX}FHIR_SERVERS.")
+    allowed = [server]
+    for listed, origins in settings.smart_sign_in_origins.items():
+        if listed.rstrip("/") == server:
+            allowed += origins
+    origin = origin_of(url)
+    if origin not in [origin_of(str(_url(each))) for each in allowed]:
+        raise _refused(
+            f"The EHR signs users in at {origin}. If it is its own, add it to {PREFIX}SMART_SIGN_IN_ORIGINS."
+        )
+    return url
+
+
+def _url(address: str, relative_to: str = "") -> httpx.URL:
     try:
-        url = httpx.URL(f"{server}/").join(address)
+        return httpx.URL(relative_to).join(address)
     except (httpx.InvalidURL, ValueError):
-        raise _refused("The EHR's configuration holds an address that is not a URL.") from None
-    origin = origin_of(str(url))
-    if origin not in [origin_of(str(httpx.URL(listed))) for listed in settings.fhir_servers]:
-        raise _refused(f"The EHR signs users in at {origin}. Add that to {PREFIX}FHIR_SERVERS.")
-    return str(url)
+        raise _refused("The EHR gave an address that is not a URL.") from None
 
 
-def _ask(settings: Settings, what: str, address: str, kind: type[T], form: dict[str, str] | None = None) -> T:
-    """A JSON answer from a listed host, to a GET or to a posted `form`."""
-    fetcher = Fetcher(map(origin_of, settings.fhir_servers), address, None, settings.fetch_seconds)
+def _ask(
+    settings: Settings,
+    sign_in: SignIn,
+    what: str,
+    address: str,
+    kind: type[T],
+    form: dict[str, str] | None = None,
+) -> T:
+    """A JSON answer from one of the server's own endpoints, which may not redirect elsewhere."""
+    endpoint = _own_endpoint(settings, sign_in.server, address)
+    return _read(Fetcher([endpoint], endpoint, None, settings.fetch_seconds), what, kind, form)
+
+
+def _read(fetcher: Fetcher, what: str, kind: type[T], form: dict[str, str] | None = None) -> T:
+    """The JSON answer at the fetcher's own address, to a GET or to a posted `form`."""
+    address = fetcher.home
     try:
         body = fetcher.run(lambda: fetcher.post(address, form) if form else fetcher.get(address, JSON))
         return msgspec.json.decode(body, type=kind)

@@ -7,14 +7,14 @@ import contextlib
 import secrets
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import msgspec
-from flask import Blueprint, Response, g, request
+from flask import Blueprint, Response, request
 
 from dementia_risk.model.model import Model
 from dementia_risk.web import bodies, limits, prefetch, schemas
-from dementia_risk.web.auth.callers import LAUNCH_CALLER, PASS_PREFIX
+from dementia_risk.web.auth.callers import PASS_PREFIX, note_launch
 from dementia_risk.web.capacity import join_fetch_queue, slow
 from dementia_risk.web.gathering import gather_chart
 from dementia_risk.web.problems import Problem, invalid, overloaded
@@ -31,20 +31,24 @@ T = TypeVar("T")
 blueprint = Blueprint("smart", __name__, url_prefix="/launch")
 
 # Anyone can begin a launch, so launches may take only some of the places that the hook also fetches in.
-_SIGNING_IN = threading.Semaphore(limits.FETCH_AT_ONCE // 2)
+# Each step has its own, so that new launches never turn away a clinician who has signed in.
+_STARTING = threading.Semaphore(limits.FETCH_AT_ONCE // 4)
+_FINISHING = threading.Semaphore(limits.FETCH_AT_ONCE // 2)
 _BANNER_MEMBERS = ("id", "name", "birthDate", "identifier")
 _QUERY = schemas.AssessQuery(only=["model"])
 
 
 class _Start(msgspec.Struct, forbid_unknown_fields=True):
-    iss: str
-    launch: str
+    # Both go into an address, which has a limit, and a character may take twelve there.
+    iss: Annotated[str, msgspec.Meta(max_length=1024)]
+    launch: Annotated[str, msgspec.Meta(max_length=4096)]
 
 
 class _Finish(msgspec.Struct, forbid_unknown_fields=True):
     sign_in: str
     state: str
     code: str
+    iss: str | None = None
 
 
 class _Assess(msgspec.Struct, forbid_unknown_fields=True):
@@ -61,25 +65,29 @@ def start() -> Response:
     from dementia_risk.web.auth import smart  # PyJWT and httpx cost start-up time
 
     types = [*map(prefetch.resource_type, service.prefetch.values()), "Medication"]
-    with _waiting_on_the_ehr():
-        address, sign_in = smart.begin(service.settings, asked.iss, asked.launch, types)
+    server = smart.listed_server(service.settings, asked.iss)
+    discovered = service.discovered.get(server)
+    if not (discovered and discovered.is_fresh):
+        with _waiting_on_the_ehr(_STARTING):
+            discovered = service.discovered[server] = smart.discover(service.settings, server)
+    address, sign_in = smart.begin(service.settings, discovered, asked.iss, asked.launch, types)
     return json_response({"address": address, "sign_in": seals.sign_in.close(sign_in)})
 
 
 @blueprint.post("/finish")
 @slow()
 def finish() -> Response:
-    """Takes `sign_in` with the EHR's `state` and `code`. Gives a `pass` and the sealed `chart`."""
+    """Takes `sign_in` with the EHR's `state`, `code` and any `iss`. Gives a `pass` and the sealed `chart`."""
     seals, service = _seals(), current_service()
     asked = _read(_Finish, limits.INLINE_BYTES)
     from dementia_risk.web.auth import smart
     from dementia_risk.web.auth.seals import Chart, Pass
 
     sign_in = seals.sign_in.open(asked.sign_in)
-    with _waiting_on_the_ehr():
-        grant = smart.finish(service.settings, sign_in, asked.state, asked.code)
-    admitted = Pass(secrets.token_urlsafe(16), grant.user, f"Patient/{grant.patient_id}")
-    g.caller, g.user, g.patient = LAUNCH_CALLER, admitted.user, admitted.patient
+    with _waiting_on_the_ehr(_FINISHING):
+        grant = smart.finish(service.settings, sign_in, asked.state, asked.code, asked.iss)
+    admitted = Pass(secrets.token_urlsafe(16), grant.user, f"Patient/{grant.patient_id}", sign_in.server)
+    note_launch(admitted)
 
     gathered = gather_chart(service, grant.patient_id, sign_in.server, grant.access_token)
     if gathered.timeline is None:
@@ -135,14 +143,14 @@ def _read(kind: type[T], limit_bytes: int) -> T:
 
 
 @contextlib.contextmanager
-def _waiting_on_the_ehr() -> Iterator[None]:
-    if not _SIGNING_IN.acquire(blocking=False):
+def _waiting_on_the_ehr(places: threading.Semaphore) -> Iterator[None]:
+    if not places.acquire(blocking=False):
         raise overloaded()
     try:
         join_fetch_queue()
         yield
     finally:
-        _SIGNING_IN.release()
+        places.release()
 
 
 def _banner(pages: Iterable[bytes | msgspec.Raw], patient_id: str) -> dict[str, Any]:

@@ -26,6 +26,7 @@ export async function launch(query) {
     sign_in: signIn,
     state: query.get("state"),
     code: query.get("code"),
+    iss: query.get("iss"),
   });
   return { chart: { sealed: chart, patient, origin: "the EHR" }, modelIds: models };
 }
