@@ -73,7 +73,7 @@ def test_a_csv_list_adds_its_codes(site, encoding, delimiter):
 
 def test_a_list_may_name_its_systems_and_its_column(site):
     site("system,dx\nICD-10,A81X\n", "dementia: {lists: [{file: list, column: dx}]}")
-    assert sets(ICD10, "A81.0") == ("dementia",)
+    assert sets(ICD10, "A81.0") == ("dementia", "memory_complaint")
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,9 @@ learning_disability:
 parkinsons_disease:
   {type: boolean, label: Parkinson's disease, chart: {kind: present, code_sets: [parkinsons_disease]}}
 care_home:
-  {type: boolean, label: Lives in a care home, chart: {kind: present, code_sets: [care_home]}}
+  type: boolean
+  label: Lives in a care home
+  chart: {kind: present, code_sets: [care_home, care_home_services]}
 palliative_care:
   type: boolean
   label: In palliative care

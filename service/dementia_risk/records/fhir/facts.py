@@ -241,7 +241,7 @@ class FactReader:
             self._match("answer", part.value_codeable_concept)  # counts it, if it is unmapped
             return [Event(name, None, None, value=rule.answer(answer)) for name in measured]
         question = self._concepts.question(part.code)
-        if not question.has_findings:
+        if not (question.has_findings or part.value_codeable_concept or part.value_string):
             return []
         found = rule.findings(question, answer_of(part) or reason_for_no_value(part))
         return [Event(name, None, None) for name in found]

@@ -56,6 +56,8 @@ _ICD10 = ("icd10", re.compile(r"(?!E00\w{4})[A-Z]\d[\dA-Z](\.?[\dA-Z]{1,4})?"))
 _ICD9_HISTORY = ("icd9", re.compile(r"V\d\d(\.?\d\d?)?"))
 _SNOMED = ("snomed", re.compile(r"\d{3,15}[01]0\d"))
 _LOINC = ("loinc", re.compile(r"\d{3,6}-\d"))
+# E0010 and F1100 could as well be ICD codes without their dots.
+_READ = re.compile(r"(?![EF]\d{4}$)[A-Z]\w\w(\w\w|\w\.|\.\.)(\d\d)?")
 _SHAPES = {
     "condition": (_ICD10, _ICD9_HISTORY, _SNOMED, ("icd9", re.compile(r"\d{3}(\.?\d\d?)?|E\d{3}(\.?\d)?"))),
     "observation": (_ICD10, _ICD9_HISTORY, _SNOMED, _LOINC),
@@ -153,6 +155,10 @@ def _label_of(concepts: Concepts, *ids: int) -> Label:
 def _guessed_codes(domain: str, source: str) -> tuple[Code, ...]:
     """The source value as a code of each system whose shape it has."""
     code = _SYSTEM_PREFIX.sub("", source)
+    # Many a short word has the shape of a Read code, so only a listed one is taken for one.
+    is_read = domain in _SHAPES and _READ.fullmatch(code)
+    if is_read and code_sets().match("condition", [("read", code)]).sets:
+        return (("read", code),)
     return tuple((system, code) for system, shape in _SHAPES.get(domain, ()) if shape.fullmatch(code))
 
 
@@ -228,9 +234,7 @@ class Vocabulary:
         if domain in _CHART_DOMAINS:
             return self._sets.match(_CHART_DOMAINS[domain], *label).sets
         question = self._rule.question(label)
-        if question.has_findings:
-            return self._rule.findings(question, answer)
-        return question.measured
+        return question.measured or self._rule.findings(question, answer)
 
     def answer(self, concept: int, text: str) -> str:
         """The code set of a coded or written answer, or "" if it has no one set."""

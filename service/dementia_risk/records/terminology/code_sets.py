@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -37,6 +37,17 @@ Code = tuple[str, str]
 DESCENDANT_OF = "descendant-of"
 
 _ICD = ("icd9", "icd10")
+# Only a few of their codes are listed, so any other code of theirs is still unmapped.
+_PARTLY_LISTED = ("icd11", "icpc", "read", "atc", "cpt")
+# In these a code stands for all that begin with it.
+_HIERARCHIES = (*_ICD, "icd11", "icpc", "read", "atc")
+# National editions go by many names. ICD-10-PCS, with a URI at cms.gov, codes procedures in the same shapes.
+_EDITIONS = {
+    "icd10": re.compile(r"^(?!.*(pcs|procedure|cms\.gov)).*icd[-_]?10"),
+    "icd11": re.compile(r"icd[-_]?11|icd/release/11"),
+    "icpc": re.compile("icpc"),
+}
+_READ_CODE_LENGTH = 5
 _SHORTEST_ICD, _LONGEST_ICD = 3, 10
 _LONGEST_NAME = 500
 _MOST_UNMAPPED = 10_000
@@ -170,16 +181,23 @@ class CodeSets:
     def system(self, written: str) -> str:
         """Our short name for a coding system, such as `snomed` for its URI, or else the name as written."""
         written = _system_key(written)
-        return self._systems.get(written, written)
+        return self._systems.get(written) or _edition_of(written)
 
     def is_icd(self, code: Code) -> bool:
         """Whether the code's system is ICD-9 or ICD-10."""
         return self.system(code[0]) in _ICD
 
+    def is_hierarchy(self, written: str) -> bool:
+        """Whether a listed code of the system stands for all the codes below it."""
+        return self.system(written) in _HIERARCHIES
+
     def key(self, written: str, code: str) -> Code:
         """A system and a code, the same for every way of writing them."""
         system = self.system(written)
-        return system, code.strip().replace(".", "").upper() if system in _ICD else code.strip()
+        if system == "read":
+            # Letter case matters. Dots pad the code, and two more digits may number its synonym.
+            return system, code.strip()[:_READ_CODE_LENGTH].rstrip(".")
+        return system, code.strip().replace(".", "").upper() if system in _HIERARCHIES else code.strip()
 
     def match(self, domain: Domain, codes: Iterable[Code], names: Iterable[str] = ()) -> Match:
         """The sets of a domain that a record with these codes and names belongs to."""
@@ -191,7 +209,9 @@ class CodeSets:
                 (found if belongs else taken_out).add(name)
             if system in _ICD and _NOT_A_DIAGNOSIS[system].match(code):
                 names = ()
-        is_mapped = bool(found) or any(system in self.system_names for system, _ in keys)
+        is_mapped = bool(found) or any(
+            system in self.system_names and system not in _PARTLY_LISTED for system, _ in keys
+        )
         if texts := [_plain(name) for name in names]:
             if domain == "observation":
                 texts = [text.replace("_", " ") for text in texts]  # as in MOCA_TOTAL
@@ -209,8 +229,8 @@ class CodeSets:
         return "dementia" in diagnoses or "memory_complaint" in diagnoses
 
     def _listing(self, domain: Domain, system: str, code: str) -> dict[str, bool]:
-        """An ICD code is listed by its beginnings too, of which the longest decides."""
-        if system not in _ICD:
+        """A code in a hierarchy is listed by its beginnings too, of which the longest decides."""
+        if system not in _HIERARCHIES:
             return self._listed.get((domain, system, code), {})
         listing: dict[str, bool] = {}
         for length in range(_SHORTEST_ICD, min(len(code), _LONGEST_ICD) + 1):
@@ -286,6 +306,12 @@ def count_unmapped(unmapped: Counter[str], code: str, records: int = 1) -> None:
 
 def _system_key(written: str) -> str:
     return written.strip().rstrip("/").lower().replace(" ", "-")
+
+
+@lru_cache(maxsize=1_000)
+def _edition_of(system: str) -> str:
+    """The classification that a system's name shows it to be an edition of, or else the name."""
+    return next((short for short, name in _EDITIONS.items() if name.search(system)), system)
 
 
 def _plain(name: str) -> str:

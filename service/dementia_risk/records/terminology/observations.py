@@ -14,6 +14,9 @@ _STATEMENTS = frozenset({
     "smoker_now", "smoker_before", "smoker_never", "depression_resolved", "diabetes_resolved",
 })  # fmt: skip
 _SCREEN = re.compile(r"screen\w*", re.IGNORECASE)
+# A dose of a tracer, which is not mild cognitive impairment.
+_MILLICURIES = re.compile(r"\d ?mCi\b")
+_COMPLAINT = ("memory_complaint",)
 
 
 class Question(NamedTuple):
@@ -28,10 +31,12 @@ class Question(NamedTuple):
     if_abnormal: tuple[str, ...] = ()
     # Whether the answer is itself the finding, as in "Housing status: nursing home".
     is_open: bool = False
+    # Whether a disease in the answer is a relative's, or one that the patient is said not to have.
+    disowns_answer: bool = False
 
     @property
     def has_findings(self) -> bool:
-        """Whether any answer could show a diagnosis or a service."""
+        """Whether it asks about a diagnosis or a service. Any other's answer may still name dementia."""
         return bool(self.if_yes or self.if_abnormal or self.is_open)
 
 
@@ -42,6 +47,7 @@ class ObservationRule:
         self._sets = sets
         self.question = lru_cache(maxsize=50_000)(self._question)
         self.answer = lru_cache(maxsize=10_000)(self._answer)
+        self._diagnoses_in = lru_cache(maxsize=50_000)(self._diagnoses_named)
 
     def findings(self, question: Question, answer: Label | None) -> tuple[str, ...]:
         """The code sets of the diagnoses and services that an observation shows. None is no value at all."""
@@ -55,9 +61,15 @@ class ObservationRule:
         found = set(question.if_unclear)
         if reply == "abnormal":
             found.update(question.if_abnormal)
-        if question.is_open:
-            found.update(self._sets.match("condition", *answer).sets)
+        if not question.disowns_answer:
+            named = self._diagnoses_in(answer)
+            # Under a question that we do not know, dementia may or may not be the patient's diagnosis.
+            found.update(named if question.is_open else self._sets.when_suspected(named))
         return tuple(sorted(found))
+
+    def _diagnoses_named(self, answer: Label) -> tuple[str, ...]:
+        names = [_MILLICURIES.sub("", name) for name in answer.names]
+        return self._sets.match("condition", answer.codes, names).sets
 
     def _answer(self, answer: Label) -> str:
         """The code set of a coded or written answer, or "" if it has no one set."""
@@ -83,10 +95,17 @@ class ObservationRule:
         # An ICD code is given to a patient, and is never a question.
         billed = sets.match("condition", filter(sets.is_icd, label.codes)).sets
         screened = [_SCREEN.sub("", name) for name in label.names if _SCREEN.search(name)]
+        is_disowned = "disowning_question" in kinds
+        difficulty = _COMPLAINT if "cognitive_difficulty" in kinds and not is_disowned else ()
+        state = _COMPLAINT if "cognitive_state" in kinds and not is_disowned else ()
+        screened_for = sets.when_suspected(sets.match("condition", (), screened).sets)
         return Question(
             if_unanswered=tuple(sorted({*stated, *services, *sets.when_suspected(diagnoses - stated)})),
-            if_yes=tuple(sorted({*claimed, *services, *sets.when_suspected(diagnoses - claimed)})),
+            if_yes=tuple(
+                sorted({*claimed, *services, *difficulty, *sets.when_suspected(diagnoses - claimed)})
+            ),
             if_unclear=tuple(sorted({*doubted, *sets.when_provisional(billed)})),
-            if_abnormal=sets.when_suspected(sets.match("condition", (), screened).sets),
+            if_abnormal=tuple(sorted({*screened_for, *difficulty, *state})),
             is_open="open_question" in kinds,
+            disowns_answer=is_disowned,
         )

@@ -59,6 +59,6 @@ def _written_rules(entry: CodeSet) -> Iterator[tuple[str, str]]:
 
 def _code_rule(sets: CodeSets, member: ListedCode) -> str:
     rule = "leaves out this code" if member.code.startswith("-") else "includes this code"
-    if sets.is_icd((member.system, member.code)) and not member.code.startswith("="):
+    if sets.is_hierarchy(member.system) and not member.code.startswith("="):
         return f"{rule} and those below it"
     return rule

@@ -90,6 +90,14 @@ _DENIED_AFTER = re.compile(
     rf"|{PARENTS_AND_SIBLINGS}|(in|chez|bei|en|bij|hos|u) (\w+ )?({OTHER_PEOPLE}))( *[,;.)]| *$| at \d| aged)"
     r"| *[:-] *(no|none|non|nein|nee|nej|nei|nao|nie)\W*$)"
 )
+# A screen denies nothing once the name gives a result other than a normal one. A date is no score.
+_SCREEN = re.compile(r"\b(screen\w*|depistage|cribado|rastreio)\b")
+_BAD_RESULT = re.compile(
+    r"\b(positi|abnorma|anorma|auffallig|fail|impaired|borderline|equivocal|inconclusive|suggest|below|low\b"
+    r"|unable|not (normal|negative|passed))"
+)
+_SCORE = re.compile(r"(?<![\d/.-])\d\d?(/\d\d?\d?)?(?![\d/a-z-]|\.\d)")
+_GOOD_RESULT = re.compile(r"\b(negative|normal|passed)\b")
 
 # Words that may deny the mention, or may be about something else.
 _UNCLEAR_IN_SENTENCE = re.compile(rf"\b({OTHER_PEOPLE}|{FAMILY_HISTORY}|screen\w*|denie[sd])\b")
@@ -119,6 +127,10 @@ def stance(terms: re.Pattern[str], name: str) -> Stance:
     return min(stances, key=_STRONGEST_FIRST.index, default="denied")
 
 
+def _has_doubtful_result(name: str) -> bool:
+    return bool(_BAD_RESULT.search(name) or (_SCORE.search(name) and not _GOOD_RESULT.search(name)))
+
+
 def _stance_of(hit: re.Match[str]) -> Stance:
     name = hit.string
 
@@ -142,7 +154,8 @@ def _stance_of(hit: re.Match[str]) -> Stance:
         or (_OF_A_RELATIVE.search(sentence) and not _IN_COMPANY.search(sentence))
         or (_IN_A_LIST.search(sentence) and not _SYMPTOM.search(hit[0]))
     ):
-        return "denied"
+        is_screen = _SCREEN.search(name, clause_start, end)
+        return "unclear" if is_screen and _has_doubtful_result(name) else "denied"
     if (
         _UNCLEAR_IN_SENTENCE.search(sentence)
         or _UNCLEAR_IN_CLAUSE.search(clause)

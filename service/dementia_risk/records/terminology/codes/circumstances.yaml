@@ -34,6 +34,8 @@ parkinsons_disease:
     - parkinson disease
     - (idiopathic|primary) parkinsonism
     - paralysis agitans
+    - (morbus|m\.|maladie de|enfermedad de|doenca de|malattia di|morbo di|ziekte van) parkinson
+    - parkinson.?(krankheit|erkrankung)|idiopathisches parkinson.?syndrom|chorob[aey] parkinsona|parkinsonin tauti
   not_terms:
     - wolff?.parkinson\w*
     - (induced|secondary|vascular) parkinson\w*
@@ -51,17 +53,29 @@ care_home:
     - (nursing|residential|old people.?s?) home
     - nursing facility
     - (long.term|residential|aged) care facility
-  not_terms:
+    - memory care (unit|facility|home|community|resident)|(lives|living|resides) in (a )?memory care
+    - (snf|ltcf?) resident|(resident (of|at|in)|(lives|living|resides) (in|at)) (an? )?(snf|ltcf?)
+  not_terms: &not_living_there
     - place of occurrence
     - home visits?
     - pre.nursing
-    - (work|employ|await|wait|consider|discuss|declin|refus)(s|e|ed|er|ee|ing|ion)?\W+(\w+\W+){0,3}(home|facility)
-    - (home|facility)\W+(\w+\W+)?(worker|staff|employee|declined|refused|discussed|considered)
+    - (work|employ|await|wait|consider|discuss|declin|refus)(s|e|ed|er|ee|ing|ion)?\W+(\w+\W+){0,3}(home|facility|unit)
+    - (home|facility|unit)\W+(\w+\W+)?(worker|staff|employee|declined|refused|discussed|considered)
   codes:
     icd10: Z59.3
     icd9: V60.6
     snomed:
       105530003 160734000 160737007 224224003 394923006 248171000000108 449421000124103 1240291000000104
+
+# A clinician's visit to a patient in a nursing facility, as an encounter's type or as a procedure.
+care_home_services:
+  domain: service
+  source: CPT nursing facility services; model-labelled
+  terms:
+    - (initial|subsequent) nursing facility (care|visit)
+  not_terms: *not_living_there
+  codes:
+    cpt: 99304 99305 99306 99307 99308 99309 99310 99315 99316
 
 # The same care may be filed as a diagnosis or as a service, so the two sets are alike.
 palliative_care:
@@ -72,6 +86,7 @@ palliative_care:
     - palliative (care|medicine)
     - (end.of.life|terminal) care
     - terminal(ly)? ill(ness)?
+    - comfort (measures|care) only
   not_terms: &not_taken_up
     - (?<!functional )(?<!cognitive )declin\w+
     - (refus|cancel|reject|consider|discuss|offer|prefer|screen)\w*

@@ -17,6 +17,7 @@ dementia:
     - (pick|binswanger).?s? disease
     - primary progressive aphasia
     - dement(ed|e|iaa)?
+    - sdat
     # French, Spanish, Portuguese, Italian and Polish.
     - (?<!pseudo.)(demences?|demencias?|demenz[ae]|demencj[aeoi]|otepieni(e|a|em|u))
     - (syndrome dementiel|sindrome demencial|zespol otepienny)
@@ -30,11 +31,20 @@ dementia:
       F00 F01 F02 F03 F05.1 F10.27 F10.97 F13.27 F13.97 F18.17 F18.27 F18.97 F19.17 F19.27 F19.97 G30 G31.0
       G31.83
     icd9: 290.0 290.1 290.2 290.3 290.4 291.2 292.82 294.1 294.2 331.0 331.1 331.82
+    icd11: 6D8
+    icpc: P70
+    # Version 2, and then the codes that only CTV3 has.
+    read:
+      E00.. E012. E041. Eu00. Eu01. Eu02. Eu041 F110. F111. F116. Fyu30
+      X002m X002w X002x X002y X002z X0030 X0031 X0032 X0033 X0034 X0035 X0036 X0037 X003A X003G X003I X003P X003R
+      X003T X003V X003W X003X X003Y X00R2 X00Rk XE17j XE1Xr XE1Xs XE1Xu XE1Z6 XE1aG Xa0lH Xa0sE Xa1GB Xa25J Xa3ez
+      XaE74 XaIKB XaIKC XaKyY Xaghb
     omop: 374888 378419 4043241 4043378 4182210 43530666
     snomed:
       1339031006 10171000132106 428051000124108 428351000124105 429161000124103 430771000124100
 
 # Mild cognitive impairment, or a complaint about memory. Transient amnesia is neither.
+# It also holds whatever else leaves dementia in doubt.
 memory_complaint:
   domain: condition
   source: OHDSI PhenotypeLibrary; eCQM value sets
@@ -45,7 +55,7 @@ memory_complaint:
     - cognitive (problem|concern|difficult|deteriorat|issue|symptom|loss|disturbance)\w*
     - cognitively impaired
     - (symptoms?|signs?) involving cogniti\w+
-    - (problems?|difficult(y|ies)|trouble|concerns?|worried|decline) (with|about|in|of) (\w+ )?(memory|cognition)
+    - (problems?|difficult(y|ies)|trouble|concern(s|ed)?|worr(y|ies|ied)|decline|complain\w+|issues?|changes?) (with|about|in|of|re|regarding|over|for) ([\w']+ )?(short.term )?(memory|cognition)
     - (worsening|declining|failing|deteriorating|bad|reduced|poor) (short.term )?(memory|cognition)
     - memory (is |getting |has got )*(worse|poor|declin|deteriorat|issue|trouble|impaired|failing)\w*
     - pseudo.?demen\w+
@@ -57,7 +67,18 @@ memory_complaint:
     - amnestic (disorder|syndrome)
     - mci
     - senile degeneration of (the )?brain
-    - dlb|lbd|(bv)?ftd
+    - dlb|lbd|(bv)?ftd|stml|stm (loss|impairment|problems?|deficits?)
+    - mixed (ad|vad)|ad ?[/+&] ?vad|vad ?[/+&] ?ad|(probable|possible|(early|late|young).onset) ad
+    - (?<!dementia with )lewy(?!.bod(y|ies) (disease|dementia))
+    - posterior cortical atrophy
+    - (abnormal|positive|failed|low) (\w+ )?((neuro)?cognitive|cognition|memory) (screen|test|assessment|exam)\w*
+    - (cognitive|cognition|memory) (screen|test|assessment|exam)\w*\W+(was |is |result\W+)?(abnormal|positive|failed)
+    - (abnormal|positive|failed|low) (moca|mmse|mini.?cog|slums)
+    # Diseases that nearly always bring dementia, and wandering.
+    - (?<!dementia in )(huntington.?s?.(disease|chorea)|creutzfeldt.ja[ck]ob)
+    - (chorea|morbus|maladie de|enfermedad de) huntington|[sv]?cjd
+    - progressive supranuclear (palsy|ophthalmoplegia)|cortico.?basal (degeneration|syndrome)
+    - ^wandering( behaviou?r| in diseases classified elsewhere)?( \(\w+\))?$
     - korsako(ff|v|w)\w*
     # French.
     - (troubles?|pertes?|plaintes?|problemes?) (de (la )?memoire|mnesiques?)
@@ -84,8 +105,11 @@ memory_complaint:
   codes:
     icd10:
       F04 F06.7 F10.26 F10.6 F10.96 G31.1 G31.84 R41.1 R41.2 R41.3 =R41.8 R41.81 R41.841 R41.844 R41.89 R41.9
-      I69.01 I69.11 I69.21 I69.31 I69.81 I69.91
-    icd9: 291.1 294.0 331.2 331.83 780.93 438.0 799.52 799.55 799.59
+      I69.01 I69.11 I69.21 I69.31 I69.81 I69.91 A81.0 G10 G23.1 G31.85 U51 Z91.83
+    icd11: 6D71 6D72
+    icpc: P20
+    read: E011. E040. Eu106 XE1aI
+    icd9: 291.1 294.0 331.2 331.83 780.93 438.0 799.52 799.55 799.59 046.1 331.6 333.4 V40.31
     omop: 439147 439795 4206332 4297400 4304008 40480615
     snomed:
       3298001 48167000 55533009 102891000 110352000 192072002 231448004 386805003 386806002 386807006
@@ -103,11 +127,12 @@ diabetes:
     - t[12]dm
     - n?iddm
     - dm ?(type )?(2|ii)
+    - diabete|zuckerkrankheit|suikerziekte|cukrzyc[aey]
   not_terms:
     - '(pre|non).?diabet\w+'
     - borderline
-    - gestational
-    - insipidus
+    - gestation\w+|gesta[cz]ional\w*|gravidico|ciazow\w+
+    - insipid\w+
     - neonatal
     - diabetic (mother|diet)
     - &diabetes_resolved '^(type (1|2|ii?) )?diabetes( mellitus)?\W+resolved\W*(finding\W*)?$'
@@ -200,6 +225,9 @@ stroke_or_tia:
     - '(cerebral|cerebellar|lacunar|brain ?stem|thalamic|pontine) infarct\w*'
     - '(intra)?cerebral ha?emorrhage'
     - '(late effects?|sequelae?) of cerebrovascular disease'
+    - avc|accident (vasculaire cerebral|ischemique transitoire)|acidente vascular (cerebral|encefalico)
+    - ictus(?! amnesi| cordis| laring| laryng)|accidente cerebrovascular|infarto cerebrale?|infarctus cerebral
+    - schlaganfall|(hirn|media)infarkt|beroerte|herseninfarct|slaganfall|hjerneslag|hj[ae]rne?infarkt|udaru? mozgu
   not_terms:
     - '(heat|sun) ?stroke'
     - stroke.(volume|like)

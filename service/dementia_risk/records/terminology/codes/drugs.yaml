@@ -11,7 +11,10 @@ dementia_drugs:
     maruxa memantin memantina memantine memantyna namenda namzaric nemdatine nimvastid prometax razadyne
     reminyl rivastigmin rivastigmina rivastigmine rivatev rywastygmina tacrine valios voleze zeebral zeyzelf
     zunveyl
+  # German, Dutch and the Nordic languages join the salt or the form to the name.
+  terms: ['[a-z]{0,20}(donepezil|galantamin|memant[iy]n|rivastigmin|rywastygmin)[a-z]*']
   codes:
+    atc: N06D
     omop: 701322 715997 733523 757627 836659 19077572 40222846 40223768 40239151 45892894
     rxnorm:
       4637 6719 135447 183379 310436 310437 312835 312836 313185 314214 314215 579148 725021 725023 860695
@@ -59,6 +62,10 @@ aspirin:
   words:
     acetylsalicylic aggrenox asasantin aspirin bufferin caprin danamep disprin durlaza ecotrin excedrin
     micropirin nu-seals yosprala
+  # Only with one of aspirin's doses, since 5-ASA is mesalazine and ASA is also an anaesthetic grade.
+  terms:
+    - (?<![45])(?<![45].)as[as]( ec)? ?(75|80|81|100|162|300|325)(?!\d)( ?mg)?
+    - (baby|low.dose) asa
   not_terms:
     - aspirin.free
     - non.?aspirin

@@ -74,8 +74,11 @@ not_asked:
 
 abnormal:
   domain: answer
-  source: Names only
-  terms: ['^(positive|abnormal|failed|impaired)']
+  source: Model-labelled
+  terms:
+    - ^(positive|abnormal|failed|impaired|poor|declining|confused|disorient(at)?ed)
+    - ^(mild|moderate|severe)(ly)? impair\w+
+  codes: {snomed: 10828004 260379002 263654008}
 
 # A question whose answer is the finding, as in "History of: stroke" or "Housing status: nursing home".
 open_question:
@@ -87,7 +90,41 @@ open_question:
     - '^(cognitive|mental) status$'
     - '^(current |usual |type of |place of )*(housing|residence|accommodation)( status| type| situation)?$'
     - '^(current )?(living|residential) (status|situation|arrangements?)$'
-  codes: {loinc: 71802-3, snomed: 439401001, omop: 1340204 4214956}
+  codes:
+    loinc: 69858-9 71802-3 75275-8 75326-9
+    snomed: 439401001
+    omop: 1340204 4214956
+
+# A disease in its answer is a relative's, or one that the patient does not have.
+disowning_question:
+  domain: question
+  source: Model-labelled
+  terms:
+    - fam(ily|ilial)?( member)?( \w+)? (history|hx)|fhx?|f/h
+    - history of family|(in|of) (an? |the |your )?(family|relatives?)
+    - (grand)?(mother|father|parent)s?|sisters?|brothers?|siblings?|maternal|paternal
+    - familienanamnese|antecedents? familia(l|ux)|antecedentes familiares
+    - ^no (known |past )?history of( clinical finding in subject)?$
+    - ^(excluded|ruled out|absent) (diagnos[ie]s|conditions?|diseases?)$
+  not_terms: [concern\w*, worr\w+, informant, complain\w+, (personal|past|medical) (and|or) family]
+  codes: {loinc: 8670-2 10157-6 54116-9, snomed: 57177007 281666001 416471007, omop: 4167217 4210989}
+
+# An abnormal answer is a sign, as in "Cognitive status: impaired".
+cognitive_state:
+  domain: question
+  source: Model-labelled
+  terms:
+    - (cognition|cognitive|memory)(\W+(status|state|function\w*|screen\w*|assessment|test\w*|exam\w*|result|outcome|observable entity)){0,3}\W*$
+    - ^mental (status|state)$
+  codes: {loinc: 75275-8}
+
+# The answer yes is a complaint. The code is the American Community Survey's question.
+cognitive_difficulty:
+  domain: question
+  source: Model-labelled
+  terms:
+    - (difficulty|trouble|problems?) (concentrating,? (or )?)?remembering(?! to take)
+  codes: {loinc: 69858-9}
 
 # To have had a test or a review for a disease is not to have the disease.
 instrument:
