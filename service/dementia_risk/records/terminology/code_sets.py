@@ -228,6 +228,14 @@ class CodeSets:
         diagnoses = self.match("condition", codes, map(without_other_tests, texts)).sets
         return "dementia" in diagnoses or "memory_complaint" in diagnoses
 
+    def may_raise_doubt(self, label: Label) -> bool:
+        """A quick first look: False only if the label is in no diagnosis set that counts while suspected."""
+        texts = [_plain(name) for name in label.names]
+        for name, terms, _ in self._named["condition"]:
+            if self.sets[name].suspected and any(map(terms.search, texts)):
+                return True
+        return bool(self.when_suspected(self.match("condition", label.codes).sets))
+
     def _listing(self, domain: Domain, system: str, code: str) -> dict[str, bool]:
         """A code in a hierarchy is listed by its beginnings too, of which the longest decides."""
         if system not in _HIERARCHIES:

@@ -47,12 +47,15 @@ class ObservationRule:
         self._sets = sets
         self.question = lru_cache(maxsize=50_000)(self._question)
         self.answer = lru_cache(maxsize=10_000)(self._answer)
-        self._diagnoses_in = lru_cache(maxsize=50_000)(self._diagnoses_named)
+        self._diagnoses_in = lru_cache(maxsize=10_000)(self._diagnoses_named)
+        self._may_raise_doubt = lru_cache(maxsize=50_000)(sets.may_raise_doubt)
 
     def findings(self, question: Question, answer: Label | None) -> tuple[str, ...]:
         """The code sets of the diagnoses and services that an observation shows. None is no value at all."""
         if answer is None:
             return question.if_unanswered
+        if not question.has_findings and not self._may_raise_doubt(answer):
+            return ()
         reply = self.answer(answer)
         if reply == "affirmed":
             return question.if_yes
