@@ -59,7 +59,8 @@ _KINDS: dict[str, tuple[Effect, str]] = {
         Effect.SIGN,
         "The {test} was impaired in hospital on {date}, and no test has followed.",
     ),
-    "delirium": (Effect.SIGN, "Delirium is recorded, and no cognitive test has followed it."),
+    "dementia_care": (Effect.SIGN, "Care for dementia or impairment is recorded, with no diagnosis."),
+    "delirium": (Effect.SIGN, "Delirium or confusion is recorded, and no cognitive test has followed it."),
     "sign_not_cleared": (Effect.WARNING, "The {test} of {date} has had no clearly normal test after it."),
     "earlier_sign": (
         Effect.WARNING,

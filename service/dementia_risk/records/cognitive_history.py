@@ -64,6 +64,8 @@ class History:
 
         self._judge_other_tests(recorded(OTHER_TESTS))
         self._judge_delirium(recorded("delirium"))
+        if recorded("dementia_care") and not recorded("dementia"):
+            self.findings.append(finding("dementia_care"))
         if given.get("memory_complaint") is None:
             self._judge_complaints(recorded("memory_complaint"))
         referred = max((event.start or "" for event in recorded("memory_referral")), default="")

@@ -37,6 +37,8 @@ def is_withheld(record: fhir.Condition | fhir.MedicationUse) -> bool:
     code = record.code if isinstance(record, fhir.Condition) else record.medication_codeable_concept
     if any(written in _MASKED_CODES for _, written in codes_of(code)):
         return True
+    if code == Concept():
+        return True  # only an extension is left, which says why the code is absent
     if code is not None or not (record.meta and record.meta.security):
         return False
     labels = {label.code for label in _listed(record.meta.security, fhir.Coding)}

@@ -63,6 +63,7 @@ _NEGATED = re.compile(
     rf"\b({NEGATIONS}|fear)(?= \w| $){_LINKED}({_ITEM}(, {_ITEM}){{0,8}},? (n?or|ni|ou|oder|eller) )?$"
     rf"|\b({PRECAUTIONS})( \w+ing| tests?)? (of|for|about|de|di|per|fur|op|voor){_LINKED}{_KIND}$"
     rf"|^({PRECAUTIONS}|{DISMISSALS}):? $"
+    r"|\braising awareness (of|about) $"
 )
 # "No dementia medication" denies the medicine.
 _ENDS_A_NEGATION = re.compile(
@@ -87,6 +88,7 @@ _DENIED_AFTER = re.compile(
     rf"( ?({ENDINGS})){{0,3}}("
     rf" ({PRECAUTIONS})\b(?!.*\b(positi|abnormal|fail|\d+/\d))"
     rf"|[ (,:-]+(was |is |has been )?({DISMISSALS}|{PRECAUTIONS}|{FAMILY_HISTORY}|{IN_THE_FAMILY}"
+    rf"|in (der|de|the) ({FAMILY_HISTORY})"
     rf"|{PARENTS_AND_SIBLINGS}|(in|chez|bei|en|bij|hos|u) (\w+ )?({OTHER_PEOPLE}))( *[,;.)]| *$| at \d| aged)"
     r"| *[:-] *(no|none|non|nein|nee|nej|nei|nao|nie)\W*$)"
 )

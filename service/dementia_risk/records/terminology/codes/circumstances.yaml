@@ -73,9 +73,20 @@ care_home_services:
   source: CPT nursing facility services; model-labelled
   terms:
     - (initial|subsequent) nursing facility (care|visit)
-  not_terms: *not_living_there
+    - ^(nursing|care|residential) home( (visit|encounter|ward round|review))?$
   codes:
     cpt: 99304 99305 99306 99307 99308 99309 99310 99315 99316
+
+# Care that is given only to people with dementia or impairment, whose diagnosis the chart may lack.
+dementia_care:
+  domain: service
+  source: CPT cognitive assessment and care planning; model-labelled
+  terms:
+    - dementia (annual |medication |care )?(review|care plan\w*|management)
+    - review of dementia
+    - care planning for a patient with cognitive impairment
+  codes:
+    cpt: "99483"
 
 # The same care may be filed as a diagnosis or as a service, so the two sets are alike.
 palliative_care:

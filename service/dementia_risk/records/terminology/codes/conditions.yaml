@@ -71,6 +71,7 @@ memory_complaint:
     - mixed (ad|vad)|ad ?[/+&] ?vad|vad ?[/+&] ?ad|(probable|possible|(early|late|young).onset) ad
     - (?<!dementia with )lewy(?!.bod(y|ies) (disease|dementia))
     - posterior cortical atrophy
+    - sundown\w+|word.finding (difficult|problem)\w+
     - (abnormal|positive|failed|low) (\w+ )?((neuro)?cognitive|cognition|memory) (screen|test|assessment|exam)\w*
     - (cognitive|cognition|memory) (screen|test|assessment|exam)\w*\W+(was |is |result\W+)?(abnormal|positive|failed)
     - (abnormal|positive|failed|low) (moca|mmse|mini.?cog|slums)
@@ -371,11 +372,11 @@ delirium:
   source: ICD titles; model-labelled
   terms:
     - delirium
-    - acute confusion(al state)?
+    - confusion(al state)?|disorient(ation|ed)|altered mental status|clouded consciousness
   codes:
     icd10:
       F05 F10.121 F10.131 F10.221 F10.231 F10.4 F10.921 F10.931 F11.121 F11.221 F11.921 F13.121 F13.221 F13.231
-      F13.921 F13.931 F19.121 F19.221 F19.231 F19.921 F19.931
-    icd9: 290.11 290.3 290.41 291.0 292.81 293.0 293.1
+      F13.921 F13.931 F19.121 F19.221 F19.231 F19.921 F19.931 R41.0 R41.82
+    icd9: 290.11 290.3 290.41 291.0 292.81 293.0 293.1 780.97
     omop: 373995
     snomed: 2776000 8635005 130987000
