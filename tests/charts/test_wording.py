@@ -87,7 +87,7 @@ def test_a_long_name_is_judged_quickly(piece):
     [
         ("R41.89", {"memory_complaint"}),
         ("R41.8", {"memory_complaint"}),
-        ("R41.82", set()),  # altered mental status
+        ("R41.82", {"delirium"}),  # altered mental status
         ("F05", {"delirium"}),
         ("F17.210", {"smoker_now"}),
         ("F17.211", {"smoker_before"}),
