@@ -84,11 +84,13 @@ def _observation_tokens(models: list[Model]) -> list[str]:
     charts = [rule.chart for checks in every_check(models) for rule in checks.rules]
     measures = [chart.code_set for chart in charts if isinstance(chart, Latest)]
     findings = ["dementia", "delirium", *CIRCUMSTANCES]
+    further = [OTHER_TESTS, "open_question"]
     if "bmi" in measures:
-        measures += ["height", "weight"]
+        further += ["height", "weight"]
     if "smoking_status" in measures:
         findings += ["smoker_now", "smoker_before", "smoker_never"]
-    tokens = _tokens([*measures, OTHER_TESTS, "open_question"]) + _tokens(["memory_complaint"], only="snomed")
+    # An EHR may prefetch only the first search, so the inputs and the signs of impairment lead it.
+    tokens = _tokens(measures) + _tokens(["memory_complaint"], only="snomed") + _tokens(further)
     # These are hundreds. Without their system they need a third of the searches, and match no less.
     diagnoses = [token.partition("|")[2] for token in _tokens(findings, only="snomed")]
     return list(dict.fromkeys(tokens + diagnoses))
