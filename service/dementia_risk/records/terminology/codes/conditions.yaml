@@ -6,8 +6,6 @@ dementia:
   domain: condition
   source: eCQM Dementia and Mental Degenerations; OHDSI PhenotypeLibrary
   suspected: memory_complaint
-  lists:
-    - {file: nhs/dem_cod.csv, system: snomed, source: NHS DEM_COD}
   terms:
     - (?<!pseudo.)dementias?
     - alzheimer\w*
@@ -120,9 +118,6 @@ memory_complaint:
 diabetes:
   domain: condition
   source: eCQM Diabetes; Synthea
-  lists:
-    - {file: nhs/dmtype1audit_cod.csv, system: snomed, source: NHS DMTYPE1AUDIT_COD}
-    - {file: nhs/dmtype2audit_cod.csv, system: snomed, source: NHS DMTYPE2AUDIT_COD}
   terms:
     - diabet(es|ic)
     - t[12]dm
@@ -177,8 +172,6 @@ diabetes:
 depression:
   domain: condition
   source: eCQM Major Depression Including Remission and Depression Diagnosis; Synthea
-  lists:
-    - {file: nhs/depr_cod.csv, system: snomed, source: NHS DEPR_COD}
   terms:
     - depression
     - depressive (disorder|episode|illness)
@@ -213,10 +206,7 @@ depression:
 stroke_or_tia:
   domain: condition
   source:
-    eCQM Ischemic Stroke, Hemorrhagic Stroke and Cerebrovascular Disease, Stroke or TIA
-  lists:
-    - {file: nhs/strk_cod.csv, system: snomed, source: NHS STRK_COD}
-    - {file: nhs/tia_cod.csv, system: snomed, source: NHS TIA_COD}
+    eCQM Ischemic Stroke, Hemorrhagic Stroke and Cerebrovascular Disease, Stroke or TIA; NHS TIA_COD
   terms:
     - stroke
     - cva
@@ -238,6 +228,8 @@ stroke_or_tia:
     icd9: 430 431 433.01 433.11 433.21 433.31 433.81 433.91 434.01 434.11 434.91 435 436 438 V12.54
     omop: 381316
     snomed:
+      15258001 34781003 64009001 161511000 195199008 195200006 195201005 195205001 195206000 230716006
+      230717002 266257000 426814001 444172003 1208871009 751371000000107 16218291000119100
       23276006 28318001 42429001 73020009 195155004 195160000 195239002 195243003 270907008 275526006
       276277008 276278003 276280009 276281008 276282001 276283006 276284000 276285004 276286003 390936003
       425642008 425882004 425957003 426033005 426788002 427065003 427296003 427432001 428668000 430947007
@@ -297,8 +289,6 @@ alcohol_problem:
 hypertension:
   domain: condition
   source: eCQM Essential Hypertension, Diagnosis of Hypertension and Hypertensive Chronic Kidney Disease
-  lists:
-    - {file: nhs/hyp_cod.csv, system: snomed, source: NHS HYP_COD}
   terms:
     - hypertensi(on|ve)
     - htn
