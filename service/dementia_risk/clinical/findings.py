@@ -31,7 +31,7 @@ class Effect(IntEnum):
 
 SIGNS = frozenset({Effect.SIGN, Effect.BORDERLINE_SIGN})
 # The codes of those signs that are only doubt.
-DOUBTS = frozenset({"unreadable_test", "unreadable_answer", "test_without_cutoff", "other_test"})
+DOUBTS = frozenset({"unreadable_test", "unreadable_answer", "test_without_cutoff", "other_test", "mentioned"})
 # The codes of those that illness may explain, and that call for a test after recovery.
 DURING_ILLNESS = frozenset({"delirium", "low_in_hospital"})
 ADVICE = SIGNS | {Effect.DEMENTIA_MEDICINE}
@@ -60,6 +60,7 @@ _KINDS: dict[str, tuple[Effect, str]] = {
         "The {test} was impaired in hospital on {date}, and no test has followed.",
     ),
     "dementia_care": (Effect.SIGN, "Care for dementia or impairment is recorded, with no diagnosis."),
+    "mentioned": (Effect.SIGN, "{where} may speak of dementia or impairment, with no diagnosis: read it."),
     "delirium": (Effect.SIGN, "Delirium or confusion is recorded, and no cognitive test has followed it."),
     "sign_not_cleared": (Effect.WARNING, "The {test} of {date} has had no clearly normal test after it."),
     "earlier_sign": (

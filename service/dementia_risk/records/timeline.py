@@ -12,6 +12,9 @@ Domain = Literal["patient", "condition", "drug", "observation", "service", "ques
 # The ending of the code sets that say that the disease of another set is over.
 RESOLVED = "_resolved"
 
+# Events from free text: a doubt about dementia, and a score whose `unit` is the name of its test.
+MENTIONED, QUOTED_SCORE = "mentioned", "quoted_score"
+
 # The first and last day of a stay in hospital.
 Stay = tuple[str, str]
 
@@ -96,8 +99,15 @@ class Timeline(msgspec.Struct, kw_only=True):
         else:
             self.death = day or ""
 
-    def end_resolved(self) -> None:
-        """Let a code such as "Depression resolved" end that disease. Call it after the last `add`."""
+    def finish(self) -> None:
+        """Draw what follows from the events together. Call it after the last `add`."""
+        self._end_resolved()
+        # A discharge as "expired" may never have reached the patient's own record.
+        if self.death is None and "died" in self.events:
+            self.note_death(max(event.end or event.start or "" for event in self.events["died"]))
+
+    def _end_resolved(self) -> None:
+        """Let a code such as "Depression resolved" end that disease."""
         for name, resolutions in self.events.items():
             if not name.endswith(RESOLVED):
                 continue

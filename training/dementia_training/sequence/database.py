@@ -80,6 +80,7 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
     # Diagnoses and drugs decide who is studied, whether or not they are inputs.
     domains = {"condition", "drug", "observation", *spec.domains}
     tables = [table for table in COLUMNS if EVENT_TABLES.get(table, "condition") in domains]
+    tables.remove("note")
     cdm = Partitioned(source, (*tables, "observation_period"))
     people, periods, records = [], [], []
     signs, before = None, 0

@@ -19,13 +19,14 @@ from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.fhir.resources import identifier_keys, keys_of
 from dementia_risk.records.fhir.timelines import build_timeline, fail_unattributed
 from dementia_risk.records.fhir.versions import Copy, Repeats, identity, latest
+from dementia_risk.records.fhir.withholding import is_redacted
 from dementia_risk.records.spool import Spool, spools
 from dementia_risk.records.tables.opening import opened
 from dementia_risk.records.timeline import Domain, Timeline
 
 _RESOURCES_IN_MEMORY = 100_000
 _SPOOLS = ("versions", "patients", "subjects", "drugs", "owners")
-_WITHHELD = "An OperationOutcome in the export says that records were withheld. They could be anyone's."
+_WITHHELD = "The export says that records were withheld. They could be anyone's."
 _OTHERS = (fhir.Unread, fhir.Bundle, fhir.OperationOutcome)
 
 _pack = msgspec.msgpack.Encoder().encode
@@ -144,6 +145,7 @@ class BulkExport:
             for entry in resource.entry or ():
                 if entry.request and entry.request.method == "DELETE":
                     self._deleted.add("/".join((entry.request.url or "").split("/")[-2:]))
+            self._is_withheld |= is_redacted(resource)
             entries = entries_of(resource, place)
             for entry, held, within in entries:
                 if isinstance(held, _OTHERS):

@@ -9,6 +9,7 @@ from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.fhir.resources import identifier_keys, keys_of
 from dementia_risk.records.fhir.timelines import LISTS, build_timeline, fail_unattributed, lists_needed
 from dementia_risk.records.fhir.versions import Copy, latest_of_each
+from dementia_risk.records.fhir.withholding import is_redacted
 from dementia_risk.records.timeline import Domain, Timeline
 
 _DEEPEST_BUNDLE = 4
@@ -25,6 +26,7 @@ class ChartReader:
         # The domains of searches that stop short, and whether a search of unknown type failed.
         self._truncated: set[Domain] = set()
         self._has_failure = False
+        self._is_redacted = False
         # Held back until every document is read, since a later page may hold a later version.
         self._copies: list[Copy] = []
 
@@ -67,6 +69,7 @@ class ChartReader:
             self._add(resource, entry.full_url, place, depth)
         responses = [entry.response for entry in bundle.entry or () if entry.response]
         self._has_failure |= any(str(response.status).startswith(("4", "5")) for response in responses)
+        self._is_redacted |= is_redacted(bundle)
         self._truncated |= truncated_domains(bundle, entries)
 
     def timelines(
@@ -94,6 +97,8 @@ class ChartReader:
                 for name in sorted({name for key in others for name in subjects[key].types}):
                     domain = DOMAINS.get(name, "condition")  # an Encounter's reason may be a complaint
                     timeline.fail(domain, f"The {name} search gave another patient's records.")
+            if self._is_redacted:
+                timeline.fail("condition", "A Bundle is labelled as one from which records were withheld.")
             if keys[0] in merges.replaced:
                 for domain in LISTS:
                     timeline.fail(domain, REPLACED)

@@ -1,12 +1,13 @@
 """Finds the code sets of FHIR's CodeableConcepts, and counts those that nothing recognises."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 
 from dementia_risk.records.fhir.resources import Concept
 from dementia_risk.records.terminology.code_sets import Code, Label, code_sets, count_unmapped, is_name
 from dementia_risk.records.terminology.observations import ObservationRule, Question
-from dementia_risk.records.timeline import Domain
+from dementia_risk.records.timeline import RESOLVED, Domain
 
 # The code sets of a coded thing; None where it has neither a name nor a code that says what it is.
 Sets = tuple[str, ...] | None
@@ -44,6 +45,10 @@ class ConceptMatcher:
         if unmapped and is_counted:
             count_unmapped(self.unmapped, unmapped)
         return sets
+
+    def when_doubtful(self, sets: Iterable[str]) -> tuple[str, ...]:
+        """A doubtful diagnosis counts as a provisional one, and a doubtful "resolved" as nothing."""
+        return self.sets.when_provisional(name for name in sets if not name.endswith(RESOLVED))
 
     def _question(self, concept: Concept) -> Question:
         return self.rule.question(label_of(concept))

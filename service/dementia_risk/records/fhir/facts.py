@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.model.sequence import visits
 from dementia_risk.records.dates import ONGOING, day_of, first_real
+from dementia_risk.records.fhir import other_resources as other
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import ConceptMatcher, Sets, codes_of
+from dementia_risk.records.fhir.observation_events import ObservationReader
 from dementia_risk.records.fhir.periods import (
     Course,
     course_of,
@@ -19,20 +20,19 @@ from dementia_risk.records.fhir.periods import (
     span_of,
     statuses,
 )
-from dementia_risk.records.fhir.resources import Concept, Period, keys_of, target
-from dementia_risk.records.fhir.side_fields import is_withheld, reasons_of
-from dementia_risk.records.fhir.values import (
-    Valued,
-    answer_of,
-    has_result_elsewhere,
-    number_of,
-    reason_for_no_value,
-    total_among,
-    was_given_up,
+from dementia_risk.records.fhir.resources import Concept, Period, citation, keys_of, target
+from dementia_risk.records.fhir.side_events import SideReader
+from dementia_risk.records.fhir.side_fields import (
+    day_of_other,
+    discharge_of,
+    is_doubtful,
+    patient_of,
+    reasons_of,
 )
+from dementia_risk.records.fhir.values import Valued, was_given_up
+from dementia_risk.records.fhir.withholding import is_withheld, says_records_are_missing
 from dementia_risk.records.terminology.code_sets import Code
-from dementia_risk.records.terminology.observations import UNCLEAR
-from dementia_risk.records.timeline import RESOLVED, CodedFact, Domain, Event
+from dementia_risk.records.timeline import CodedFact, Domain, Event
 
 DOMAINS: dict[str, Domain] = {
     "Condition": "condition",
@@ -87,7 +87,7 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     types: set[str] = set()
     # By type, the whereabouts of the first resource that could not be read.
     malformed: dict[str, str] = {}
-    # The same, for the first whose diagnosis or medicine the server has kept back.
+    # By type, a sentence on the first sign that the server has kept records of it back.
     withheld: dict[str, str] = {}
     # The first record of interest that a modifier extension leaves in doubt.
     doubtful: str = ""
@@ -109,6 +109,8 @@ class FactReader:
         self._concepts = ConceptMatcher()
         self._match = self._concepts.match
         self._sets = self._concepts.sets
+        self._observations = ObservationReader(self._concepts)
+        self._beside = SideReader(self._concepts).events
         self.unmapped = self._concepts.unmapped
 
     def clear(self) -> None:
@@ -125,14 +127,20 @@ class FactReader:
             if record.status not in _NEVER_HAPPENED or _is_abandoned_test(record):
                 events_before = len(facts.events) + len(facts.by_age)
                 read(self, record, url, facts)
-                if len(facts.events) + len(facts.by_age) > events_before and _is_doubtful(record):
+                if len(facts.events) + len(facts.by_age) > events_before and is_doubtful(record):
                     facts.doubtful = facts.doubtful or f"{kind} ({fhir.whereabouts(record, place)})"
                 if isinstance(record, fhir.Condition | fhir.MedicationUse) and is_withheld(record):
-                    facts.withheld.setdefault(kind, fhir.whereabouts(record, place))
+                    where = fhir.whereabouts(record, place)
+                    facts.withheld.setdefault(kind, f"A {kind} ({where}) has been withheld by the server.")
                 elif _names_no_medicine(record):
                     facts.malformed.setdefault(kind, fhir.whereabouts(record, place))
         elif isinstance(resource, fhir.Patient):
-            self.patients.append((resource, url))
+            for key in keys_of(resource, url)[:1]:
+                if events := self._beside(resource, url, None):
+                    self.subjects[key].events += events
+            self.patients.append((msgspec.structs.replace(resource, address=None, extension=None), url))
+        elif isinstance(resource, other.Other):
+            self._other(resource, url, place)
         elif isinstance(resource, fhir.Medication):
             self.drugs.update(dict.fromkeys(keys_of(resource, url), self._drug(resource)))
         elif isinstance(resource, fhir.Unread) and resource.resource_type in DOMAINS:
@@ -150,6 +158,23 @@ class FactReader:
         ):
             facts.malformed.setdefault(resource_type, fhir.whereabouts(resource, place))
 
+    def _other(self, resource: other.Other, url: str | None, place: str) -> None:
+        """Most such resources say nothing of interest, and then leave no trace."""
+        # A care plan that is still a draft has been written all the same.
+        if resource.status in _NEVER_HAPPENED and resource.status != "draft":
+            return
+        kind, day = type(resource).__name__, day_of_other(resource)
+        events = self._beside(resource, url, day)
+        is_partial = says_records_are_missing(resource)
+        if events or is_partial:
+            facts = self.subjects[patient_of(resource)]
+            facts.types.add(kind)
+            facts.events += events
+            _seen(facts, day)
+            if is_partial:
+                where = fhir.whereabouts(resource, place)
+                facts.withheld.setdefault("Condition", f"A {kind} ({where}) says that records are missing.")
+
     def _observation(self, observation: fhir.Observation, url: str | None, facts: Facts) -> None:
         moment = moment_of(observation)
         day = _seen(facts, moment)
@@ -158,93 +183,19 @@ class FactReader:
             # OMOP has a row for each part of a panel, and none for the whole.
             for part in parts[1:] or parts:
                 facts.coded.append(_coded("measurement", codes_of(part.code), day, observation, url))
-        if observation.status == "cancelled":
-            events = []
-        elif _is_doubtful(observation):
-            events = [event for part in parts for event in self._doubtful_events_of(part)]
-        else:
-            events = [event for part in parts for event in self._events_of(part)]
-        if observation.note or observation.data_absent_reason or observation.component:
-            events += self._unfinished_tests(observation, parts, events)
-        if observation.status != "cancelled" and not number_of(observation):
-            events += self._tests_scored_elsewhere(observation, events)
-        for event in events:
-            event.resource, event.start, event.moment = _cite(observation, url), day, moment or ""
+        if observation.note or observation.comment or observation.value_string or observation.text:
+            facts.events += self._beside(observation, url, day)
+        for event in self._observations.events(observation):
+            event.resource, event.start, event.moment = citation(observation, url), day, moment or ""
             if observation.effective_period and self._sets.sets[event.code_set].answers:
                 event.moment = moment_of(observation, is_state=True) or ""
                 event.start = _seen(facts, event.moment)
             event.encounter = target(observation.encounter, "Encounter")
             facts.events.append(event)
 
-    def _unfinished_tests(
-        self, observation: fhir.Observation, parts: list[Valued], found: list[Event]
-    ) -> list[Event]:
-        """An event with no usable value for each cognitive test that was tried but has no score."""
-        names: set[str] = set()
-        for part in parts:
-            if part.data_absent_reason or observation.note:
-                measured = self._match("observation", part.code, is_counted=False) or ()
-                if (tests := cognitive_tests().keys() & measured) and was_given_up(observation, part):
-                    names |= tests
-        return [Event(name, None, None, value="") for name in sorted(names - {e.code_set for e in found})]
-
-    def _tests_scored_elsewhere(self, observation: fhir.Observation, found: list[Event]) -> list[Event]:
-        """A cognitive test with no value of its own has a component's total, or else cannot be read."""
-        measured = self._match("observation", observation.code, is_counted=False) or ()
-        tests = sorted((cognitive_tests().keys() & measured) - {event.code_set for event in found})
-        if not (tests and has_result_elsewhere(observation)):
-            return []
-        total = None if _is_doubtful(observation) else total_among(observation.component or ())
-        return [
-            Event(name, None, None, None, *total) if total else Event(name, None, None, value="")
-            for name in tests
-        ]
-
-    def _note_mentions(
-        self, concepts: Iterable[Concept | None], cited: str | None, day: str | None, facts: Facts
-    ) -> None:
-        """The reason for a record, or a flag, is no diagnosis, but counts as a suspected one does."""
-        found: set[str] = set()
-        for concept in concepts:
-            found.update(self._sets.when_suspected(self._match("condition", concept, is_counted=False) or ()))
-        facts.events += [Event(name, cited, day) for name in sorted(found)]
-
     def _flag(self, flag: fhir.Flag, url: str | None, facts: Facts) -> None:
-        self._note_mentions([flag.code], _cite(flag, url), day_of((flag.period or _NO_PERIOD).start), facts)
-
-    def _doubtful_events_of(self, part: Valued) -> list[Event]:
-        """The same as `_events_of`, where the value cannot be taken at its word."""
-        if part.code is None:
-            return []
-        if measured := self._match("observation", part.code):
-            return [Event(name, None, None, value="") for name in measured]
-        question, rule = self._concepts.question(part.code), self._concepts.rule
-        said = rule.findings(question, answer_of(part))
-        found = {*rule.findings(question, UNCLEAR), *question.if_abnormal, *self._when_doubtful(said)}
-        return [Event(name, None, None) for name in sorted(found)]
-
-    def _when_doubtful(self, sets: Iterable[str]) -> tuple[str, ...]:
-        """A doubtful diagnosis counts as a provisional one, and a doubtful "resolved" as nothing."""
-        return self._sets.when_provisional(name for name in sets if not name.endswith(RESOLVED))
-
-    def _events_of(self, part: Valued) -> list[Event]:
-        """The measurement or the findings in one part of an Observation, as yet undated."""
-        if part.code is None:
-            return []
-        rule = self._concepts.rule
-        if measured := self._match("observation", part.code):
-            if number := number_of(part):
-                return [Event(name, None, None, None, *number) for name in measured]
-            answer = answer_of(part)
-            if answer is None:
-                return []
-            self._match("answer", part.value_codeable_concept)  # counts it, if it is unmapped
-            return [Event(name, None, None, value=rule.answer(answer)) for name in measured]
-        question = self._concepts.question(part.code)
-        if not (question.has_findings or part.value_codeable_concept or part.value_string):
-            return []
-        found = rule.findings(question, answer_of(part) or reason_for_no_value(part))
-        return [Event(name, None, None) for name in found]
+        day = day_of((flag.period or _NO_PERIOD).start)
+        facts.events += self._beside(flag, url, day)
 
     def _encounter(self, encounter: fhir.Encounter, url: str | None, facts: Facts) -> None:
         period = encounter.period or _NO_PERIOD
@@ -258,12 +209,14 @@ class FactReader:
         found: set[str] = set()
         for concept in (*(encounter.type or ()), encounter.service_type, *reasons):
             found.update(self._match("service", concept) or ())
-        facts.events += [Event(name, _cite(encounter, url), start) for name in sorted(found)]
-        self._note_mentions(reasons, _cite(encounter, url), start, facts)
+        facts.events += [Event(name, citation(encounter, url), start) for name in sorted(found)]
+        facts.events += self._beside(encounter, url, start)
+        if "died" in (self._match("service", discharge_of(encounter), is_counted=False) or ()):
+            facts.events.append(Event("died", citation(encounter, url), end or start))
 
     def _condition(self, condition: fhir.Condition, url: str | None, facts: Facts) -> None:
         verification = statuses(condition.verification_status)
-        if _is_doubtful(condition):
+        if is_doubtful(condition):
             verification = verification - {"refuted"} | {"provisional"}
         if "refuted" in verification or "entered-in-error" in verification:
             return
@@ -273,20 +226,23 @@ class FactReader:
             facts.coded.append(
                 _coded("condition", codes_of(condition.code), onset or recorded, condition, url)
             )
+        facts.events += self._beside(condition, url, recorded or onset)
         sets = self._match("condition", condition.code)
         if sets is None:
             facts.nameless += 1
         if not sets:
             return
         course = course_of(condition)
-        if _is_doubtful(condition):
-            sets = self._when_doubtful(sets)
+        if is_doubtful(condition):
+            sets = self._concepts.when_doubtful(sets)
             course = Course(course.end)
         if course.end == ONGOING and is_of_one_visit(condition):
-            facts.of_one_visit.add(_cite(condition, url))
+            facts.of_one_visit.add(citation(condition, url))
         age_years = None if onset else _onset_years(condition)
         for name in self._sets.with_status(sets, verification):
-            event = Event(name, _cite(condition, url), onset or recorded, course.end, moment=recorded or "")
+            event = Event(
+                name, citation(condition, url), onset or recorded, course.end, moment=recorded or ""
+            )
             event.is_resolved = course.is_resolved
             event.encounter = target(condition.encounter, "Encounter")
             if age_years is not None:
@@ -301,17 +257,17 @@ class FactReader:
         day = _seen(facts, first_real(service.authored_on, performed))
         if self.keeps_codes and isinstance(service, fhir.Procedure):
             facts.coded.append(_coded("procedure", codes_of(service.code), day, service, url))
-        self._note_mentions(reasons_of(service), _cite(service, url), day, facts)
+        facts.events += self._beside(service, url, day)
         for name in self._match("service", service.code) or ():
             encounter = target(service.encounter, "Encounter")
-            facts.events.append(Event(name, _cite(service, url), day, encounter=encounter))
+            facts.events.append(Event(name, citation(service, url), day, encounter=encounter))
 
     def _medication_use(self, use: fhir.MedicationUse, url: str | None, facts: Facts) -> None:
         if use.do_not_perform or use.intent in _NOT_ORDERED:
             return
         start, end = span_of(use)
         _seen(facts, start)
-        self._note_mentions(reasons_of(use), _cite(use, url), start, facts)
+        facts.events += self._beside(use, url, start)
         concept, reference, key = use.medication_codeable_concept, use.medication_reference, None
         if concept is None and reference is not None:
             concept, key = Concept(text=reference.display), target(reference, "Medication")
@@ -323,7 +279,7 @@ class FactReader:
             facts.nameless += 1
         if not (sets or key is not None or self.keeps_codes):
             return
-        cited, encounter = _cite(use, url), target(use.encounter or use.context, "Encounter")
+        cited, encounter = citation(use, url), target(use.encounter or use.context, "Encounter")
         if self.keeps_codes:
             facts.coded.append(CodedFact("drug", codes, start, cited, encounter, key))
         facts.events += [Event(name, cited, start, end, encounter=encounter) for name in sets or ()]
@@ -361,13 +317,6 @@ _READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
 }
 
 
-def _is_doubtful(record: fhir.Resource) -> bool:
-    """Whether a modifier extension may change what the record means."""
-    if isinstance(record, fhir.Observation) and record.component:
-        return bool(record.modifier_extension) or any(part.modifier_extension for part in record.component)
-    return bool(record.modifier_extension)
-
-
 def _is_abandoned_test(record: fhir.Resource) -> bool:
     """FHIR calls an Observation cancelled both when it was never begun and when it was broken off."""
     return (
@@ -401,17 +350,13 @@ def _contained_medication(use: fhir.MedicationUse, key: str) -> fhir.Medication 
 def _coded(
     domain: visits.Domain, codes: list[Code], day: str | None, record: fhir.Record, url: str | None
 ) -> CodedFact:
-    return CodedFact(domain, codes, day, _cite(record, url), target(record.encounter, "Encounter"))
+    return CodedFact(domain, codes, day, citation(record, url), target(record.encounter, "Encounter"))
 
 
 def union(several: Iterable[Sets]) -> Sets:
     """The sets of a mixture of medicines; None if nothing is known of any of them."""
     known = [sets for sets in several if sets is not None]
     return tuple(sorted({name for sets in known for name in sets})) if known else None
-
-
-def _cite(resource: fhir.Resource, url: str | None) -> str | None:
-    return url if resource.id is None else f"{type(resource).__name__}/{resource.id}"
 
 
 def _seen(facts: Facts, moment: str | None) -> str | None:

@@ -66,8 +66,7 @@ def span_of(use: fhir.MedicationUse) -> tuple[str | None, str | None]:
     """The first day of a medicine, and the last that its period, dosage or supply reaches."""
     request = use.dispense_request or fhir.DispenseRequest()
     period = use.effective_period or request.validity_period or _NO_PERIOD
-    dosages = use.dosage if isinstance(use, fhir.MedicationStatement) else use.dosage_instruction
-    repeats = [each.timing.repeat for each in dosages or () if each.timing and each.timing.repeat]
+    repeats = [each.timing.repeat for each in fhir.dosages_of(use) if each.timing and each.timing.repeat]
     bounds = [repeat.bounds_period for repeat in repeats if repeat.bounds_period]
     first_dose = min(filter(None, (day_of(each.start) for each in bounds)), default=None)
     written = first_real(use.authored_on, use.effective_date_time, use.when_handed_over, period.start)

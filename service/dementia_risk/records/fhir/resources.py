@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, TypeVar
@@ -10,78 +11,29 @@ import msgspec
 from msgspec import Raw, field
 
 from dementia_risk.errors import SettingsError
+from dementia_risk.records.fhir.elements import (
+    Coding,
+    Concept,
+    Element,
+    Identifier,
+    Narrative,
+    Period,
+    Quantity,
+    Range,
+    Ratio,
+    Reference,
+    Resource,
+)
+from dementia_risk.records.fhir.other_resources import AnyOther
 
 # A resource or Bundle: parsed already, or still JSON.
 Document = dict[str, Any] | bytes | Raw
 T = TypeVar("T")
 
 
-class Element(msgspec.Struct, frozen=True, gc=False, rename="camel"):
-    pass
-
-
-class Coding(Element, frozen=True):
-    system: str | None = None
-    code: str | int | None = None
-    display: str | None = None
-
-
-class Concept(Element, frozen=True):
-    coding: tuple[Coding, ...] | None = None
-    text: str | None = None
-
-
-class Identifier(Element, frozen=True):
-    system: str | None = None
-    value: str | None = None
-
-
-class Reference(Element, frozen=True):
-    reference: str | None = None
-    identifier: Identifier | None = None
-    display: str | None = None
-
-
-class Period(Element, frozen=True):
-    start: str | None = None
-    end: str | None = None
-
-
-class Quantity(Element, frozen=True):
-    value: float | None = None
-    comparator: str | None = None
-    unit: str | None = None
-    system: str | None = None
-    code: str | None = None
-
-
-class Range(Element, frozen=True):
-    low: Quantity | None = None
-    high: Quantity | None = None
-
-
-class Ratio(Element, frozen=True):
-    numerator: Quantity | None = None
-    denominator: Quantity | None = None
-
-
 class PatientLink(Element, frozen=True):
     other: Reference | None = None
     type: str | None = None
-
-
-class Meta(Element, frozen=True):
-    version_id: Any = None
-    last_updated: Any = None
-    security: Any = None
-
-
-class Resource(Element, frozen=True, tag_field="resourceType", tag=True):
-    id: str | int | None = None
-    meta: Meta | None = None
-    # Any of these may reverse what the resource says, and we know none of them.
-    modifier_extension: Any = None
-    status: str | None = None
 
 
 class Patient(Resource, frozen=True):
@@ -91,6 +43,8 @@ class Patient(Resource, frozen=True):
     deceased_boolean: bool | None = None
     deceased_date_time: str | None = None
     link: tuple[PatientLink, ...] | None = None
+    address: Any = None
+    extension: Any = None
 
 
 class Encounter(Resource, frozen=True):
@@ -102,6 +56,9 @@ class Encounter(Resource, frozen=True):
     reason_reference: Any = None
     diagnosis: Any = None
     contained: Any = None
+    location: Any = None
+    service_provider: Any = None
+    hospitalization: Any = None
     period: Period | None = None
 
 
@@ -109,9 +66,13 @@ class Record(Resource, frozen=True):
     subject: Reference | None = None
     encounter: Reference | None = None
     code: Concept | None = None
+    note: Any = None
+    text: Narrative | None = None
 
 
 class Condition(Record, frozen=True):
+    evidence: Any = None
+    stage: Any = None
     category: Any = None
     clinical_status: Concept | str | None = None
     verification_status: Concept | str | None = None
@@ -152,7 +113,7 @@ class Observation(Record, frozen=True):
     value_boolean: bool | None = None
     data_absent_reason: Concept | None = None
     component: tuple[Component, ...] | None = None
-    note: Any = None
+    comment: Any = None  # the name of `note` before R4, which GP Connect still uses
     interpretation: Any = None
     has_member: Any = None
 
@@ -163,6 +124,8 @@ class Service(Record, frozen=True):
     authored_on: str | None = None
     performed_date_time: str | None = None
     performed_period: Period | None = None
+    outcome: Any = None
+    order_detail: Any = None
     reason_code: Any = None
     reason_reference: Any = None
 
@@ -215,6 +178,9 @@ class Timing(Element, frozen=True):
 
 class Dosage(Element, frozen=True):
     timing: Timing | None = None
+    text: Any = None
+    patient_instruction: Any = None
+    as_needed_codeable_concept: Any = None
 
 
 class MedicationUse(Record, frozen=True):
@@ -307,12 +273,15 @@ class Unread(Element, frozen=True):
 _Read = (
     Patient | Encounter | Condition | Observation | ServiceRequest | Procedure | OperationOutcome | Bundle
     | Medication | MedicationRequest | MedicationStatement | MedicationAdministration | MedicationDispense
-    | Flag
+    | Flag | AnyOther
 )  # fmt: skip
 _decode = msgspec.json.Decoder(_Read, strict=False).decode
 _decode_unread = msgspec.json.Decoder(Unread).decode
 
 _LONGEST_ID = 200
+_PART_OF_THE_RECORD = re.compile(
+    "not contain the entire record|withheld|redacted|not authori[sz]ed|break.the.glass", re.IGNORECASE
+)
 
 NOT_FHIR = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
@@ -328,6 +297,16 @@ def parse(text: bytes | Raw) -> Resource | Unread:
 def type_of(resource: Resource | Unread) -> str | None:
     """The `resourceType`."""
     return resource.resource_type if isinstance(resource, Unread) else type(resource).__name__
+
+
+def dosages_of(use: MedicationUse) -> tuple[Dosage, ...]:
+    """How a medicine is to be taken, under either name that FHIR gives to it."""
+    return (use.dosage if isinstance(use, MedicationStatement) else use.dosage_instruction) or ()
+
+
+def citation(resource: Resource, url: str | None) -> str | None:
+    """How a result cites a resource, such as "Condition/7". `url` is its address within its Bundle."""
+    return url if resource.id is None else f"{type(resource).__name__}/{resource.id}"
 
 
 def whereabouts(resource: Resource | Unread, place: str) -> str:
@@ -348,7 +327,10 @@ def is_failure(issues: Iterable[Issue]) -> bool:
 
 def withholds(issue: Issue) -> bool:
     """Whether an issue says that records were kept back, and the site has not called it routine."""
-    return issue.code in ("suppressed", "forbidden") and _wording(issue) not in routine_warnings()
+    wording = _wording(issue)
+    # Epic says so under the general code `processing`.
+    says_so = issue.code in ("suppressed", "forbidden") or _PART_OF_THE_RECORD.search(wording)
+    return bool(says_so) and wording not in routine_warnings()
 
 
 def _wording(issue: Issue) -> str:

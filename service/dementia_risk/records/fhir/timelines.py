@@ -69,7 +69,7 @@ def build_timeline(
         if event.resource in of_one_visit and event.end == ONGOING:
             event.end = _end_of_visit(event, encounters)
         timeline.add(event)
-    timeline.end_resolved()
+    timeline.finish()
     if keeps_codes:
         timeline.coded = [fact for facts in own for fact in facts.coded if fact.resource not in deleted]
         for fact in timeline.coded:
@@ -99,8 +99,8 @@ def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], D
         nameless += facts.nameless
         for name, where in facts.malformed.items():
             timeline.fail(DOMAINS[name], f"A {name} ({where}) is malformed and could not be read.")
-        for name, where in facts.withheld.items():
-            timeline.fail(DOMAINS[name], f"A {name} ({where}) has been withheld by the server.")
+        for name, why in facts.withheld.items():
+            timeline.fail(DOMAINS[name], why)
         if facts.doubtful:
             timeline.warnings.append(
                 f"A {facts.doubtful} has an unknown modifierExtension. Such records were read as doubtful."
@@ -127,8 +127,9 @@ def _events(timeline: Timeline, own: Sequence[Facts], drug_of: Callable[[str], D
 def fail_unattributed(timeline: Timeline, facts: Facts) -> None:
     """Fail the domains of any records of interest that name no patient, since they could be this one's."""
     if facts.events or facts.orders or facts.by_age or facts.coded or facts.malformed or facts.withheld:
-        for name in (facts.types | facts.malformed.keys()) & DOMAINS.keys():
-            timeline.fail(DOMAINS[name], f"A {name} does not say which patient it is about.")
+        # Any other type of resource may speak of a diagnosis.
+        for name in sorted(facts.types | facts.malformed.keys()):
+            timeline.fail(DOMAINS.get(name, "condition"), f"A {name} does not say which patient it is about.")
 
 
 def _with_parts(drug: Drug, drug_of: Callable[[str], Drug | None]) -> Sets:

@@ -9,6 +9,7 @@ import numpy as np
 
 from dementia_risk.records.dates import instant
 from dementia_risk.records.fhir import resources as fhir
+from dementia_risk.records.fhir.elements import Meta
 
 # A resource, its address within its Bundle, and where it stands, such as "entry 3".
 Copy = tuple[fhir.Resource | fhir.Unread, str | None, str]
@@ -36,18 +37,18 @@ def latest_of_each(copies: Iterable[Copy]) -> Iterator[Copy]:
 def latest(copies: list[Copy]) -> list[Copy]:
     """The latest of one resource's copies. Where `meta` cannot order them all count, so none is lost."""
     for rank in (_updated, _version):
-        ranks = [rank(resource.meta or fhir.Meta()) for resource, _, _ in copies]
+        ranks = [rank(resource.meta or Meta()) for resource, _, _ in copies]
         if -math.inf not in ranks:
             highest = max(ranks)
             copies = [copy for copy, own in zip(copies, ranks, strict=True) if own == highest]
     return copies
 
 
-def _updated(meta: fhir.Meta) -> float:
+def _updated(meta: Meta) -> float:
     return instant(str(meta.last_updated))
 
 
-def _version(meta: fhir.Meta) -> float:
+def _version(meta: Meta) -> float:
     """A version that is no counter has no order."""
     version = str(meta.version_id)
     return float(version) if version.isdecimal() else -math.inf

@@ -89,6 +89,13 @@ FIELDS: dict[str, dict[str, str]] = {
         value_text="value_as_string",
         **_VALUES,
     ),
+    "note": {
+        "person": "person_id",
+        "id": "note_id",
+        "date": "note_date",
+        "title": "note_title",
+        "text": "note_text",
+    },
     "observation_period": {
         "person": "person_id",
         "date": "observation_period_start_date",
@@ -123,14 +130,15 @@ EVENT_TABLES = {
 }
 # What a timeline reads.
 COLUMNS = {
-    table: list(FIELDS[table].values()) for table in ("person", "death", "visit_occurrence", *EVENT_TABLES)
+    table: list(FIELDS[table].values())
+    for table in ("person", "death", "visit_occurrence", *EVENT_TABLES, "note")
 }
 
 ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
 _REQUIRED = ("person", "concept", "date", "year", "sex_concept", "ancestor_concept", "target_concept")
 _TEXTS = (
     "source", "value_source", "value_text", "unit_source", "moment", "status", "stop_reason",
-    "name", "system", "code", "kind",
+    "name", "system", "code", "kind", "title", "text",
 )  # fmt: skip
 
 # A cell of these that is no number is no error.

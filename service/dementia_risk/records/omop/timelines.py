@@ -12,6 +12,7 @@ from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.omop.coded_rows import coded_rows
 from dementia_risk.records.omop.events import events_of, with_meanings
+from dementia_risk.records.omop.notes import events_in_notes
 from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
 from dementia_risk.records.omop.vocabulary import (
     HISTORY_OF,
@@ -106,8 +107,10 @@ def omop_timelines(
             rows = with_meanings(part[table], table_domain, vocabulary)
             _note_unknown(people, rows.drop_nulls("unmapped"), table_domain, unmapped)
             _add_events(people, events_of(table, rows, visits, vocabulary))
+    if "note" in part:
+        _add_events(people, events_in_notes(part["note"], vocabulary.prose))
     for timeline in people.values():
-        timeline.end_resolved()
+        timeline.finish()
     return list(people.values())
 
 

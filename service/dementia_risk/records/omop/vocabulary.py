@@ -11,6 +11,7 @@ import polars as pl
 from dementia_risk.records.omop.tables import OmopSource, read
 from dementia_risk.records.terminology.code_sets import DESCENDANT_OF, Code, Label, code_sets, is_name
 from dementia_risk.records.terminology.observations import UNCLEAR, ObservationRule
+from dementia_risk.records.terminology.prose import ProseRule
 from dementia_risk.records.timeline import Domain
 
 
@@ -187,6 +188,7 @@ class Vocabulary:
         self._concepts = concepts
         self._sets = code_sets()
         self._rule = ObservationRule(self._sets)
+        self.prose = ProseRule(self._sets)
         self.meaning = lru_cache(maxsize=200_000)(self._meaning)
 
     def _meaning(

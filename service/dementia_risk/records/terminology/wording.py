@@ -83,6 +83,9 @@ _IN_A_LIST = re.compile(
     rf"\b({FAMILY_HISTORY}|denie[sd]|({PARENTS_AND_SIBLINGS}) ({HAS})){_LINKED}"
     rf"{_ITEM}(, {_ITEM}){{0,8}}(,|,? (and|or|et|und|y|e|en|och|og|i)) {_KIND}$"
 )
+# A review of systems denies every symptom that it lists.
+_IN_A_DENIED_LIST = re.compile(rf"\b(negative for|denie[sd]) ({_ITEM}, ){{0,12}}({_ITEM},? (and|or) )?$")
+_ENDS_AN_ITEM = re.compile(r"\W*$|,| (and|or) ")
 _SYMPTOM = re.compile("memory|forget|cognit")
 _DENIED_AFTER = re.compile(
     rf"( ?({ENDINGS})){{0,3}}("
@@ -147,8 +150,9 @@ def _stance_of(hit: re.Match[str]) -> Stance:
     sentence, clause = name[sentence_start : hit.start()], name[clause_start : hit.start()]
     after = name[hit.end() : end]
     # "Denies memory loss but wife disagrees" is not the last word.
-    is_negated = (
-        _NEGATED.search(clause) and _ENDS_A_NEGATION.match(after) and " but " not in name[hit.end() :]
+    is_negated = " but " not in name[hit.end() :] and (
+        (_NEGATED.search(clause) and _ENDS_A_NEGATION.match(after))
+        or (_IN_A_DENIED_LIST.search(sentence) and _ENDS_AN_ITEM.match(name, hit.end()))
     )
     if (
         is_negated
