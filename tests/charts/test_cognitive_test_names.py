@@ -16,13 +16,16 @@ NAMES = {
     "mmse": ["MMSE Total Score (max 30)", "MMSE Gesamtpunktzahl", "MMST", "Folstein", "mini_mental_score"],
     "mini_cog": ["Mini-Cog Total Score (0-5)"],
     "gpcog": ["GPCOG patient examination"],
+    "bims": ["BIMS Summary Score", Concept(LOINC, "52491-8", "")],
+    "amts": ["AMTS", "Abbreviated Mental Test Score"],
+    "four_at": ["4AT total score"],
+    "clock_drawing": ["Clock drawing test"],
     OTHER_TESTS: [
         "MoCA-BLIND total", "ACE-R", "Mini-ACE", "Addenbrooke's cognitive examination revised - score",
         "MoCA (0-22)", "MoCA by the nurse", "MoCA after stroke", "Repeat MMSE", "MoCA Spanish version",
         "MoCA score (language: Spanish)", "Mini-Cog recall and clock total", "IQCODE 16-item",
-        "GPCOG informant interview", "BIMS Summary Score", Concept(LOINC, "52491-8", ""), "AMTS",
-        "Abbreviated Mental Test Score", "4AT total score", "DemTect", "FAST stage", "CDR_GLOBAL",
-        "Functional Assessment Staging Tool (FAST)", "Clinical Dementia Rating", "Clock drawing test",
+        "GPCOG informant interview", "BIMS by the nurse", "AMT4", "DemTect", "FAST stage", "CDR_GLOBAL",
+        "Functional Assessment Staging Tool (FAST)", "Clinical Dementia Rating",
         "Six-item screener", "Cognitive screening [MoCA]",
     ],
     "": [
@@ -49,22 +52,22 @@ def test_a_diagnosis_is_not_lost_by_mentioning_a_test():
     assert list(as_fhir(name, "Yes").events) == list(as_omop(name, "Yes").events) == ["dementia"]
 
 
-def bims(day, **value):
+def demtect(day, **value):
     fields = value or {"valueInteger": 6}
-    return resource("Observation", code={"text": "BIMS"}, effectiveDateTime=day, **fields)
+    return resource("Observation", code={"text": "DemTect"}, effectiveDateTime=day, **fields)
 
 
 @pytest.mark.parametrize(
     ("chart", "is_checked"),
     [
-        ([bims("2019-04-01")], True),
-        ([bims("2019-03-31")], False),
-        ([bims(None)], True),
-        ([bims("2021-01-01", valueString="Not done")], False),
-        ([bims("2021-01-01"), score("moca", 28, "2021-02-01")], False),
-        ([bims("2021-01-01"), score("moca", 28, "2021-01-01")], True),
-        ([bims("2021-01-01"), score("mmse", 25, "2021-02-01")], True),
-        ([bims("2021-01-01"), score("mini_cog", 5, "2021-02-01")], True),
+        ([demtect("2019-04-01")], True),
+        ([demtect("2019-03-31")], False),
+        ([demtect(None)], True),
+        ([demtect("2021-01-01", valueString="Not done")], False),
+        ([demtect("2021-01-01"), score("moca", 28, "2021-02-01")], False),
+        ([demtect("2021-01-01"), score("moca", 28, "2021-01-01")], True),
+        ([demtect("2021-01-01"), score("mmse", 25, "2021-02-01")], True),
+        ([demtect("2021-01-01"), score("mini_cog", 5, "2021-02-01")], True),
     ],
 )
 def test_another_test_is_checked_for_two_years_or_until_a_clearly_normal_one(chart, is_checked):

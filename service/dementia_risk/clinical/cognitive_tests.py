@@ -34,6 +34,10 @@ class CognitiveTest(StrictStruct, frozen=True, kw_only=True):
     reliable_fall: float | None = None
     # A test of the patient does not clear a concern that someone else has.
     asks_informant: bool = False
+    # Charts may give only its verdict, such as "Negative".
+    is_pass_or_fail: bool = False
+    # Drawing a clock is one of its items.
+    has_clock: bool = False
     points_allowed_without_high_school: int = 0
     # A normal score is still shown for checking where the sources do not agree on the cut-off.
     confirmed: bool = True

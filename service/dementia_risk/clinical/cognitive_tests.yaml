@@ -14,7 +14,7 @@ mmse:
   reliable_fall: 3 # reliable change is 2 to 4 points (Hensel 2007)
   source: Folstein 1975, by the conventional cut-off. Codes from eCQM CMS149, HL7 PACIO and public OMOP code
   names: ['s?mmse', mmst, folstein, 'mini.?mental(\W*stat(e|us))?']
-  codes: {loinc: 72106-8 72107-6, snomed: "447316007", omop: 42869860 40491929}
+  codes: {loinc: 72106-8 72107-6, snomed: "447316007", omop: 42869860 40491929 4169175}
 moca:
   label: MoCA
   title: Montreal Cognitive Assessment
@@ -25,27 +25,32 @@ moca:
   reliable_fall: 3
   # Specificity is about 59% under 26, and 91% under 23 (doi 10.1002/alz.13040).
   borderline_from: 23
-  source: Nasreddine 2005. Codes from eCQM CMS149 and HL7 PACIO
+  has_clock: true
+  source: Nasreddine 2005. Codes from eCQM CMS149, HL7 PACIO, DigiPOD and OHDSI's Optum ETL
   names: [moca, montreal cognitive assessment]
   harmless_words: ['(v|version)?\W*[78]\.[1-3]'] # the parallel forms of the full test
-  codes: {loinc: 72172-0 72133-2, omop: "43054915"}
+  codes:
+    {loinc: 72172-0 72133-2, snomed: "1255891005", omop: 43054915 44808666 606670 606671 606672 606673}
 mini_cog:
   label: Mini-Cog
   title: Mini-Cog
   scale: [0, 5]
   lowest_normal: 3
-  source: The usual cut-off. Code from eCQM CMS149
+  is_pass_or_fail: true
+  has_clock: true
+  source: The usual cut-off. Codes from eCQM CMS149, DigiPOD and OHDSI's Optum ETL
   names: ['mini.?cog']
-  codes: {loinc: 72233-0}
+  harmless_words: [brief, interpretation]
+  codes: {loinc: 72233-0, snomed: 713408000 713773009, omop: "37017073"}
 ad8:
   label: AD8
   title: Eight-item informant interview
   scale: [0, 8]
   highest_normal: 1
   asks_informant: true
-  source: The usual cut-off. Code from eCQM CMS149
+  source: The usual cut-off. Codes from eCQM CMS149 and OHDSI's Optum ETL
   names: ['ad.?8']
-  codes: {loinc: 71722-3}
+  codes: {loinc: 71722-3, omop: "36684956"}
 slums:
   label: SLUMS
   title: Saint Louis University Mental Status
@@ -53,15 +58,17 @@ slums:
   lowest_normal: 27
   clearly_normal_from: 27
   points_allowed_without_high_school: 2
-  source: CamCOPS. Code from eCQM CMS149
+  has_clock: true
+  source: CamCOPS. Codes from eCQM CMS149 and OHDSI's Optum ETL
   names: [slums, '(saint|st\.?) louis university mental status']
-  codes: {loinc: 71492-3}
+  codes: {loinc: 71492-3, omop: "605634"}
 ace_iii:
   label: ACE-III
   title: Addenbrooke's Cognitive Examination III
   scale: [0, 100]
   lowest_normal: 89
   clearly_normal_from: 89
+  has_clock: true
   source: CamCOPS, after Hsieh 2013
   names: ['ace.?(iii|3)', 'addenbrooke.?s? cognitive examination(\W*(iii|3))?']
 six_cit:
@@ -69,8 +76,9 @@ six_cit:
   title: Six-item Cognitive Impairment Test
   scale: [0, 28]
   highest_normal: 7
-  source: The usual cut-off
+  source: The usual cut-off. Codes from NHS DEMASS_COD, the Greater Manchester Care Record and OHDSI's Optum ETL
   names: ['(6|six).?cit', '(6|six).item cognitive impairment test']
+  codes: {snomed: "1085151000000108", read: 3AD3. XaJLG, omop: "35609721"}
 rudas:
   label: RUDAS
   title: Rowland Universal Dementia Assessment Scale
@@ -87,9 +95,13 @@ gpcog:
   scale: [0, 9]
   lowest_normal: 9
   confirmed: false
-  source: Dementia Partnerships' primary care toolkit, in which 5 to 8 calls for the informant's section
+  has_clock: true
+  source:
+    Dementia Partnerships' primary care toolkit, in which 5 to 8 calls for the informant's section. Code from NHS
+    DEMASS_COD
   names: ['gp.?cog', general practitioner assessment of cognition]
   harmless_words: [patient, section]
+  codes: {snomed: "756511000000104"}
 iqcode:
   label: IQCODE
   title: Informant Questionnaire on Cognitive Decline in the Elderly

@@ -4,13 +4,16 @@ These rules are a language model's reading of abstracts and of NICE NG97. No cli
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, CognitiveTest
 from dementia_risk.clinical.findings import Finding, finding
+from dementia_risk.clinical.screens import CLOCK_DRAWING
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.records.dates import last_day, years_before
 from dementia_risk.records.readings import Measured, When
+from dementia_risk.records.screen_results import screen_results
 from dementia_risk.records.timeline import Event, Timeline
 
 # A fall is measured from the best score of these years, since a slow one over decades is usual.
@@ -59,11 +62,13 @@ class History:
                 self._judge_scores(own)
             self._judge_decline(own)
 
-        def recorded(code_set: str) -> list[Event]:
-            return [e for e in timeline.events.get(code_set, ()) if (e.start or "") <= when.records_until]
-
-        self._judge_other_tests(recorded(OTHER_TESTS))
-        self._judge_delirium(recorded("delirium"))
+        recorded = partial(when.recorded, timeline)
+        screens = screen_results(timeline, when)
+        self._judge_other_tests(
+            unclear=self._without_clock_items(recorded(OTHER_TESTS) + screens.unclear, scores),
+            impaired=self._without_clock_items(screens.impaired, scores),
+        )
+        self._judge_delirium(recorded("delirium") + screens.delirium)
         if recorded("dementia_care") and not recorded("dementia"):
             self.findings.append(finding("dementia_care"))
         if given.get("memory_complaint") is None:
@@ -135,20 +140,35 @@ class History:
             self.findings.append(finding("test_decline", own[0].input, test=test.label, **figures))
             self._sign_dates.append(latest.date)
 
-    def _judge_other_tests(self, results: Sequence[Event]) -> None:
-        """A result that cannot be judged is a doubt, until it is old or a clearly normal test follows it."""
-        dates = [each.start or "" for each in results if each.value != "not_asked"]
+    def _without_clock_items(self, results: Sequence[Event], scores: Sequence[Score]) -> list[Event]:
+        """A clock drawn on the day of a normal test that includes one is an item of that test."""
+        if not results:
+            return []
+        days = {each.measured.date for each in scores if each.test.has_clock and not self._signs(each)}
+        days.discard(None)
+        return [each for each in results if not (each.code_set == CLOCK_DRAWING and each.start in days)]
+
+    def _judge_other_tests(self, unclear: Sequence[Event], impaired: Sequence[Event]) -> None:
+        """Each result stands until a clearly normal test follows it. An unclear one also lapses."""
         since = max(self._last_all_clear, self._when.years_before(DOUBT_YEARS))
-        if standing := [date for date in dates if not date or last_day(date) >= since]:
+        standing = _dates_from(since, [each for each in unclear if each.value != "not_asked"])
+        standing += _dates_from(self._last_all_clear, impaired)
+        if standing:
             latest = max(standing)
             self.findings.append(finding("other_test", when=f"on {latest}" if latest else "with no date"))
             self._sign_dates.append(latest)
 
     def _judge_delirium(self, episodes: Sequence[Event]) -> None:
+        """Delirium calls for a retest, until a test outside hospital follows the latest episode."""
         if not episodes:
             return
         began = max(event.start or "" for event in episodes)
-        if self._last_outside_hospital <= (began and last_day(began)):
+        if began:
+            was_retested = self._last_outside_hospital > last_day(began)
+        else:
+            # An episode with no date is taken as past, so any such test has followed it.
+            was_retested = bool(self._last_outside_hospital)
+        if not was_retested:
             self.findings.append(finding("delirium"))
             self._sign_dates.append(began)
 
@@ -169,6 +189,11 @@ class History:
 def _latest(scores: Sequence[Score]) -> str:
     """The date of the latest of these scores, or "" if there is none."""
     return max((score.measured.date or "" for score in scores), default="")
+
+
+def _dates_from(since: str, events: Sequence[Event]) -> list[str]:
+    """The dates of the events that may lie on or after a day, with "" for each that has none."""
+    return [event.start or "" for event in events if not event.start or last_day(event.start) >= since]
 
 
 def _by_date_then_worst(measured: Measured) -> tuple[str, float]:

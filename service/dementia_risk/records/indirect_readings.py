@@ -58,10 +58,8 @@ def _with_smoking_findings(direct: Reader, chart: Latest) -> Reader:
         since = when.years_before(chart.within_years)
         found = []
         for code_set, status in _SMOKING.items():
-            for event in timeline.events.get(code_set, ()):
+            for event in when.recorded(timeline, code_set):
                 start, end = event.start or "", event.end or ""
-                if start > when.records_until:
-                    continue
                 if status == "current" and event.is_resolved and end <= when.records_until:
                     found.append(Reading("former", event.resource, max(start, end) or None))
                 # Having once smoked stays true, however old the record.

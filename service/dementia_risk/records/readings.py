@@ -49,6 +49,8 @@ ABSENT = Reading(False)
 NOT_RECORDED = Reading()
 
 _ANYTHING: Range = (-math.inf, math.inf)
+# By code set, the years after which a visit or referral no longer shows how the patient lives.
+_LAPSE_YEARS = {"care_home_services": 2, "palliative_services": 2}
 
 
 class When(NamedTuple):
@@ -60,6 +62,11 @@ class When(NamedTuple):
     def years_before(self, years: int | None) -> str:
         """The first day of a look-back, or "" for one without a limit."""
         return "" if years is None else years_before(self.day, years)
+
+    def recorded(self, timeline: Timeline, code_set: str) -> list[Event]:
+        """The events of a code set that count: those that had begun by then, and those with no date."""
+        events = timeline.events.get(code_set, ())
+        return [event for event in events if (event.start or "") <= self.records_until]
 
 
 Reader = Callable[[Timeline, When], Reading]
@@ -84,7 +91,10 @@ def reader_of(rule: Input, sets: CodeSets) -> Reader:
         raise ModelError(f"{rule.name}: {chart.code_set} lacks its unit. List it in DEMENTIA_RISK_CODES.")
     test = cognitive_tests().get(chart.code_set)
     higher_is_worse = test is not None and test.higher_is_worse
-    return LatestReader(chart, factors, code_set.answers, rule.type == "integer", higher_is_worse)
+    passing = None
+    if test and test.is_pass_or_fail and test.lowest_normal is not None:
+        passing = (test.lowest_normal, test.scale[1])
+    return LatestReader(chart, factors, code_set.answers, rule.type == "integer", higher_is_worse, passing)
 
 
 def _age(timeline: Timeline, when: When) -> Reading:
@@ -100,11 +110,11 @@ def _read_present(chart: Present, domains: list[Domain], timeline: Timeline, whe
     found = None
     is_uncertain = False
     for name in chart.code_sets:
-        for event in timeline.events.get(name, ()):
+        for event in when.recorded(timeline, name):
             start = event.start or ""
-            if start > when.records_until:
-                continue
             end = max(event.end or "", start)
+            if end and last_day(end) < when.years_before(_LAPSE_YEARS.get(name)):
+                continue
             if not since or (end and first_day(end) >= since):
                 if found is None or start > (found.start or ""):
                     found = event
@@ -129,27 +139,27 @@ class LatestReader:
     is_integer: bool
     # Doubt is settled towards the worse value, which for most tests and measures is the lower.
     higher_is_worse: bool
+    # The scores that a verdict such as "Negative" stands for, on a test that has one.
+    passing: Range | None = None
 
     def __call__(self, timeline: Timeline, when: When) -> Reading:
-        events = timeline.events.get(self.chart.code_set)
+        events = when.recorded(timeline, self.chart.code_set)
         if not events:
             return NOT_RECORDED
         until = _last_possible_day(when)
-        event = self._latest(events, timeline, When(when.day, until))
+        event = self._latest(timeline, When(when.day, until))
         reading = self._value_of(event) if event else NOT_RECORDED
-        if any(until < (each.start or "") <= when.records_until for each in events):
+        if any(until < (each.start or "") for each in events):
             return reading._replace(note="A record that is dated in the future was not used. Check its date.")
         return reading
 
     def every(self, timeline: Timeline, when: When) -> list[Measured]:
         """Each record up to the day, however old and wherever it was made."""
-        events = [
-            e for e in timeline.events.get(self.chart.code_set, ()) if (e.start or "") <= when.records_until
-        ]
+        events = when.recorded(timeline, self.chart.code_set)
         if not events:
             return []
         until = _last_possible_day(when)
-        latest = self._latest(events, timeline, When(when.day, until))
+        latest = self._latest(timeline, When(when.day, until))
         used = latest if latest and self._value_of(latest).value is not None else None
         outside = set(map(id, _outside_stays(events, timeline.stays)))
         return [
@@ -162,11 +172,12 @@ class LatestReader:
             for event in events
         ]
 
-    def _latest(self, events: list[Event], timeline: Timeline, when: When) -> Event | None:
+    def _latest(self, timeline: Timeline, when: When) -> Event | None:
         """An unusable reading is not passed over: the older one that it replaced may no longer be true."""
         chart = self.chart
-        since, until = when.years_before(chart.within_years), when.records_until
-        events = [e for e in events if not e.start or (e.start <= until and first_day(e.start) >= since)]
+        since = when.years_before(chart.within_years)
+        events = when.recorded(timeline, chart.code_set)
+        events = [event for event in events if not event.start or first_day(event.start) >= since]
         if chart.not_inpatient:
             events = _outside_stays(events, timeline.stays)
         if len(events) > 1:
@@ -186,6 +197,8 @@ class LatestReader:
         )
 
     def _bounds_of(self, event: Event) -> Range:
+        if self.passing and event.value == "normal":
+            return self.passing
         factor = self.factors.get(unit_key(event.unit))
         if not (factor and isinstance(event.value, int | float) and math.isfinite(event.value)):
             return _ANYTHING

@@ -1,4 +1,4 @@
-"""Makes the code sets of cognitive tests: one for each test in clinical/cognitive_tests.yaml, and one more.
+"""Makes the code sets of cognitive tests: one for each test, one for each screen, and one for all others.
 
 A name that mentions a test is its total if every other word is plainly harmless, and is ignored if it names
 an item. Any other is a result to check. A language model chose the words.
@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, CognitiveTest, cognitive_tests
+from dementia_risk.clinical.inputs import Range
+from dementia_risk.clinical.screens import SCREENS, Screen
 
 _POINTS = ("1", "score", "(score)", "[score]", "points", "point", "pts", "pt")
 _TOTALS = (
@@ -20,6 +22,9 @@ _WORDS_BEFORE = f"{_TOTALS}|standardi[sz]ed|r|amb|ip"
 _WORDS_AFTER = (
     f"{_TOTALS}|test|exam(ination)?|assessment|stat(e|us)|(dementia |cognitive )?screen(ing)?|interview|"
     "out of|of|max(imum)?|range|observable entity"
+)
+_WORDS_AFTER_A_SCREEN = (
+    r"interpretation|outcome|delirium|positive or negative|during assessment period|cms|mds(v3)?|oasis|care"
 )
 # A name may run into the next word, as in "MoCATotal". But "AD 80" is no AD8.
 _END = r"((?=tot|score)|(?![a-z])(?!(?<=\d)\d))"
@@ -50,6 +55,10 @@ _OTHER_NAMES = (
     r"(6|six).item screener|severe impairment battery|cognitive abilities screening instrument",
     "short orientation.memory.concentration",
 )
+_OTHER_CODES = (
+    "165320004 165321000 165322007 273323004 273367002 714330006 714338004 718372000 720204003 720485003 "
+    "756501000000101 756521000000105"
+)
 # MOCA is also an industrial chemical.
 _SPECIMEN = r"urine|serum|plasma|(mass|moles)/volume"
 _OTHER_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(_OTHER_NAMES)}){_END}")
@@ -58,6 +67,7 @@ _OTHER_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(_OTHER_NAMES)}){_END}")
 def code_set_entries() -> dict[str, dict[str, Any]]:
     """The code sets of all cognitive tests, by name, in the form of entries in codes/*.yaml."""
     entries = {name: _entry(test) for name, test in cognitive_tests().items()}
+    entries |= {name: _screen_entry(screen) for name, screen in SCREENS.items()}
     return entries | {OTHER_TESTS: _other_entry()}
 
 
@@ -75,20 +85,49 @@ def _names(tests: Iterable[CognitiveTest]) -> str:
     return "|".join(name for test in tests for name in (*test.names, re.escape(test.title.lower())))
 
 
-def _entry(test: CognitiveTest) -> dict[str, Any]:
-    lowest, top = (f"{end:g}" for end in test.scale)
-    name = _names([test])
-    after = "|".join([name, *test.harmless_words, _WORDS_AFTER, rf"({lowest} ?(\W|to) ?)?{top}"])
+def _whole_name(name: str, harmless_words: Iterable[str], scale: Range | None) -> str:
+    """A pattern for the name of a test, among words that leave it that test's total."""
+    words = [name, *harmless_words, _WORDS_AFTER]
+    if scale:
+        words.append(rf"({scale[0]:g} ?(\W|to) ?)?{scale[1]:g}")
+    after = "|".join(words)
     # The groups are atomic, so that a long name that nearly matches cannot take exponential time.
-    whole_test = rf"^(?>\W*({_WORDS_BEFORE})\b)*\W*({name}){_END}(?>\W*({after}){_END})*\W*$"
+    return rf"^(?>\W*({_WORDS_BEFORE})\b)*\W*({name}){_END}(?>\W*({after}){_END})*\W*$"
+
+
+def _units(top: float) -> dict[str, int]:
+    return dict.fromkeys([*_POINTS, f"/{top:g}", f"out of {top:g}"], 1)
+
+
+def _whole_screen(screen: Screen) -> str:
+    scale = (0, screen.top) if screen.top else None
+    return _whole_name("|".join(screen.names), [_WORDS_AFTER_A_SCREEN], scale)
+
+
+def _screen_entry(screen: Screen) -> dict[str, Any]:
+    return {
+        "domain": "observation",
+        "source": "LOINC, HL7 PACIO, eCQM CMS149 and DigiPOD; names are model-labelled",
+        "codes": screen.codes,
+        "units": _units(screen.top) if screen.top else {},
+        "terms": [_whole_screen(screen)],
+    }
+
+
+def _codes_of_screens(system: str) -> str:
+    return " ".join(screen.codes[system] for screen in SCREENS.values() if system in screen.codes)
+
+
+def _entry(test: CognitiveTest) -> dict[str, Any]:
+    name = _names([test])
     # The test's own name is stepped over: the "item" of "Six-item Cognitive Impairment Test" is not one.
     one_item = rf"^(?!.*\btotal)(?>{name}|.)*?\b({_ITEMS}|{_CLOCK})"
     return {
         "domain": "observation",
         "source": test.source,
         "codes": test.codes,
-        "units": dict.fromkeys([*_POINTS, f"/{top}", f"out of {top}"], 1),
-        "terms": [whole_test],
+        "units": _units(test.scale[1]),
+        "terms": [_whole_name(name, test.harmless_words, test.scale)],
         "not_terms": [one_item],
     }
 
@@ -101,8 +140,10 @@ def _other_entry() -> dict[str, Any]:
     up_to_total = rf"^(?!.*(\+|\b(and|plus)\b).*\btotal)(?>{name}|(?!\btotal).)*?(total )?\b"
     return {
         "domain": "observation",
-        "source": "LOINC's Brief Interview for Mental Status; names are model-labelled",
-        "codes": {"loinc": "52491-8 54614-3"},
+        "source": "NHS DEMASS_COD; a CPRD dementia list; names are model-labelled",
+        "codes": {"snomed": _OTHER_CODES, "read": "3AD1. 3AD2."},
+        # So that a search for other tests finds the screens too.
+        "panels": {system: _codes_of_screens(system) for system in ("loinc", "snomed")},
         "terms": [rf"(?<!\d)({name}){_END}\w*"],
         "not_terms": [
             rf"{up_to_total}(?<!without )(?<!with )(?!{name})({_ITEMS}|{_MORE_ITEMS})",
@@ -113,5 +154,6 @@ def _other_entry() -> dict[str, Any]:
             # "MoCA version" asks which one was used, but "MoCA Spanish version" is a score.
             rf"^({known})\W*version\W*$",
             _SPECIMEN,
+            *map(_whole_screen, SCREENS.values()),
         ],
     }

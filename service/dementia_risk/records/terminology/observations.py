@@ -59,7 +59,7 @@ class ObservationRule:
         reply = self.answer(answer)
         if reply == "affirmed":
             return question.if_yes
-        if reply in ("denied", "never_smoker", "not_asked"):  # the second is what "Never" matches
+        if reply in ("denied", "normal", "not_asked", "never_smoker"):  # the last is what "Never" matches
             return ()
         found = set(question.if_unclear)
         if reply == "abnormal":
@@ -77,6 +77,8 @@ class ObservationRule:
     def _answer(self, answer: Label) -> str:
         """The code set of a coded or written answer, or "" if it has no one set."""
         sets = self._sets.match("answer", *answer).sets
+        if sets == ("denied", "normal"):  # such as the code for "Absent" with the text "Negative"
+            return "denied"
         return sets[0] if len(sets) == 1 else ""
 
     def _question(self, label: Label) -> Question:
@@ -101,6 +103,7 @@ class ObservationRule:
         is_disowned = "disowning_question" in kinds
         difficulty = _COMPLAINT if "cognitive_difficulty" in kinds and not is_disowned else ()
         state = _COMPLAINT if "cognitive_state" in kinds and not is_disowned else ()
+        confusion = ("delirium",) if "confusion_question" in kinds and not is_disowned else ()
         screened_for = sets.when_suspected(sets.match("condition", (), screened).sets)
         return Question(
             if_unanswered=tuple(sorted({*stated, *services, *sets.when_suspected(diagnoses - stated)})),
@@ -108,7 +111,7 @@ class ObservationRule:
                 sorted({*claimed, *services, *difficulty, *sets.when_suspected(diagnoses - claimed)})
             ),
             if_unclear=tuple(sorted({*doubted, *sets.when_provisional(billed)})),
-            if_abnormal=tuple(sorted({*screened_for, *difficulty, *state})),
+            if_abnormal=tuple(sorted({*screened_for, *difficulty, *state, *confusion})),
             is_open="open_question" in kinds,
             disowns_answer=is_disowned,
         )

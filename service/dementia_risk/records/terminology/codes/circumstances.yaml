@@ -64,18 +64,20 @@ care_home:
   codes:
     icd10: Z59.3
     icd9: V60.6
+    read: 13F61 XaImT
     snomed:
       105530003 160734000 160737007 224224003 394923006 248171000000108 449421000124103 1240291000000104
 
 # A clinician's visit to a patient in a nursing facility, as an encounter's type or as a procedure.
 care_home_services:
   domain: service
-  source: CPT nursing facility services; model-labelled
+  source: eCQM Nursing Facility Visit and others; names are model-labelled
   terms:
     - (initial|subsequent) nursing facility (care|visit)
     - ^(nursing|care|residential) home( (visit|encounter|ward round|review))?$
   codes:
-    cpt: 99304 99305 99306 99307 99308 99309 99310 99315 99316
+    cpt: 99304 99305 99306 99307 99308 99309 99310 99315 99316 99318
+    snomed: 18170008 207195004 449411000124106
 
 # Care that is given only to people with dementia or impairment, whose diagnosis the chart may lack.
 dementia_care:
@@ -85,6 +87,7 @@ dementia_care:
     - dementia (annual |medication |care )?(review|care plan\w*|management)
     - review of dementia
     - care planning for a patient with cognitive impairment
+    - deprivation of liberty|dols
   codes:
     cpt: "99483"
 
@@ -107,6 +110,7 @@ palliative_care:
   codes: &palliative_codes
     icd10: Z51.5
     icd9: V66.7
+    cpt: Q5003 Q5004 Q5005 Q5006 Q5007 Q5008 Q5010 T2046 M1017
     snomed:
       103735009 162608008 170935008 170936009 182964004 183569005 183595007 183919006 183920000 183921001
       305284002 305336008 305381007 305496007 305686008 305824005 305911006 306205009 306237005 306288008

@@ -73,6 +73,12 @@ memory_complaint:
     - (abnormal|positive|failed|low) (\w+ )?((neuro)?cognitive|cognition|memory) (screen|test|assessment|exam)\w*
     - (cognitive|cognition|memory) (screen|test|assessment|exam)\w*\W+(was |is |result\W+)?(abnormal|positive|failed)
     - (abnormal|positive|failed|low) (moca|mmse|mini.?cog|slums)
+    # Legal steps that are taken only for someone who cannot decide for themselves.
+    - (lacks?|lacking|lacked|lack of|loss of|impaired|without|does not have) (the )?(mental|decision.making|decisional) capacity
+    - (lacks?|lacking|lacked|does not have) capacity|mental(ly)? (incapacit|incompeten)\w+
+    - deprivation of liberty|dols
+    - (adult|court.appointed|welfare|plenary) guardian(ship)?|under (legal )?(guardian|conservator)ship|guardianship order
+    - guardianship\W+(\w+ ){0,3}incapacity|adults? with incapacity|(legally|adjudicated) incapacitated
     # Diseases that nearly always bring dementia, and wandering.
     - (?<!dementia in )(huntington.?s?.(disease|chorea)|creutzfeldt.ja[ck]ob)
     - (chorea|morbus|maladie de|enfermedad de) huntington|[sv]?cjd
@@ -362,7 +368,9 @@ delirium:
   source: ICD titles; model-labelled
   terms:
     - delirium
-    - confusion(al state)?|disorient(ation|ed)|altered mental status|clouded consciousness
+    - confusion(al state)?|disorient(ation|ed|ated)|altered mental status|clouded consciousness
+    - acute (onset )?(change in mental status|mental status change)
+    - (orient(at)?ed|a ?[&+] ?o) ?x ?[0-2]|b?cam(.icu)? positive
   codes:
     icd10:
       F05 F10.121 F10.131 F10.221 F10.231 F10.4 F10.921 F10.931 F11.121 F11.221 F11.921 F13.121 F13.221 F13.231

@@ -63,9 +63,20 @@ affirmed:
 denied:
   domain: answer
   source: HL7 implementation guides; eCQM value sets; public OMOP code
-  terms: ['^(no|n|false|absent|none|negative|normal|denie[sd]|not present|ruled out|excluded|no evidence)\W*$',
+  terms: ['^(no|n|false|absent|none|denie[sd]|not present|ruled out|excluded|no evidence)\W*$',
     '^no (dementia|concerns?|problems?|complaints?|impairment)$']
   codes: {snomed: 2667000 373067005, loinc: LA32-8, omop: 4188540 45878245}
+
+# The verdict of a test that found nothing. A bare "no" under a test's name could mean that it was not done.
+normal:
+  domain: answer
+  source: LOINC's OASIS answers; names are model-labelled
+  terms:
+    - '^((b?cam(.icu)?|screen(ed)?)\W+)?(negative|neg|normal|pass(ed)?|intact|wnl)( screen(ing)?| result)?( for (delirium|dementia|cognitive impairment))?\W*(qualifier value\W*)?$'
+    - ^(no delirium|delirium (absent|not present)|cognitively intact|memory ok|has (mental )?capacity)$
+    - ^independent(\W+decisions consistent\W+reasonable)?$
+    - ^alert/oriented, able to focus and shift attention
+  codes: {loinc: LA6153-6, snomed: 260385009}
 
 not_asked:
   domain: answer
@@ -74,11 +85,19 @@ not_asked:
 
 abnormal:
   domain: answer
-  source: Model-labelled
+  source: LOINC's OASIS answers; OpenSAFELY's cognitive impairment list; names are model-labelled
   terms:
-    - ^(positive|abnormal|failed|impaired|poor|declining|confused|disorient(at)?ed)
+    - ^(positive|abnormal|fail(ed)?|impaired|poor|declining)
+    - ^(b?cam(.icu)?|delirium)\W+(positive|present)
+    - (?<!not )(?<!no )(?<!never )(confused|disorient(at)?ed)
+    - not (fully )?orient(at)?ed
+    - '(orient(at)?ed|a ?[&+/]? ?o|aao) ?(x|×|times) ?([0-2]|one|two)|orient(at)?ed (only to|to (\w+ and )?\w+ only|to (self|person and place)$)'
+    - ^(memory problem|lacks (mental )?capacity|modified independence|totally dependent)
+    - ^requires (prompting|(considerable )?assistance)
     - ^(mild|moderate|severe)(ly)? impair\w+
-  codes: {snomed: 10828004 260379002 263654008}
+  codes:
+    snomed: 10828004 260379002 263654008 19657006 39538002 62476001 62766000 72440003 286933003
+    loinc: LA6362-3 LA6359-9 LA12251-7 LA6399-5 LA6231-0 LA6303-7 LA6190-8 LA6174-2
 
 # A question whose answer is the finding, as in "History of: stroke" or "Housing status: nursing home".
 open_question:
@@ -118,6 +137,16 @@ cognitive_state:
     - ^mental (status|state)$
   codes: {loinc: 75275-8}
 
+# An abnormal answer counts as delirium, as in "Orientation: oriented x2".
+confusion_question:
+  domain: question
+  source: Model-labelled
+  terms:
+    - (?<!sexual )(?<!gender )(?<!unit )(?<!room )(?<!specimen )orient(ation|ed|ated)
+    - mental (status|state)|mentation|(level of )?consciousness|sensorium|ac?vpu|^neuro(logic(al)?)?( status| exam)?$
+    - delirium|confusion assessment|b-?cam|cam.?icu
+  not_terms: [risk, prevention]
+
 # The answer yes is a complaint. The code is the American Community Survey's question.
 cognitive_difficulty:
   domain: question
@@ -135,8 +164,11 @@ instrument:
 
 memory_referral:
   domain: service
-  source: Names only
+  source: OpenSAFELY's cognitive impairment list; a CPRD dementia list
   suspected: memory_referral
+  codes:
+    snomed: 415276009 170231000000104 174891000000105 823961000000102 858501000000103 939231000000107
+    read: 8HTY. XaJua 8T052
   terms:
     - memory (assessment |disorders? )?(clinic|service|cent(er|re))
     - refer\w* (to|for) (a )?memory assessment

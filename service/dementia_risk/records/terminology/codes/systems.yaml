@@ -18,4 +18,8 @@ systems:
     http://read.info/readv2 http://read.info/ctv3 urn:oid:2.16.840.1.113883.2.1.6.2 urn:oid:2.16.840.1.113883.6.6
     Read ReadV2 CTV3
   atc: http://www.whocc.no/atc urn:oid:2.16.840.1.113883.6.73 http://fhir.de/CodeSystem/bfarm/atc ATC
-  cpt: http://www.ama-assn.org/go/cpt urn:oid:2.16.840.1.113883.6.12 CPT CPT4
+  # With HCPCS, of which CPT is the first level.
+  cpt:
+    http://www.ama-assn.org/go/cpt urn:oid:2.16.840.1.113883.6.12 CPT CPT4
+    https://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets http://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets
+    urn:oid:2.16.840.1.113883.6.285 HCPCS
