@@ -3313,7 +3313,7 @@ components:
       properties:
         userId:
           type: string
-          pattern: ^(https?://\S+/)?[A-Z][A-Za-z]+/[^/\s]+$
+          pattern: ^(https?://[^\x00-\x20]+/)?[A-Z][A-Za-z]+/[^/\x00-\x20]+$
         patientId:
           type: string
           minLength: 1
@@ -3326,6 +3326,11 @@ components:
       properties:
         access_token:
           type: string
+        scope:
+          type:
+          - string
+          - 'null'
+          default: null
       required:
       - access_token
     HookCall:

@@ -204,6 +204,7 @@ def test_an_id_token_that_the_issuer_did_not_sign_is_refused(client, ehr, unlist
         ({"patient": ".."}, "named no patient"),
         ({"patient": "p1,p2"}, "named no patient"),
         ({"access_token": None}, "does not allow"),
+        ({"access_token": ""}, "does not allow"),
     ],
 )
 def test_a_token_response_that_falls_short_is_refused(client, ehr, granted, reason):
@@ -289,6 +290,35 @@ def test_a_forged_pass_opens_nothing(client, replica, ehr):
     assert assess_launched(client, launched | {"pass": KEY}).status_code == 401
     unguarded = replica(api_keys=(), public_url="http://localhost:8000")
     assert assess_launched(unguarded, launched | {"pass": ""}).status_code == 401
+
+
+def test_a_pass_and_a_sign_in_end_when_their_server_is_no_longer_listed(client, replica, ehr, unlisted):
+    launched, unfinished = launch(client, ehr).json, signed_in(client, ehr)
+    changed = replica(fhir_servers=(unlisted.url,))
+    assert assess_launched(changed, launched).status_code == 401
+    assert changed.get("/v1/models", headers=bearer(launched["pass"])).status_code == 401
+    assert changed.post("/launch/finish", json=unfinished).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("scope", "state"),
+    [
+        ("launch patient/Condition.rs?category=encounter-diagnosis", "not_assessed"),
+        ("patient/Condition.r patient/Condition.s?category=encounter-diagnosis", "not_assessed"),
+        ("patient/Observation.rs?category=laboratory patient/Condition.rs", "not_assessed"),
+        ("patient/Condition.rs?category=encounter-diagnosis patient/Condition.rs", "risk"),
+        ("patient/Condition.rs?category=encounter-diagnosis user/*.read", "risk"),
+        ("launch openid fhirUser CONDITION.SEARCH", "risk"),
+    ],
+)
+def test_a_token_that_reads_only_some_categories_gives_no_risk(client, ehr, scope, state):
+    ehr.granted["scope"] = scope
+    assert assess_launched(client, launch(client, ehr).json).json["summary"]["state"] == state
+
+
+def test_a_body_may_begin_with_a_byte_order_mark(client, ehr):
+    body = json.dumps(signed_in(client, ehr)).encode("utf-8-sig")
+    assert client.post("/launch/finish", data=body).status_code == 200
 
 
 def test_a_sign_in_lasts_five_minutes_and_a_pass_fifteen(client, ehr, monkeypatch):

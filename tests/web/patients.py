@@ -45,6 +45,15 @@ def condition(snomed):
     return {"resourceType": "Condition", "code": coded(SNOMED, snomed), "onsetDateTime": days_ago(200)}
 
 
+DEMENTIA_FLAG = {"resourceType": "Flag", "status": "active", "code": {"text": "Dementia"}}
+PALLIATIVE_CARE = {
+    "resourceType": "Procedure",
+    "status": "completed",
+    "code": coded(SNOMED, "103735009"),
+    "performedDateTime": days_ago(30),
+}
+
+
 def chart(*more, age=78, patient_id="p1", bmi=24):
     """By default a woman with diabetes and a stroke, whose THIN risk is at least raised."""
     patient = {
@@ -74,15 +83,23 @@ PREFETCH_TYPES = {
     "encounters": "Encounter",
     "referrals": "ServiceRequest",
     "statements": "MedicationStatement",
+    "flags": "Flag",
+    "questionnaires": "QuestionnaireResponse",
+    "care_plans": "CarePlan",
+    "allergies": "AllergyIntolerance",
+    "reports": "DiagnosticReport",
+    "documents": "DocumentReference",
 }
 
 
 def hook_call(resources, user="Practitioner/1", **more):
-    """A patient-view call with everything prefetched."""
+    """A patient-view call with everything prefetched but the chart's Procedures, which a test may add."""
     (patient,) = (each for each in resources if each["resourceType"] == "Patient")
     # `observations` is given them all, so the other searches for Observations find nothing more.
     prefetch = dict.fromkeys(["scores", "uncategorized", *(f"findings_{n}" for n in range(1, 20))])
     prefetch["patient"] = patient
+    if not any(each["resourceType"] == "Procedure" for each in resources):
+        prefetch["procedures"] = None
     for key, kind in PREFETCH_TYPES.items():
         found = [each for each in resources if each["resourceType"] == kind]
         prefetch[key] = bundle(found, "searchset", total=len(found)) if found else None

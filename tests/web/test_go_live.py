@@ -34,6 +34,12 @@ ORACLE_PARAMETERS = {
     "Observation": {"patient", "code", "category"},
     "Encounter": {"patient"},
     "ServiceRequest": {"patient"},
+    "Procedure": {"patient"},
+    "QuestionnaireResponse": {"patient"},
+    "CarePlan": {"patient", "category"},
+    "AllergyIntolerance": {"patient"},
+    "DiagnosticReport": {"patient", "date", "_count"},
+    "DocumentReference": {"patient", "category", "_count"},
 }
 
 

@@ -9,7 +9,9 @@ from dementia_risk.web.routes import cds_hooks
 from tests.dashboard.ehr import TOKEN, assess_launched, launch
 from tests.web.medplum_ehr import medplum_ehr
 from tests.web.patients import (
+    DEMENTIA_FLAG,
     HOOK,
+    PALLIATIVE_CARE,
     SNOMED,
     bundle,
     chart,
@@ -131,6 +133,8 @@ def test_a_whole_chart_with_nothing_in_it_is_low(summary_of):
         pytest.param([LOCAL_MOCA], ADVICE, id="local-moca"),
         pytest.param([LOCAL_MOCA | SURVEY], ADVICE, id="local-moca-in-a-survey"),
         pytest.param([DONEPEZIL], ADVICE, id="medication-statement"),
+        pytest.param([PALLIATIVE_CARE], "not_assessed", id="palliative-procedure"),
+        pytest.param([DEMENTIA_FLAG], ADVICE, id="flag"),
     ],
 )
 def test_what_matters_is_found_wherever_it_lies(summary_of, records, state):

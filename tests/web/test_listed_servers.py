@@ -76,6 +76,12 @@ def test_a_server_may_not_name_anothers_endpoint(client, ehr, other, name):
         assert start(client, ehr).status_code == 401
 
 
+@pytest.mark.parametrize("step", ["%2e%2e", ".%2E", "..;"])
+def test_a_step_up_does_not_lead_the_browser_to_another_tenants_sign_in(client, ehr, step):
+    ehr.configuration["authorization_endpoint"] = f"{ehr.url}/{step}/tenant/oauth"
+    assert start(client, ehr).status_code == 401
+
+
 def test_a_sign_in_origin_serves_only_the_server_that_it_is_given_for(client_with, ehr, other):
     login = "https://login.example"
     settings = ehr.settings | {"fhir_servers": (ehr.url, other.url)}

@@ -4,6 +4,7 @@ A view leaves in `g` what there is to record, and the event is written as the an
 
 - `assessment` and `inputs_given`, which are set wherever a patient is assessed;
 - `user` and `patient`, where the EHR named them, and `ehr`, the FHIR server of a launch;
+- `is_launch`, once a launch has admitted its clinician;
 - `hook_outcome` and `card`, for the hook, and `feedback` for what became of cards.
 """
 
@@ -45,7 +46,7 @@ def register(app: Flask, path: Path) -> None:
 
 def _events(response: Response) -> list[Json]:
     # The end of a launch reads the chart and shows the patient's name, before any assessment.
-    is_launch = request.path == "/launch/finish" and "patient" in g
+    is_launch = "is_launch" in g
     if not (is_launch or "assessment" in g or "hook_outcome" in g or "feedback" in g):
         return []
     call = Call(

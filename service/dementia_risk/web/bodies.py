@@ -53,6 +53,13 @@ def read(limit_bytes: int) -> bytes:
     raise Problem("too_large", f"The body is over this route's limit of {limit_bytes:,} bytes. Send less.")
 
 
+def read_json(limit_bytes: int) -> bytes:
+    """The current request's body, within every limit on JSON and ready for a decoder."""
+    body = read(limit_bytes)
+    check_structure(body)
+    return without_mark(body)
+
+
 def parse(body: bytes) -> Any:
     """A body as Python values, in which an object that repeats a key is a `RepeatedKeys`."""
     check_structure(body)

@@ -32,7 +32,7 @@ class FetchFailed(Exception):
 
 
 class NotListed(FetchFailed):
-    """The address is outside the allow-list, so no call was made."""
+    """The server itself is outside the allow-list, so it was never asked."""
 
 
 class _Busy(FetchFailed):
@@ -93,9 +93,14 @@ class Fetcher:
         async with self._in_time(), self._client.stream("POST", url, data=form, headers=headers) as response:
             return await self._read(response)
 
+    def _is_allowed(self, url: httpx.URL) -> bool:
+        return any(_is_under(url, httpx.URL(base)) for base in self._allowed)
+
     def _require_own(self, url: httpx.URL) -> None:
-        if not any(_is_under(url, httpx.URL(base)) for base in self._allowed):
-            raise NotListed("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
+        if not self._is_allowed(url):
+            # A listed server that points elsewhere has been asked, and has failed to answer.
+            failure = FetchFailed if self._is_allowed(httpx.URL(self.home)) else NotListed
+            raise failure("the address is not in DEMENTIA_RISK_FHIR_SERVERS")
         if is_another_servers(str(url), self.home, self._allowed):
             raise FetchFailed("the address belongs to another server in DEMENTIA_RISK_FHIR_SERVERS")
 
@@ -144,6 +149,11 @@ class Fetcher:
         return body
 
 
+def is_plain(url: httpx.URL) -> bool:
+    """Whether an address leads where it seems to: it has no user name, and no step up in any spelling."""
+    return not url.userinfo and ".." not in url.path.replace("\\", "/").replace(";", "/").split("/")
+
+
 def is_another_servers(address: str, server: str, listed: Iterable[str]) -> bool:
     """Whether an address lies under a listed one that `server` does not lie under."""
     url, own = httpx.URL(address), httpx.URL(server)
@@ -174,7 +184,5 @@ def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
 
 
 def _is_under(url: httpx.URL, base: httpx.URL) -> bool:
-    is_plain = not url.userinfo and ".." not in url.path.replace("\\", "/").replace(";", "/").split("/")
-    return (
-        is_plain and _origin(url) == _origin(base) and f"{url.path}/".startswith(base.path.rstrip("/") + "/")
-    )
+    is_below = f"{url.path}/".startswith(base.path.rstrip("/") + "/")
+    return is_plain(url) and _origin(url) == _origin(base) and is_below

@@ -35,6 +35,9 @@ POPULATION = Counter(
     "population", "Scored records in each bin, in groups.", ["model", "version", "input", "bin"], **_ours
 )
 HOOK_CALLS = Counter("hook_calls", "patient-view calls, by what came of them.", ["outcome"], **_ours)
+SHORT_SEARCHES = Counter(
+    "short_searches", "Further searches that were refused or fell short.", ["type", "reason"], **_ours
+)
 FEEDBACK = Counter("card_feedback", "What clinicians did with cards.", ["outcome", "reason"], **_ours)
 # These have no labels and so start at 0: Prometheus sees no increase in a counter that appears at 1.
 FAULTS = Counter("faults", "Requests that failed through a fault in the service.", **_ours)

@@ -20,7 +20,21 @@ PATIENT_TOKEN = "{{context.patientId}}"
 REQUIRED_TYPES = frozenset(("Patient", "Condition", "MedicationRequest", "Observation"))
 # With the base address and the patient's id, this stays under 2,048, the least that common servers accept.
 _CODE_LIST_CHARACTERS = 1_700
-_ENCOUNTER_YEARS = 5
+_RECENT_YEARS = 5
+# Where a sign of dementia may be the only one in a chart, but which an EHR need not offer or grant.
+FURTHER_TYPES = frozenset(
+    (
+        "Procedure",
+        "Flag",
+        "QuestionnaireResponse",
+        "CarePlan",
+        "AllergyIntolerance",
+        "DiagnosticReport",
+        "DocumentReference",
+    )
+)
+# US Core lets a server insist on these. Elsewhere records lack them, so they are for a second try only.
+CATEGORY_IF_REFUSED = {"CarePlan": "assess-plan", "DocumentReference": "clinical-note"}
 _WHOLE_DOMAINS = {
     "measurement": ("measurements", "Observation?category=laboratory,vital-signs&"),
     "observation": ("answers", "Observation?category=survey,social-history&"),
@@ -43,11 +57,19 @@ def templates(settings: Settings, models: Iterable[Model]) -> dict[str, str]:
         "conditions": f"Condition?{patient}",
         "medications": f"MedicationRequest?{patient}&intent=order,plan",
         "observations": f"Observation?{patient}&code={codes}",
-        "encounters": f"Encounter?{patient}{'' if read else _recent_encounters()}",
+        "encounters": f"Encounter?{patient}{'' if read else _recent()}",
         "referrals": f"ServiceRequest?{patient}",
         "statements": f"MedicationStatement?{patient}",
         "scores": f"Observation?{patient}&category=survey,exam,cognitive-status",
         "uncategorized": f"Observation?{patient}&category:missing=true",
+        "procedures": f"Procedure?{patient}",
+        "flags": f"Flag?{patient}",
+        "questionnaires": f"QuestionnaireResponse?{patient}",
+        "care_plans": f"CarePlan?{patient}",
+        "allergies": f"AllergyIntolerance?{patient}",
+        # Oracle gives ten reports a page unless asked. US Core wants a time with a document's date.
+        "reports": f"DiagnosticReport?{patient}{_recent()}&_count=100",
+        "documents": f"DocumentReference?{patient}{_recent('T00:00:00Z')}&_count=100",
     }
     for number, more in enumerate(further_codes, 1):
         defaults[f"findings_{number}"] = f"Observation?{patient}&code={more}"
@@ -71,12 +93,12 @@ def is_supplement(key: str) -> bool:
     return re.fullmatch(r"statements|scores|uncategorized|findings_\d+", key) is not None
 
 
-def _recent_encounters() -> str:
+def _recent(time_of_day: str = "") -> str:
     """A template cannot compute a date, so it holds one. The period only grows while the service runs."""
     as_of = parse_as_of(None)
     if as_of == "last":
         return ""
-    return f"&date=ge{(as_of or date.today()).year - _ENCOUNTER_YEARS:04}-01-01"
+    return f"&date=ge{(as_of or date.today()).year - _RECENT_YEARS:04}-01-01{time_of_day}"
 
 
 def _observation_tokens(models: list[Model]) -> list[str]:

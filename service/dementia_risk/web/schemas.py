@@ -129,7 +129,8 @@ class HookContext(_CdsHooksSchema):
         data_key="userId",
         required=True,
         validate=validate.Regexp(
-            r"^(https?://\S+/)?[A-Z][A-Za-z]+/[^/\s]+$",
+            # Python and JSON Schema differ on what \s matches.
+            r"^(https?://[^\x00-\x20]+/)?[A-Z][A-Za-z]+/[^/\x00-\x20]+$",
             error="Write a type and an id, such as Practitioner/123.",
         ),
     )
@@ -140,6 +141,7 @@ class HookContext(_CdsHooksSchema):
 
 class FhirAuthorization(_CdsHooksSchema):
     access_token = fields.String(required=True)
+    scope = fields.String(load_default=None)
 
 
 class HookCall(_CdsHooksSchema):

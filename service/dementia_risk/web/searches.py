@@ -6,7 +6,7 @@ from urllib.parse import quote
 import msgspec
 
 from dementia_risk.records.fhir import resources as fhir
-from dementia_risk.web.prefetch import PATIENT_TOKEN, resource_type
+from dementia_risk.web.prefetch import CATEGORY_IF_REFUSED, PATIENT_TOKEN, resource_type
 from dementia_risk.web.responses import FHIR_JSON
 
 if TYPE_CHECKING:
@@ -121,7 +121,18 @@ class Search:
         self.refusal = None if self.pages else _REFUSALS.get(cause)
 
     async def finish(self, fetcher: "Fetcher") -> None:
-        """Fetches the pages that are still missing."""
+        """Fetches the pages that are still missing, by category if the server insists on one."""
+        await self._fetch_pages(fetcher)
+        category = CATEGORY_IF_REFUSED.get(self.resource_type)
+        if category and self.refusal == "unsupported" and "category=" not in self._query:
+            self._query += f"&category={category}"
+            await self._fetch_pages(fetcher)
+
+    def note_narrowed(self) -> None:
+        """Notes that the server may have left out, without saying so, what the token does not cover."""
+        self.gap = self.gap or "the token's scope covers only some of these records"
+
+    async def _fetch_pages(self, fetcher: "Fetcher") -> None:
         from dementia_risk.web.fetching import FetchFailed, NotListed
 
         superseded = 0

@@ -126,6 +126,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def authenticates(self) -> bool:
         return bool(self.api_keys or self.cds_issuers or self.oauth_issuer)
 
+    def lists(self, server: str) -> bool:
+        """Whether an address is an entry of `fhir_servers`, with or without a final slash."""
+        return server.rstrip("/") in [listed.rstrip("/") for listed in self.fhir_servers]
+
     def public(self, path: str) -> str:
         """The address at which the EHR reaches one of our paths."""
         return self.public_url.rstrip("/") + path

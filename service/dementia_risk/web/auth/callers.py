@@ -22,6 +22,7 @@ _OPEN_TO_A_PASS = ("/v1/models", "/v1/models/<model_id>/report")
 
 class Gate:
     def __init__(self, settings: Settings, scratch: Path | None) -> None:
+        self._settings = settings
         self._is_open = not settings.authenticates
         self._digests = [_digest(key.encode()) for key in settings.api_keys]
         self._tokens: Tokens | None = None
@@ -61,6 +62,8 @@ class Gate:
         if not (self.seals and credential.startswith(PASS_PREFIX)):
             raise Problem("unauthorized", "Send the launch's pass as `Authorization: Bearer`.")
         admitted = self.seals.passes.open(credential.removeprefix(PASS_PREFIX))
+        if not self._settings.lists(admitted.server):
+            raise Problem("unauthorized", "The EHR that gave this pass is no longer listed.")
         note_launch(admitted)
         return admitted
 

@@ -6,7 +6,7 @@ import re
 import secrets
 import time
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import httpx
 import jwt
@@ -15,7 +15,7 @@ from flask import g
 
 from dementia_risk.web.auth import tokens
 from dementia_risk.web.auth.seals import AGAIN, SignIn
-from dementia_risk.web.fetching import Fetcher, FetchFailed, is_another_servers
+from dementia_risk.web.fetching import Fetcher, FetchFailed, is_another_servers, is_plain
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.responses import JSON
 from dementia_risk.web.settings import PREFIX, Settings, origin_of
@@ -37,6 +37,7 @@ class Grant(NamedTuple):
     user: str
     patient_id: str
     access_token: str
+    scope: str | None
 
 
 class _SmartConfiguration(msgspec.Struct):
@@ -66,7 +67,8 @@ class _OpenIdConfiguration(msgspec.Struct):
 
 
 class _TokenResponse(msgspec.Struct):
-    access_token: str
+    access_token: Annotated[str, msgspec.Meta(min_length=1)]
+    scope: str | None = None
     id_token: str | None = None
     patient: str | None = None
 
@@ -141,7 +143,7 @@ def finish(settings: Settings, sign_in: SignIn, state: str, code: str, iss: str 
         )
     if not (granted.patient and re.fullmatch(_ID, granted.patient)):
         raise _refused(f"The EHR named no patient. Open a chart first. {AGAIN}")
-    return Grant(user, granted.patient, granted.access_token)
+    return Grant(user, granted.patient, granted.access_token, granted.scope)
 
 
 def _check_who_gave_the_code(settings: Settings, sign_in: SignIn, iss: str | None) -> None:
@@ -209,15 +211,17 @@ def _issuer_and_keys(settings: Settings, sign_in: SignIn, claimed_issuer: str) -
 
 def listed_server(settings: Settings, iss: str) -> str:
     """The server that a launch's `iss` names, without a final slash, or a 401 if it is not listed."""
-    server = iss.rstrip("/")
-    if server not in [listed.rstrip("/") for listed in settings.fhir_servers]:
+    if not settings.lists(iss):
         raise _refused(f"This EHR is not among the service's {PREFIX}FHIR_SERVERS.")
-    return server
+    return iss.rstrip("/")
 
 
 def _own_endpoint(settings: Settings, server: str, address: str) -> str:
     """An address that a server named, made absolute, if that server may sign users in there."""
     url = str(_url(address, relative_to=f"{server}/"))
+    # A browser reads %2e%2e as a step up, which could lead to another server of the same host.
+    if not is_plain(_url(url)):
+        raise _refused("The EHR's sign-in names an address that holds a user name or `..`.")
     if is_another_servers(url, server, settings.fhir_servers):
         raise _refused(f"The EHR's sign-in names an address of another server in {PREFIX}FHIR_SERVERS.")
     allowed = [server]

@@ -64,7 +64,7 @@ class _Parameters(msgspec.Struct):
 @slow()
 def assess_patient() -> Response:
     """Takes inputs, a Bundle or both, and gives the summary, the advice and each model's result."""
-    body = _read_body()
+    body = bodies.read_json(limits.UPLOAD_BYTES)
     models, as_of, complete = _options()
     inputs, bundle = _inputs_and_bundle(body)
     timeline = (
@@ -101,7 +101,7 @@ def assess_entries(
 @slow()
 def assess_operation() -> Response:
     """Takes a chart, and gives a Bundle with an entry for each model."""
-    body = _read_body()
+    body = bodies.read_json(limits.UPLOAD_BYTES)
     kind = _outline(body).resource_type
     given: list[tuple[str, str]] = []
     if kind == "Parameters":
@@ -142,12 +142,6 @@ def _counted(assessments: Assessments, timeline: Timeline | None) -> Assessment:
     metrics.count_summary(assessment.summary)
     g.assessment = assessment  # for the audit file
     return assessment
-
-
-def _read_body() -> bytes:
-    body = bodies.read(limits.UPLOAD_BYTES)
-    bodies.check_structure(body)
-    return bodies.without_mark(body)
 
 
 def _unwrap(body: bytes) -> tuple[bytes, list[tuple[str, str]]]:

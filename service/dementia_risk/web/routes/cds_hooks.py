@@ -18,7 +18,7 @@ from dementia_risk.outputs.audit_event import CardFeedback
 from dementia_risk.outputs.referral import ReferralCodes, suggestion_id
 from dementia_risk.web import bodies, limits, metrics, schemas
 from dementia_risk.web.capacity import slow
-from dementia_risk.web.gathering import gather_chart
+from dementia_risk.web.gathering import Access, gather_chart
 from dementia_risk.web.problems import Problem
 from dementia_risk.web.responses import json_response
 from dementia_risk.web.routes.assess import assess_and_count
@@ -75,10 +75,9 @@ def patient_view() -> Response:
     service = current_service()
     settings = service.settings
     models = service.card_models
-    access_token = call["fhir_authorization"]["access_token"] if call["fhir_authorization"] else None
-    timeline, gaps, _ = gather_chart(
-        service, call["context"]["patient_id"], call["fhir_server"], access_token, call["prefetch"]
-    )
+    granted = call["fhir_authorization"] or {}
+    access = Access(call["fhir_server"], granted.get("access_token"), granted.get("scope"))
+    timeline, gaps, _ = gather_chart(service, call["context"]["patient_id"], access, call["prefetch"])
     if timeline is None:
         return _cards("no_card")
     assessment = assess_and_count(models, timeline)
@@ -129,10 +128,9 @@ def _reason_label(override: dict[str, Any] | None) -> str:
 
 def _read_members(limit_bytes: int) -> dict[str, Any]:
     """The body's members. Each prefetched search stays raw bytes, for the chart reader."""
-    body = bodies.read(limit_bytes)
-    bodies.check_structure(body)
+    body = bodies.read_json(limit_bytes)
     try:
-        members = msgspec.json.decode(bodies.without_mark(body), type=dict[str, msgspec.Raw])
+        members = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
         return {
             name: msgspec.json.decode(value, type=_Prefetch if name == "prefetch" else Any)
             for name, value in members.items()

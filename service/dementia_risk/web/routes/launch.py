@@ -10,13 +10,13 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import msgspec
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, g, request
 
 from dementia_risk.model.model import Model
 from dementia_risk.web import bodies, limits, prefetch, schemas
 from dementia_risk.web.auth.callers import PASS_PREFIX, note_launch
 from dementia_risk.web.capacity import join_fetch_queue, slow
-from dementia_risk.web.gathering import gather_chart
+from dementia_risk.web.gathering import Access, gather_chart
 from dementia_risk.web.problems import Problem, invalid, overloaded
 from dementia_risk.web.responses import json_response
 from dementia_risk.web.routes.assess import assess_entries
@@ -88,8 +88,11 @@ def finish() -> Response:
         grant = smart.finish(service.settings, sign_in, asked.state, asked.code, asked.iss)
     admitted = Pass(secrets.token_urlsafe(16), grant.user, f"Patient/{grant.patient_id}", sign_in.server)
     note_launch(admitted)
+    g.is_launch = True  # for the audit file
 
-    gathered = gather_chart(service, grant.patient_id, sign_in.server, grant.access_token)
+    gathered = gather_chart(
+        service, grant.patient_id, Access(sign_in.server, grant.access_token, grant.scope)
+    )
     if gathered.timeline is None:
         raise Problem("not_found", "The EHR has no record of the patient that it launched with.")
     return json_response(
@@ -134,8 +137,7 @@ def _seals() -> "Seals":
 
 
 def _read(kind: type[T], limit_bytes: int) -> T:
-    body = bodies.read(limit_bytes)
-    bodies.check_structure(body)
+    body = bodies.read_json(limit_bytes)
     try:
         return msgspec.json.decode(body, type=kind)
     except ValueError as error:
