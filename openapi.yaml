@@ -1071,6 +1071,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -1330,12 +1336,6 @@ components:
           type:
           - boolean
           - 'null'
-        memory_referral:
-          title: Referred to a memory service
-          type:
-          - boolean
-          - 'null'
-          description: Referred or seen within the past year.
       required: []
       additionalProperties: false
     Inputs-age-sex:
@@ -1389,6 +1389,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -1569,6 +1575,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -1751,6 +1763,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -1935,6 +1953,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -2095,6 +2119,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -2257,6 +2287,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -2412,6 +2448,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -2566,6 +2608,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -2766,6 +2814,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -2966,6 +3020,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:
@@ -3162,6 +3222,12 @@ components:
           - boolean
           - 'null'
           description: Donepezil, galantamine, rivastigmine, memantine or the like, now or in the past.
+        memory_referral:
+          title: Referred to a memory service
+          type:
+          - boolean
+          - 'null'
+          description: Referred or seen within the past year.
         mini_cog:
           title: Mini-Cog
           type:

@@ -71,7 +71,8 @@ def states_allowed(patient):
     inputs = patient.inputs
     if inputs["dementia"]:
         return {"known_dementia"}
-    if patient.is_impaired or inputs["memory_complaint"] or inputs["dementia_medicine"]:
+    signs = ("memory_complaint", "memory_referral", "dementia_medicine")
+    if patient.is_impaired or any(inputs[name] for name in signs):
         return {"needs_assessment"}
     if any(inputs[name] for name in CIRCUMSTANCES):
         return {"not_assessed"}

@@ -225,3 +225,42 @@ def test_a_redacted_bundle_and_a_warning_in_words_leave_diagnoses_unknown(monkey
     assert "condition" in read_chart([warned], complete=True).failed
     monkeypatch.setenv("DEMENTIA_RISK_ROUTINE_WARNINGS", f'["{EPIC_WARNING["diagnostics"]}"]')
     assert not read_chart([warned], complete=True).failed
+
+
+def asked(question, reply):
+    return resource("Observation", code={"text": question}, valueString=reply, effectiveDateTime="2021-02-01")
+
+
+@pytest.mark.parametrize(
+    ("record", "state"),
+    [
+        (asked("SHX Living situation", "Nursing home"), "not_assessed"),
+        (asked("Mode de vie", "Réside en EHPAD"), "not_assessed"),
+        (asked("Occupation", "Nursing home"), "risk"),
+        (asked("Delirium observation screening", "7"), "needs_assessment"),
+        (asked("Delirium observation screening", "1"), "risk"),
+        (resource("Encounter", type=[{"text": "RACF visit"}]), "not_assessed"),
+        (resource("Procedure", code={"text": "Palliativmedizinische Komplexbehandlung"}), "not_assessed"),
+        (resource("Condition", code=coded("http://hl7.org/fhir/sid/icpc-2", "N87")), "not_assessed"),
+        (resource("Condition", code=coded(ICD10, "G93.41")), "needs_assessment"),
+        (
+            resource("ServiceRequest", code={"text": "Memory clinic"}, authoredOn="2021-02-01"),
+            "needs_assessment",
+        ),
+        (resource("Observation", code=coded(LOINC, "72133-2"), derivedFrom=[{}]), "needs_assessment"),
+        (letter("Carer for her husband, who has dementia."), "risk"),
+    ],
+)
+def test_forms_that_national_guides_use(record, state):
+    assert summary_with(record)["state"] == state
+
+
+def test_a_stay_in_a_home_counts_from_its_end():
+    stay = resource("Encounter", type=[{"text": "Long Term Care"}], period={"start": "2012-01-01"})
+    assert summary_with(stay | {"status": "in-progress"})["reason"] == "figures_mislead"
+    assert summary_with(stay | {"period": {"start": "2012-01-01", "end": "2012-03-01"}})["state"] == "risk"
+
+
+def test_a_clearly_normal_test_after_a_note_settles_it():
+    assert summary_with(letter(SIGNS[1]), mmse(29, "2021-03-01"))["state"] == "risk"
+    assert summary_with(letter(SIGNS[1]), mmse(29, "2021-02-01"))["state"] == "needs_assessment"

@@ -236,7 +236,7 @@ def test_a_score_that_cannot_be_used_hides_nothing():
     assert result(bmi(), mmse(15, "2020-12-01"), refused)["advice"]
     assert "cannot be read" in result(bmi(), mmse(29, "2020-12-01"), refused)["advice"][0]
     assert result(mmse(29, "2020-12-01"), refused, model=PAQUID)["status"] == "insufficient_data"
-    assert "cannot be read" in result(bmi(), observation("72106-8", 18, "Punkte"))["advice"][0]
+    assert "cannot be read" in result(bmi(), observation("72106-8", 18, "items"))["advice"][0]
     assert not result(bmi(), resource("Observation", code=coded(SNOMED, "386807006"), valueBoolean=False))[
         "advice"
     ]

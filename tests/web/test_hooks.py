@@ -340,7 +340,8 @@ def test_a_suppressed_warning_fails_a_search_unless_the_site_calls_it_routine(cl
 
 def test_the_observation_search_asks_for_every_sign_of_impairment(client):
     search = client.get("/cds-services").json["services"][0]["prefetch"]["observations"]
-    assert all(f"%7C{code}" in search for code in ("72107-6", "72133-2", "447316007", "386807006"))
+    for code in ("72107-6", "72133-2", "447316007", "386807006", "48167000", "55533009"):
+        assert f"%7C{code}" in search
 
 
 def test_a_prefetch_about_someone_else_is_never_scored(client):

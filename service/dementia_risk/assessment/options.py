@@ -34,8 +34,6 @@ def options_for(band: Band | None, findings: Sequence[Finding], labels: Mapping[
 
     steps = _to_complete_the_record(findings, labels)
     is_worrying = band in ("raised", "high") or "higher_band" in codes
-    if "memory_referral" in codes:
-        steps.append(next_step("follow_up_referral"))
     if is_worrying or "memory_unanswered" in codes:
         steps.append(next_step("ask_about_memory"))
     if is_worrying:
@@ -43,7 +41,7 @@ def options_for(band: Band | None, findings: Sequence[Finding], labels: Mapping[
     else:
         steps.append(next_step("test_if_concerned"))
     steps += _treatable(findings)
-    if band == "low" and not is_worrying and "memory_referral" not in codes:
+    if band == "low" and not is_worrying:
         steps.append(next_step("review_later"))
     return steps
 

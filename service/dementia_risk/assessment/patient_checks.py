@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from dementia_risk.clinical.checks import Check, is_missing, when_equal
+from dementia_risk.clinical.checks import Check, is_missing
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.findings import finding
 from dementia_risk.clinical.inputs import Input
@@ -17,14 +17,13 @@ from dementia_risk.model.model import Model
 
 # No model id can have brackets.
 PATIENT = "(patient)"
-_REFERRAL = "memory_referral"
 
 
 @lru_cache(maxsize=32)
 def checks_on_the_patient(models: tuple[Model, ...]) -> InputChecks:
     """Where one of the models writes such an input in its own way, its way is followed."""
     own = [rule for model in models for rule in model.checks.rules if rule.name in model.positions]
-    rules = {name: optional_input(name) for name in [*patient_input_names(), *RISK_FACTORS, _REFERRAL]}
+    rules = {name: optional_input(name) for name in [*patient_input_names(), *RISK_FACTORS]}
     for name, shared in list(rules.items()):
         for rule in [rule for rule in own if rule.name == name] + inputs_meaning(name, own):
             if _form(rule) != _form(shared):
@@ -33,7 +32,6 @@ def checks_on_the_patient(models: tuple[Model, ...]) -> InputChecks:
     site = models[0].site if models else Site.from_environment()
     checks = patient_checks(inputs, site.tests()) + risk_factor_checks(inputs)
     checks += [
-        when_equal(_REFERRAL, 1, finding("memory_referral", _REFERRAL)),
         _when_none_given(["dementia"], inputs, "dementia_unanswered"),
         _when_none_given(["memory_complaint"], inputs, "memory_unanswered"),
         _when_none_given(list(cognitive_tests()), inputs, "cognition_untested"),

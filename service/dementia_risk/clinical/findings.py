@@ -46,6 +46,7 @@ _KINDS: dict[str, tuple[Effect, str]] = {
         "A dementia medicine is recorded, with no diagnosis of dementia. Check its indication.",
     ),
     "memory_complaint": (Effect.SIGN, "A memory complaint or mild cognitive impairment is recorded."),
+    "memory_referral": (Effect.SIGN, "The patient was referred to a memory service within the year."),
     "low_test": (Effect.SIGN, "The {test} is under {cutoff:g}."),
     "low_for_schooling": (Effect.SIGN, "The {test} is under {cutoff:g}, or {less:g} without high school."),
     "high_test": (Effect.SIGN, "The {test} is over {cutoff:g}."),
@@ -178,7 +179,6 @@ _KINDS: dict[str, tuple[Effect, str]] = {
         "Too few people were given risks outside {lowest:.1%} to {highest:.1%} to check this one. "
         "The observed rate shown is for the nearest risk that was checked.",
     ),
-    "memory_referral": (Effect.NOTE, "The patient was referred to a memory service within the year."),
     "dementia_unanswered": (Effect.NOTE, "It is not known whether dementia has been diagnosed."),
     "memory_unanswered": (Effect.NOTE, "It is not known whether there is a memory complaint."),
     "cognition_untested": (Effect.NOTE, "There is no recent cognitive test, so impairment is not ruled out."),

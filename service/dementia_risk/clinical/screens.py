@@ -46,7 +46,9 @@ SCREENS = {
     ),
     # It is scored in many ways, so only a verdict can be read.
     CLOCK_DRAWING: Screen(names=("clock.?draw(ing)?", "clock test"), codes={}),
-    "four_at": Screen(names=("4-?at",), codes={}, top=12, normal=(0, 0), sign=(4, 12), finds_delirium=True),
+    "four_at": Screen(
+        names=("4-?at", "4 ?a.?s test"), codes={}, top=12, normal=(0, 0), sign=(4, 12), finds_delirium=True
+    ),
     "cam": Screen(
         names=(
             r"(b|3d|short|overall)?\W?cam(\W?icu)?",
@@ -65,6 +67,14 @@ SCREENS = {
         top=10,
         normal=(0, 1),
         sign=(2, 10),
+        finds_delirium=True,
+    ),
+    "dos": Screen(
+        names=(r"\W*delirium observati\w+ (screening|scale|schaal).*", "dos.?(score|schaal|scale)"),
+        codes={},
+        top=13,
+        normal=(0, 2),
+        sign=(3, 13),
         finds_delirium=True,
     ),
     "icdsc": Screen(

@@ -18,6 +18,7 @@ _DIAGNOSES = {
     "dementia": "known_dementia",
     "dementia_medicine": "dementia_medicine",
     "memory_complaint": "memory_complaint",
+    "memory_referral": "memory_referral",
 }
 CIRCUMSTANCES = ("learning_disability", "parkinsons_disease", "care_home", "palliative_care")
 # Schooling moves the cut-off of some tests.

@@ -21,7 +21,7 @@ from dementia_risk.records.dates import ONGOING, last_day
 from dementia_risk.records.indirect_readings import full_reader_of
 from dementia_risk.records.readings import ABSENT, LatestReader, Measured, Reading, When
 from dementia_risk.records.terminology.code_sets import CodeSets, code_sets
-from dementia_risk.records.timeline import MENTIONED, QUOTED_SCORE, Domain, Timeline
+from dementia_risk.records.timeline import QUOTED_SCORE, Domain, Timeline
 
 # By the part of a chart that failed, the input that could be hiding there.
 _COULD_HIDE: dict[Domain, str] = {
@@ -31,7 +31,7 @@ _COULD_HIDE: dict[Domain, str] = {
     "observation": "mmse",
 }
 # These are rare, so that their absence from a chart goes without saying.
-_TAKEN_AS_ABSENT_SILENTLY = {*CIRCUMSTANCES, "dementia_medicine"}
+_TAKEN_AS_ABSENT_SILENTLY = {*CIRCUMSTANCES, "dementia_medicine", "memory_referral"}
 _OVERTAKEN = Reading(note="Its latest score has been overtaken by a clearly normal test of another kind.")
 
 
@@ -71,7 +71,7 @@ class InputReader:
             return ChartInputs(values, [finding("deceased", "deceased")], citation)
 
         history = History(self._checks, self._scores(timeline, when, given), timeline, when, given)
-        findings = history.findings + _mentions(timeline, when, given) + _about_the_whole_chart(timeline)
+        findings = history.findings + _about_the_whole_chart(timeline)
         unsaid_gaps = set(timeline.gaps.values()) - {timeline.gaps[domain] for domain in timeline.failed}
         for rule, read in self._readers:
             if given.get(rule.name) is not None:
@@ -113,17 +113,10 @@ class InputReader:
         """The scores in notes that are signs. A normal one clears nothing, since it may be an old one."""
         quoted = [
             Measured(event.start, (float(event.value), float(event.value)))
-            for event in timeline.events.get(QUOTED_SCORE, ())
-            if event.unit == test and event.value is not None and (event.start or "") <= when.records_until
+            for event in when.recorded(timeline, QUOTED_SCORE)
+            if event.unit == test and event.value is not None
         ]
         return [each for each in quoted if self._checks.signs_within(name, each.bounds)]
-
-
-def _mentions(timeline: Timeline, when: When, given: Mapping[str, Any]) -> list[Finding]:
-    found = [e for e in timeline.events.get(MENTIONED, ()) if (e.start or "") <= when.records_until]
-    if not found or given.get("memory_complaint") is not None or timeline.events.get("dementia"):
-        return []
-    return [finding("mentioned", where=f"A record ({found[-1].resource})")]
 
 
 def when_assessed(timeline: Timeline, as_of: AsOf) -> When:

@@ -14,7 +14,7 @@ from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.records.dates import last_day, years_before
 from dementia_risk.records.readings import Measured, When
 from dementia_risk.records.screen_results import screen_results
-from dementia_risk.records.timeline import Event, Timeline
+from dementia_risk.records.timeline import MENTIONED, Event, Timeline
 
 # A fall is measured from the best score of these years, since a slow one over decades is usual.
 DECLINE_YEARS = 5
@@ -73,6 +73,8 @@ class History:
             self.findings.append(finding("dementia_care"))
         if given.get("memory_complaint") is None:
             self._judge_complaints(recorded("memory_complaint"))
+            if not recorded("dementia"):
+                self._judge_mentions(recorded(MENTIONED))
         referred = max((event.start or "" for event in recorded("memory_referral")), default="")
         is_recent = referred and last_day(referred) >= when.years_before(1)
         if is_recent and any(date > last_day(referred) for date in self._sign_dates):
@@ -171,6 +173,14 @@ class History:
         if not was_retested:
             self.findings.append(finding("delirium"))
             self._sign_dates.append(began)
+
+    def _judge_mentions(self, mentions: Sequence[Event]) -> None:
+        """A doubt from free text stands until a clearly normal test is made on a later day."""
+        if mentions and _dates_from(self._last_all_clear, mentions):
+            latest = max(mentions, key=lambda event: event.start or "")
+            cited = ", ".join(filter(None, [latest.resource, latest.start]))
+            self.findings.append(finding("mentioned", where=f"A record ({cited})" if cited else "A record"))
+            self._sign_dates.append(latest.start or "")
 
     def _judge_complaints(self, complaints: Sequence[Event]) -> None:
         """A normal score does not clear a current concern, but only one that had been resolved."""

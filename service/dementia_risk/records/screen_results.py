@@ -22,11 +22,16 @@ def screen_results(timeline: Timeline, when: When) -> ScreenResults:
     """Every result of every screen up to the day of assessment."""
     results = ScreenResults([], [], [])
     for name, screen in SCREENS.items():
-        for event in when.recorded(timeline, name):
+        events = when.recorded(timeline, name)
+        normal = [event for event in events if _shows(event, screen, screen.normal, screen.normal_answers)]
+        normal_days = {event.start for event in normal if event.start}
+        for event in events:
             if _shows(event, screen, screen.normal, screen.normal_answers):
                 continue
             if not _shows(event, screen, screen.sign, screen.sign_answers):
-                results.unclear.append(event)
+                # A panel has no value of its own, and its total is another record of the same day.
+                if not (event.value == "" and event.start in normal_days):
+                    results.unclear.append(event)
             elif screen.finds_delirium:
                 results.delirium.append(event)
             else:

@@ -102,6 +102,9 @@ class Timeline(msgspec.Struct, kw_only=True):
     def finish(self) -> None:
         """Draw what follows from the events together. Call it after the last `add`."""
         self._end_resolved()
+        # Referrals are seldom closed, so an open one counts only from the day that it was made.
+        for referral in self.events.get("memory_referral", ()):
+            referral.end = None
         # A discharge as "expired" may never have reached the patient's own record.
         if self.death is None and "died" in self.events:
             self.note_death(max(event.end or event.start or "" for event in self.events["died"]))

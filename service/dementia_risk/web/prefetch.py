@@ -9,6 +9,7 @@ from dementia_risk.assessment.assessment import every_check
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.clinical.cognitive_tests import OTHER_TESTS
 from dementia_risk.clinical.derivation import Latest
+from dementia_risk.clinical.screens import SCREENS
 from dementia_risk.clinical.signs import CIRCUMSTANCES
 from dementia_risk.errors import SettingsError
 from dementia_risk.model.model import Model
@@ -20,6 +21,7 @@ PATIENT_TOKEN = "{{context.patientId}}"
 REQUIRED_TYPES = frozenset(("Patient", "Condition", "MedicationRequest", "Observation"))
 # With the base address and the patient's id, this stays under 2,048, the least that common servers accept.
 _CODE_LIST_CHARACTERS = 1_700
+_LONGEST_INTERNATIONAL_CODE = 10
 _RECENT_YEARS = 5
 # Where a sign of dementia may be the only one in a chart, but which an EHR need not offer or grant.
 FURTHER_TYPES = frozenset(
@@ -106,30 +108,36 @@ def _observation_tokens(models: list[Model]) -> list[str]:
     charts = [rule.chart for checks in every_check(models) for rule in checks.rules]
     measures = [chart.code_set for chart in charts if isinstance(chart, Latest)]
     findings = ["dementia", "delirium", *CIRCUMSTANCES]
-    further = [OTHER_TESTS, "open_question"]
+    further = [OTHER_TESTS, *SCREENS, "open_question"]
     if "bmi" in measures:
         further += ["height", "weight"]
     if "smoking_status" in measures:
         findings += ["smoker_now", "smoker_before", "smoker_never"]
     # An EHR may prefetch only the first search, so the inputs and the signs of impairment lead it.
-    tokens = _tokens(measures) + _tokens(["memory_complaint"], only="snomed") + _tokens(further)
+    leading = _tokens(measures) + _tokens(["memory_complaint"], only="snomed")
+    tokens = sorted(leading, key=_is_national) + _tokens(further)
     # These are hundreds. Without their system they need a third of the searches, and match no less.
     diagnoses = [token.partition("|")[2] for token in _tokens(findings, only="snomed")]
     return list(dict.fromkeys(tokens + diagnoses))
 
 
+def _is_national(token: str) -> bool:
+    """A SNOMED code of a national extension holds its namespace, and so is longer than the others."""
+    return len(token.partition("|")[2]) > _LONGEST_INTERNATIONAL_CODE
+
+
 def _tokens(set_names: list[str], only: str | None = None) -> list[str]:
-    """The `system|code` of each code and panel in these sets, or of those in one system."""
+    """The `system|code` of each code and panel in these sets, or of one system's, as they are listed."""
     sets = code_sets()
     wanted = [sets.sets[name] for name in set_names]
     listed = [pair for code_set in wanted for pair in [*code_set.codes.items(), *code_set.panels.items()]]
-    tokens = {
+    tokens = [
         f"{sets.system_names.get(system, [system])[0]}|{code}"
         for system, codes in listed
         for code in codes.split()
         if system not in ("omop", "source") and only in (None, system) and not code.startswith("-")
-    }
-    return sorted(tokens)
+    ]
+    return list(dict.fromkeys(tokens))
 
 
 def _code_lists(tokens: list[str]) -> list[str]:

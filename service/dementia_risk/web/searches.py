@@ -6,6 +6,7 @@ from urllib.parse import quote
 import msgspec
 
 from dementia_risk.records.fhir import resources as fhir
+from dementia_risk.records.fhir.withholding import is_failure
 from dementia_risk.web.prefetch import CATEGORY_IF_REFUSED, PATIENT_TOKEN, resource_type
 from dementia_risk.web.responses import FHIR_JSON
 
@@ -78,12 +79,12 @@ class Search:
             self.gap = "the answer is not a FHIR resource"
             return
         is_answer = page.resource_type == "Bundle" or page.resource_type == self.resource_type == "Patient"
-        has_failed = not is_answer or fhir.is_failure(issues)
+        has_failed = not is_answer or is_failure(issues)
         if is_answer and (matches or not has_failed):
             self.pages.append(document)
         if has_failed:
             self.gap = "the search failed"
-            self._note_refusal(next((issue.code for issue in issues if fhir.is_failure([issue])), None))
+            self._note_refusal(next((issue.code for issue in issues if is_failure([issue])), None))
             return
         self._pages_overlap |= not matches.isdisjoint(self._matches)
         self._matches |= matches

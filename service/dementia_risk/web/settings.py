@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from dementia_risk.errors import SettingsError
-from dementia_risk.records.fhir.resources import routine_warnings
+from dementia_risk.records.fhir.withholding import routine_warnings
 
 PREFIX = "DEMENTIA_RISK_"
 SECRET_CHARACTERS = 32

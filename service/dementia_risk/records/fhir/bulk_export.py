@@ -19,7 +19,7 @@ from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.fhir.resources import identifier_keys, keys_of
 from dementia_risk.records.fhir.timelines import build_timeline, fail_unattributed
 from dementia_risk.records.fhir.versions import Copy, Repeats, identity, latest
-from dementia_risk.records.fhir.withholding import is_redacted
+from dementia_risk.records.fhir.withholding import is_failure, is_redacted, withholds
 from dementia_risk.records.spool import Spool, spools
 from dementia_risk.records.tables.opening import opened
 from dementia_risk.records.timeline import Domain, Timeline
@@ -138,9 +138,9 @@ class BulkExport:
 
     def _add_other(self, resource: fhir.Unread | fhir.Bundle | fhir.OperationOutcome, place: str) -> None:
         if isinstance(resource, fhir.OperationOutcome):
-            if fhir.is_failure(resource.issue or ()):
+            if is_failure(resource.issue or ()):
                 self._failures += 1
-            self._is_withheld |= any(map(fhir.withholds, resource.issue or ()))
+            self._is_withheld |= any(map(withholds, resource.issue or ()))
         elif isinstance(resource, fhir.Bundle):
             for entry in resource.entry or ():
                 if entry.request and entry.request.method == "DELETE":

@@ -9,7 +9,7 @@ from dementia_risk.records.fhir.merges import REPLACED, Merges
 from dementia_risk.records.fhir.resources import identifier_keys, keys_of
 from dementia_risk.records.fhir.timelines import LISTS, build_timeline, fail_unattributed, lists_needed
 from dementia_risk.records.fhir.versions import Copy, latest_of_each
-from dementia_risk.records.fhir.withholding import is_redacted
+from dementia_risk.records.fhir.withholding import is_failure, is_redacted
 from dementia_risk.records.timeline import Domain, Timeline
 
 _DEEPEST_BUNDLE = 4
@@ -46,7 +46,7 @@ class ChartReader:
         if isinstance(resource, fhir.Bundle):
             self._add_bundle(resource, place, depth + 1)
         elif isinstance(resource, fhir.OperationOutcome):
-            self._has_failure |= fhir.is_failure(resource.issue or ())
+            self._has_failure |= is_failure(resource.issue or ())
         elif isinstance(resource, fhir.Unread) and resource.resource_type in ("Bundle", "Patient"):
             raise DataError(
                 f"A {resource.resource_type} ({fhir.whereabouts(resource, place)}) has a field of the wrong "
@@ -173,7 +173,7 @@ def entries_of(bundle: fhir.Bundle, within: str) -> Entries:
 def truncated_domains(bundle: fhir.Bundle, entries: Entries) -> set[Domain]:
     """The domains in which a Bundle shows, by a link, its total or an outcome, that records are missing."""
     outcomes = [resource for _, resource, _ in entries if isinstance(resource, fhir.OperationOutcome)]
-    is_short = any(link.relation == "next" for link in bundle.link or ()) or fhir.is_failure(
+    is_short = any(link.relation == "next" for link in bundle.link or ()) or is_failure(
         issue for outcome in outcomes for issue in outcome.issue or ()
     )
     total = (bundle.total or 0) if bundle.type == "searchset" else 0

@@ -47,6 +47,7 @@ _NEVER_HAPPENED = frozenset(
     {"entered-in-error", "cancelled", "revoked", "draft", "planned", "intended", "registered", "not-done"}
     | {"not-taken", "declined"}
 )
+_GOING_ON = ("active", "in-progress")
 _NOT_ORDERED = ("proposal", "option")
 _INPATIENT = ("IMP", "ACUTE", "NONAC", "SS", "OBSENC", "INPATIENT")
 _NO_PERIOD = Period()
@@ -164,7 +165,7 @@ class FactReader:
         if resource.status in _NEVER_HAPPENED and resource.status != "draft":
             return
         kind, day = type(resource).__name__, day_of_other(resource)
-        events = self._beside(resource, url, day)
+        events = self._beside(resource, url, day, ONGOING if _is_care_going_on(resource) else None)
         is_partial = says_records_are_missing(resource)
         if events or is_partial:
             facts = self.subjects[patient_of(resource)]
@@ -195,7 +196,7 @@ class FactReader:
 
     def _flag(self, flag: fhir.Flag, url: str | None, facts: Facts) -> None:
         day = day_of((flag.period or _NO_PERIOD).start)
-        facts.events += self._beside(flag, url, day)
+        facts.events += self._beside(flag, url, day, ONGOING if flag.status in _GOING_ON else None)
 
     def _encounter(self, encounter: fhir.Encounter, url: str | None, facts: Facts) -> None:
         period = encounter.period or _NO_PERIOD
@@ -209,8 +210,8 @@ class FactReader:
         found: set[str] = set()
         for concept in (*(encounter.type or ()), encounter.service_type, *reasons):
             found.update(self._match("service", concept) or ())
-        facts.events += [Event(name, citation(encounter, url), start) for name in sorted(found)]
-        facts.events += self._beside(encounter, url, start)
+        facts.events += [Event(name, citation(encounter, url), start, end) for name in sorted(found)]
+        facts.events += self._beside(encounter, url, start, end)
         if "died" in (self._match("service", discharge_of(encounter), is_counted=False) or ()):
             facts.events.append(Event("died", citation(encounter, url), end or start))
 
@@ -257,10 +258,11 @@ class FactReader:
         day = _seen(facts, first_real(service.authored_on, performed))
         if self.keeps_codes and isinstance(service, fhir.Procedure):
             facts.coded.append(_coded("procedure", codes_of(service.code), day, service, url))
-        facts.events += self._beside(service, url, day)
+        end = ONGOING if service.status in _GOING_ON else None
+        facts.events += self._beside(service, url, day, end)
         for name in self._match("service", service.code) or ():
             encounter = target(service.encounter, "Encounter")
-            facts.events.append(Event(name, citation(service, url), day, encounter=encounter))
+            facts.events.append(Event(name, citation(service, url), day, end, encounter=encounter))
 
     def _medication_use(self, use: fhir.MedicationUse, url: str | None, facts: Facts) -> None:
         if use.do_not_perform or use.intent in _NOT_ORDERED:
@@ -315,6 +317,11 @@ _READERS: dict[str, Callable[[FactReader, Any, str | None, Facts], None]] = {
     "Encounter": FactReader._encounter,
     "Flag": FactReader._flag,
 }
+
+
+def _is_care_going_on(resource: other.Other) -> bool:
+    """A claim or an allergy is `active` too, but says nothing by that of the care that is given today."""
+    return isinstance(resource, other.CarePlan | other.EpisodeOfCare) and resource.status in _GOING_ON
 
 
 def _is_abandoned_test(record: fhir.Resource) -> bool:

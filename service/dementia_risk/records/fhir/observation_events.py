@@ -1,6 +1,7 @@
 """Finds the measurements and findings in a FHIR Observation."""
 
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
+from dementia_risk.clinical.screens import SCREENS
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import ConceptMatcher
 from dementia_risk.records.fhir.side_fields import is_doubtful
@@ -15,6 +16,8 @@ from dementia_risk.records.fhir.values import (
 )
 from dementia_risk.records.terminology.observations import UNCLEAR
 from dementia_risk.records.timeline import Event
+
+_TESTS = frozenset({*cognitive_tests(), *SCREENS})
 
 
 class ObservationReader:
@@ -81,14 +84,14 @@ class ObservationReader:
         for part in parts:
             if part.data_absent_reason or observation.note:
                 measured = self._match("observation", part.code, is_counted=False) or ()
-                if (tests := cognitive_tests().keys() & measured) and was_given_up(observation, part):
+                if (tests := _TESTS.intersection(measured)) and was_given_up(observation, part):
                     names |= tests
         return [Event(name, None, None, value="") for name in sorted(names - {e.code_set for e in found})]
 
     def _tests_scored_elsewhere(self, observation: fhir.Observation, found: list[Event]) -> list[Event]:
         """A cognitive test with no value of its own has a component's total, or else cannot be read."""
         measured = self._match("observation", observation.code, is_counted=False) or ()
-        tests = sorted((cognitive_tests().keys() & measured) - {event.code_set for event in found})
+        tests = sorted((_TESTS.intersection(measured)) - {event.code_set for event in found})
         if not (tests and has_result_elsewhere(observation)):
             return []
         total = None if is_doubtful(observation) else total_among(observation.component or ())

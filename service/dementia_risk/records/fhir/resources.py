@@ -1,16 +1,11 @@
 """The parts of FHIR R4 that a chart is read from. The parser skips the rest unread, which is its speed."""
 
 import codecs
-import os
-import re
-from collections.abc import Iterable
-from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw, field
 
-from dementia_risk.errors import SettingsError
 from dementia_risk.records.fhir.elements import (
     Coding,
     Concept,
@@ -116,6 +111,7 @@ class Observation(Record, frozen=True):
     comment: Any = None  # the name of `note` before R4, which GP Connect still uses
     interpretation: Any = None
     has_member: Any = None
+    derived_from: Any = None
 
 
 class Service(Record, frozen=True):
@@ -279,9 +275,6 @@ _decode = msgspec.json.Decoder(_Read, strict=False).decode
 _decode_unread = msgspec.json.Decoder(Unread).decode
 
 _LONGEST_ID = 200
-_PART_OF_THE_RECORD = re.compile(
-    "not contain the entire record|withheld|redacted|not authori[sz]ed|break.the.glass", re.IGNORECASE
-)
 
 NOT_FHIR = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
@@ -313,46 +306,6 @@ def whereabouts(resource: Resource | Unread, place: str) -> str:
     """How a user finds a resource, such as "entry 3, id c7"."""
     known = [place, "no id" if resource.id is None else f"id {str(resource.id)[:_LONGEST_ID]}"]
     return ", ".join(filter(None, known))
-
-
-def is_failure(issues: Iterable[Issue]) -> bool:
-    """Whether an outcome says that records are missing or withheld, whatever else the search found."""
-    return any(
-        issue.severity in ("error", "fatal")
-        or issue.code in ("incomplete", "too-costly", "timeout", "throttled")
-        or withholds(issue)
-        for issue in issues
-    )
-
-
-def withholds(issue: Issue) -> bool:
-    """Whether an issue says that records were kept back, and the site has not called it routine."""
-    wording = _wording(issue)
-    # Epic says so under the general code `processing`.
-    says_so = issue.code in ("suppressed", "forbidden") or _PART_OF_THE_RECORD.search(wording)
-    return bool(says_so) and wording not in routine_warnings()
-
-
-def _wording(issue: Issue) -> str:
-    """The most exact words of an issue, since one code may stand for whatever a server withholds."""
-    details = salvage(issue.details, Concept) or Concept()
-    codes = [coding.code for coding in details.coding or ()]
-    return str(next(filter(None, (issue.diagnostics, details.text, *codes)), issue.code)).strip()
-
-
-def routine_warnings() -> frozenset[str]:
-    """The warnings that, by the site's word in DEMENTIA_RISK_ROUTINE_WARNINGS, hide nothing that we read."""
-    return _listed_warnings(os.environ.get("DEMENTIA_RISK_ROUTINE_WARNINGS", "").strip())
-
-
-@cache
-def _listed_warnings(setting: str) -> frozenset[str]:
-    try:
-        return frozenset(map(str.strip, msgspec.json.decode(setting or "[]", type=list[str])))
-    except msgspec.DecodeError as error:
-        raise SettingsError(
-            f'DEMENTIA_RISK_ROUTINE_WARNINGS: {error}. Give a JSON list such as ["The whole warning."].'
-        ) from error
 
 
 def as_json(document: Document) -> bytes | Raw:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, cognitive_tests
+from dementia_risk.clinical.screens import SCREENS
 from dementia_risk.records.fhir import other_resources as other
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import ConceptMatcher
@@ -12,7 +13,8 @@ from dementia_risk.records.fhir.observation_events import ObservationReader
 from dementia_risk.records.fhir.resources import Concept
 from dementia_risk.records.fhir.side_fields import reasons_of
 from dementia_risk.records.fhir.side_texts import words_beside
-from dementia_risk.records.terminology.prose import COUNTED_ANYWHERE, ProseRule, Said, as_events
+from dementia_risk.records.terminology.code_sets import when_stated_in_passing
+from dementia_risk.records.terminology.prose import ProseRule, Said, as_events
 from dementia_risk.records.timeline import Event
 
 
@@ -24,8 +26,10 @@ class SideReader:
         self._observations = ObservationReader(concepts)
         self._prose = ProseRule(concepts.sets)
 
-    def events(self, resource: fhir.Resource, url: str | None, day: str | None) -> list[Event]:
-        """What a resource says apart from its own code and value, dated `day`."""
+    def events(
+        self, resource: fhir.Resource, url: str | None, day: str | None, end: str | None = None
+    ) -> list[Event]:
+        """What a resource says apart from its own code and value, dated from `day` to `end`."""
         events = as_events(self._said(resource))
         if isinstance(resource, fhir.Encounter | fhir.Service | fhir.MedicationUse):
             events += self._as_reasons(reasons_of(resource))
@@ -42,7 +46,7 @@ class SideReader:
         for event in events:
             visit = fhir.salvage(getattr(resource, "encounter", None), fhir.Reference)
             event.resource, event.encounter = fhir.citation(resource, url), fhir.target(visit, "Encounter")
-            event.start, event.moment = day, day or ""
+            event.start, event.end, event.moment = day, end, day or ""
         return events
 
     def _said(self, resource: fhir.Resource) -> set[Said]:
@@ -59,7 +63,7 @@ class SideReader:
         for concept in concepts:
             diagnoses = self._concepts.match("condition", concept, is_counted=False) or ()
             found.update(self._concepts.sets.when_suspected(diagnoses))
-            found.update(COUNTED_ANYWHERE.intersection(diagnoses))
+            found.update(when_stated_in_passing(diagnoses))
         return [Event(name, None, None) for name in sorted(found)]
 
     def _is_about_others(self, question: Concept | None) -> bool:
@@ -68,6 +72,6 @@ class SideReader:
     def _test_result(self, code: Concept | None, conclusion: Any, has_parts: bool) -> list[Event]:
         """The result of a cognitive test that is filed as a report or a procedure."""
         measured = self._concepts.match("observation", code, is_counted=False) or ()
-        if {*cognitive_tests(), OTHER_TESTS}.isdisjoint(measured):
+        if {*cognitive_tests(), *SCREENS, OTHER_TESTS}.isdisjoint(measured):
             return []
         return self._observations.events(as_result(code, conclusion, has_parts=has_parts))

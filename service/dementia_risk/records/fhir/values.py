@@ -74,9 +74,8 @@ def has_result_elsewhere(observation: fhir.Observation) -> bool:
         note.text or "" for note in fhir.salvage(observation.note, tuple[fhir.Concept, ...]) or ()
     )
     has_scored_parts = any(answer_of(part) for part in observation.component or ())
-    return bool(
-        observation.has_member or observation.interpretation or has_scored_parts or _SCORE.search(notes)
-    )
+    points_elsewhere = observation.has_member or observation.derived_from
+    return bool(points_elsewhere or observation.interpretation or has_scored_parts or _SCORE.search(notes))
 
 
 def was_given_up(observation: fhir.Observation, part: Valued) -> bool:

@@ -152,7 +152,7 @@ def _add_visits(people: People, part: Part, vocabulary: Vocabulary) -> pl.DataFr
     for timeline, start, end in _rows_of(people, rows.filter("inpatient").drop_nulls("date"), "date", "end"):
         timeline.stays.append((start, end))
     visits = rows.select("person", "inpatient", visit="id").unique(["person", "visit"])
-    services = with_meanings(rows.drop("end"), "visit", vocabulary)
+    services = with_meanings(rows, "visit", vocabulary)
     _add_events(people, events_of("visit_occurrence", services, visits, vocabulary))
     return visits
 

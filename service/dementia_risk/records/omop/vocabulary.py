@@ -58,7 +58,7 @@ _ICD9_HISTORY = ("icd9", re.compile(r"V\d\d(\.?\d\d?)?"))
 _SNOMED = ("snomed", re.compile(r"\d{3,15}[01]0\d"))
 _LOINC = ("loinc", re.compile(r"\d{3,6}-\d"))
 # E0010 and F1100 could as well be ICD codes without their dots.
-_READ = re.compile(r"(?![EF]\d{4}$)[A-Z]\w\w(\w\w|\w\.|\.\.)(\d\d)?")
+_READ = re.compile(r"(?![EF]\d{4}$)([A-Z]\w\w(\w\w|\w\.|\.\.)|\d(?=.{0,2}[A-Z])\w\w(\w\w|\w\.|\.\.))(\d\d)?")
 _SHAPES = {
     "condition": (_ICD10, _ICD9_HISTORY, _SNOMED, ("icd9", re.compile(r"\d{3}(\.?\d\d?)?|E\d{3}(\.?\d)?"))),
     "observation": (_ICD10, _ICD9_HISTORY, _SNOMED, _LOINC),

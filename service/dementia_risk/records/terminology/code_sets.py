@@ -57,6 +57,15 @@ _NOT_A_DIAGNOSIS = {
     "icd9": re.compile("V(1[6-9]|61|7|8[0-2])"),
 }
 
+# What counts wherever a chart plainly states it. Care that is only mentioned lapses, as a visit does.
+_IN_PASSING = {
+    "delirium": "delirium",
+    "learning_disability": "learning_disability",
+    "parkinsons_disease": "parkinsons_disease",
+    "care_home": "care_home_services",
+    "palliative_care": "palliative_services",
+}
+
 
 class Label(NamedTuple):
     """All that a chart calls one thing."""
@@ -229,12 +238,13 @@ class CodeSets:
         return "dementia" in diagnoses or "memory_complaint" in diagnoses
 
     def may_raise_doubt(self, label: Label) -> bool:
-        """A quick first look: False only if the label is in no diagnosis set that counts while suspected."""
+        """A quick first look: False only if the label is in no set that counts outside a diagnosis."""
         texts = [_plain(name) for name in label.names]
         for name, terms, _ in self._named["condition"]:
-            if self.sets[name].suspected and any(map(terms.search, texts)):
+            if (self.sets[name].suspected or name in _IN_PASSING) and any(map(terms.search, texts)):
                 return True
-        return bool(self.when_suspected(self.match("condition", label.codes).sets))
+        coded = self.match("condition", label.codes).sets
+        return bool(self.when_suspected(coded) or when_stated_in_passing(coded))
 
     def _listing(self, domain: Domain, system: str, code: str) -> dict[str, bool]:
         """A code in a hierarchy is listed by its beginnings too, of which the longest decides."""
@@ -299,6 +309,11 @@ class CodeSets:
         if statuses & {"provisional", "unconfirmed", "preliminary"}:
             return self.when_provisional(sets)
         return sets
+
+
+def when_stated_in_passing(diagnoses: Iterable[str]) -> set[str]:
+    """The sets that count where these diagnoses are an answer, a reason or part of a note."""
+    return {_IN_PASSING[name] for name in diagnoses if name in _IN_PASSING}
 
 
 def is_name(code: str) -> bool:

@@ -12,7 +12,20 @@ from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, CognitiveTest, c
 from dementia_risk.clinical.inputs import Range
 from dementia_risk.clinical.screens import SCREENS, Screen
 
-_POINTS = ("1", "score", "(score)", "[score]", "points", "point", "pts", "pt")
+_POINTS = (
+    "1",
+    "score",
+    "(score)",
+    "[score]",
+    "points",
+    "point",
+    "pts",
+    "pt",
+    "punkte",
+    "punten",
+    "poeng",
+    "poäng",
+)
 _TOTALS = (
     "totale?|tot|scores?|sum|summary|overall|final|raw|calculated|calc|result|value|points|pts|"
     "gesamt(punktzahl|score|wert)?|punktzahl|summe|punteggio|puntuacion|pontuacao|totaal(score)?"
@@ -54,6 +67,7 @@ _OTHER_NAMES = (
     r"frontal assessment battery|cognitive performance scale|(mattis )?dementia rating scale|hasegawa|hds.r",
     r"(6|six).item screener|severe impairment battery|cognitive abilities screening instrument",
     "short orientation.memory.concentration",
+    r"(cogniti\w+|memory|delirium|dementia) (screen\w*|assessment|test|exam\w*) (total )?score",
 )
 _OTHER_CODES = (
     "165320004 165321000 165322007 273323004 273367002 714330006 714338004 718372000 720204003 720485003 "

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from dementia_risk.records.terminology.code_sets import CodeSets, Label
+from dementia_risk.records.terminology.code_sets import CodeSets, Label, when_stated_in_passing
 
 # A value that is no answer in words or codes, such as a number.
 UNCLEAR = Label()
@@ -67,7 +67,8 @@ class ObservationRule:
         if not question.disowns_answer:
             named = self._diagnoses_in(answer)
             # Under a question that we do not know, dementia may or may not be the patient's diagnosis.
-            found.update(named if question.is_open else self._sets.when_suspected(named))
+            in_passing = {*self._sets.when_suspected(named), *when_stated_in_passing(named)}
+            found.update(named if question.is_open else in_passing)
         return tuple(sorted(found))
 
     def _diagnoses_named(self, answer: Label) -> tuple[str, ...]:

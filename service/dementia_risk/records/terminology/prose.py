@@ -12,8 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
-from dementia_risk.clinical.signs import CIRCUMSTANCES
-from dementia_risk.records.terminology.code_sets import CodeSets, Label
+from dementia_risk.records.terminology.code_sets import CodeSets, Label, when_stated_in_passing
 from dementia_risk.records.terminology.phrases import FAMILY_HISTORY
 from dementia_risk.records.timeline import MENTIONED, QUOTED_SCORE, Event
 
@@ -25,11 +24,11 @@ _STEMS = """
     mci stml word-find confus verwirr verward delir disorient desorient désorient capacity
     mmse mmst moca mini-m minim folstein mini-cog minicog ad8 ad-8 slums ace- addenbrooke 6cit 6-cit rudas
     gpcog gp-cog iqcode donepez galantam rivastig
-    parkinson hospice palliat terminal end-of-life comfort home facility snf ltc disabilit trisom syndrome
+    parkinson hospice palliat terminal end-of-life comfort home facility snf ltc disabilit trisom syndrom
+    racf rehab residen heim pflegeeinr verpleeg verzorg woonzorg ehpad chsld retraite hjem boende
+    hoivako riposo hospiz paliat sapv framework encephalop forvirr konfus delier gedächtn
 """
 _PHRASES = ("end of life", "mini m", "mini cog", "word find", "ace i")
-# Diagnoses that count wherever they are plainly stated.
-COUNTED_ANYWHERE = frozenset({*CIRCUMSTANCES, "delirium"})
 
 _BLOCK_END = re.compile(r"</(p|div|li|tr|h\d)>|<br ?/?>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-z][^<>]{0,500}>", re.IGNORECASE)
@@ -95,7 +94,7 @@ class ProseRule:
         diagnoses = self._sets.match("condition", *label).sets
         if self._sets.when_suspected(diagnoses) or "dementia_drugs" in self._sets.match("drug", *label).sets:
             yield Said(MENTIONED)
-        yield from map(Said, COUNTED_ANYWHERE.intersection(diagnoses))
+        yield from map(Said, when_stated_in_passing(diagnoses))
 
     def _scores(self, sentence: str) -> Iterator[Said]:
         for test, name in self._test_names.items():

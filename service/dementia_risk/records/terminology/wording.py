@@ -72,7 +72,7 @@ _ENDS_A_NEGATION = re.compile(
 )
 _OF_A_RELATIVE = re.compile(
     rf"\b({FAMILY_HISTORY}|({OTHER_PEOPLE}|care(give)?r (of|for) (a )?(person|patient))"
-    rf"( who| also| was)? ({HAS})){_LINKED}{_KIND}$"
+    rf"(,? who| also| was)? ({HAS})){_LINKED}{_KIND}$"
     rf"|\b({PARENTS_AND_SIBLINGS})('s)?[ :-]+{_KIND}$"
     rf"|\b({COMPANIONS})'s {_KIND}$"
 )

@@ -10,6 +10,9 @@ learning_disability:
     - (intellectual|learning) disabilit(y|ies)
     - intellectual development(al)? disorder
     - mental(ly)? (retard|handicap)\w*
+    - down.?syndroo?m|(syndrome|syndroom|sindrome) (de|van|di) down|trisom(ie|ia|i).21
+    - intelligenzminderung|geistige behinderung|verstandelijke (beperking|handicap)|deficience intellectuelle
+    - (discapacidad|deficiencia) intelectual|disabilita intellettiva|utviklingshemming|utvecklingsstorning
   not_terms:
     - specific learning
     - learning disabilit\w+\W+(in |with |of )?(reading|spelling|writing|math\w*|dyslexia|dyscalculia)
@@ -42,6 +45,7 @@ parkinsons_disease:
   codes:
     icd10: G20 F02.3 -G21
     icd9: 332.0 -332.1
+    icpc: N87
     snomed:
       49049000 425390006 716662004 718685006 719717006 724761004 1156822001 1230308005 101421000119107
 
@@ -55,6 +59,11 @@ care_home:
     - (long.term|residential|aged) care facility
     - memory care (unit|facility|home|community|resident)|(lives|living|resides) in (a )?memory care
     - (snf|ltcf?) resident|(resident (of|at|in)|(lives|living|resides) (in|at)) (an? )?(snf|ltcf?)
+    - &other_names_of_homes
+      "^long.term care$|racf|nursing (and|&) rehab\\w*|residential aged care|aged care home|residential care|\
+      [a-z]{0,10}pflege(heim|einrichtung)\\w*|alte(n|rs)heim\\w*|seniorenheim\\w*|verpleeghuis\\w*|verzorgingshuis|\
+      woonzorgcentrum|ehpad|chsld|maison de retraite|sykehjem\\w*|plejehjem\\w*|plejecenter|sarskilt boende|\
+      aldreboende|hoivako\\w+|casa di riposo|residencia (geriatrica|de (ancianos|mayores))|lar de idosos"
   not_terms: &not_living_there
     - place of occurrence
     - home visits?
@@ -75,6 +84,9 @@ care_home_services:
   terms:
     - (initial|subsequent) nursing facility (care|visit)
     - ^(nursing|care|residential) home( (visit|encounter|ward round|review))?$
+    - residential medication management review
+    - *other_names_of_homes
+  not_terms: ['(work|employ|await|wait|consider|discuss|declin|refus)(s|e|ed|er|ee|ing|ion)?']
   codes:
     cpt: 99304 99305 99306 99307 99308 99309 99310 99315 99316 99318
     snomed: 18170008 207195004 449411000124106
@@ -97,7 +109,9 @@ palliative_care:
   source: &palliative_source eCQM hospice and palliative care value sets; NHS PALCARE_COD (part)
   terms: &palliative_terms
     - hospice
-    - palliative (care|medicine)
+    - palliative (care|medicine|patient|register)|gold standards? framework
+    - palliativ(medizin|versorgung|pflege|station|patient|behandl)\w*|hospiz\w*|sapv|soins palliatifs
+    - palliati(eve|v) (zorg|vard|behandling|omsorg)|cuidados paliativos|cure palliative|opieka paliatywna
     - (end.of.life|terminal) care
     - terminal(ly)? ill(ness)?
     - comfort (measures|care) only

@@ -98,7 +98,7 @@ memory_complaint:
     - (trastorno|disturbo|transtorno) (neuro)?cognitivo(?! ma)
     - olvidos|esquecimentos?
     # Nordic.
-    - (minnes?|hukommelses?|muisti)(problem|sto|svikt|svigt|forlust|tap|tab|besvaer|vansk|svarig|hairio|ongelm)\w*
+    - (minnes?|hukommelses?|muisti)(problem|forstyrr|sto|svikt|svigt|forlust|tap|tab|besvaer|vansk|svarig|hairio|ongelm)\w*
     - kognitiv\w* (svikt|svigt|nedsatt|svaekk|forstyrr)\w*
     - glomsk\w*|glemsom\w*
     # Polish.
@@ -367,14 +367,15 @@ delirium:
   domain: condition
   source: ICD titles; model-labelled
   terms:
-    - delirium
+    - delirium|delirious|delir|delier|verwirrtheit\w*|verwardheid|syndrome confusionnel|(akutt? )?forvirring|konfusion
+    - (acute|metabolic|toxic|septic) encephalopathy
     - confusion(al state)?|disorient(ation|ed|ated)|altered mental status|clouded consciousness
     - acute (onset )?(change in mental status|mental status change)
     - (orient(at)?ed|a ?[&+] ?o) ?x ?[0-2]|b?cam(.icu)? positive
   codes:
     icd10:
       F05 F10.121 F10.131 F10.221 F10.231 F10.4 F10.921 F10.931 F11.121 F11.221 F11.921 F13.121 F13.221 F13.231
-      F13.921 F13.931 F19.121 F19.221 F19.231 F19.921 F19.931 R41.0 R41.82
-    icd9: 290.11 290.3 290.41 291.0 292.81 293.0 293.1 780.97
+      F13.921 F13.931 F19.121 F19.221 F19.231 F19.921 F19.931 R41.0 R41.82 G92 G93.41
+    icd9: 290.11 290.3 290.41 291.0 292.81 293.0 293.1 780.97 348.31 349.82
     omop: 373995
     snomed: 2776000 8635005 130987000

@@ -11,6 +11,8 @@ dementia_drugs:
     maruxa memantin memantina memantine memantyna namenda namzaric nemdatine nimvastid prometax razadyne
     reminyl rivastigmin rivastigmina rivastigmine rivatev rywastygmina tacrine valios voleze zeebral zeyzelf
     zunveyl
+    arazil aridon dozare galantyl gamine memanxa doneliquid yasnal donecept dopaben cogiton donepex eranz
+    memac lizidra memando memary nivalin evertas ristidic
   # German, Dutch and the Nordic languages join the salt or the form to the name.
   terms: ['[a-z]{0,20}(donepezil|galantamin|memant[iy]n|rivastigmin|rywastygmin)[a-z]*']
   codes:

@@ -124,6 +124,7 @@ disowning_question:
     - (grand)?(mother|father|parent)s?|sisters?|brothers?|siblings?|maternal|paternal
     - familienanamnese|antecedents? familia(l|ux)|antecedentes familiares
     - ^no (known |past )?history of( clinical finding in subject)?$
+    - occupation|employer|workplace|preferred place
     - ^(excluded|ruled out|absent) (diagnos[ie]s|conditions?|diseases?)$
   not_terms: [concern\w*, worr\w+, informant, complain\w+, (personal|past|medical) (and|or) family]
   codes: {loinc: 8670-2 10157-6 54116-9, snomed: 57177007 281666001 416471007, omop: 4167217 4210989}
@@ -175,5 +176,7 @@ memory_referral:
     - (dementia|cognitive( disorders?)?) (clinic|service)
     - (cognitive|behaviou?ral) neurology
     - (old age|geriatric) psychiatry
+    - geda?e?chtnis(ambulanz|sprechstunde)|geheugenpoli\w*|(consultation|clinique( de la)?) memoire
+    - minnesmottagning\w*|hukommelsesklinikk?\w*|demensklinik\w*|muistipoli\w+
   not_terms: ['(?<!cognitive )(?<!memory )declin\w+', refus\w+, cancel\w+, reject\w+, consider\w*, discuss\w*, offered,
     '^no', 'not (indicated|needed|required|made|referred|attend\w*)']

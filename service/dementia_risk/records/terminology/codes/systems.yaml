@@ -13,7 +13,9 @@ systems:
     http://hl7.org/fhir/sid/icd-9-cm urn:oid:2.16.840.1.113883.6.103
     http://mimic.mit.edu/fhir/mimic/CodeSystem/mimic-diagnosis-icd9 ICD9CM ICD-9 ICD-9-CM
   icd11: http://id.who.int/icd/release/11/mms
-  icpc: http://hl7.org/fhir/sid/icpc-2 urn:oid:2.16.840.1.113883.6.139 urn:oid:2.16.840.1.113883.2.4.4.31.1
+  icpc:
+    http://hl7.org/fhir/sid/icpc-2 urn:oid:2.16.840.1.113883.6.139 urn:oid:2.16.840.1.113883.2.4.4.31.1
+    urn:oid:2.16.578.1.12.4.1.1.7170
   read:
     http://read.info/readv2 http://read.info/ctv3 urn:oid:2.16.840.1.113883.2.1.6.2 urn:oid:2.16.840.1.113883.6.6
     Read ReadV2 CTV3
