@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from dementia_risk.batch.table_match import TableMatch
 from dementia_risk.clinical.inputs import Coding
 from dementia_risk.errors import DataError
 from dementia_risk.model.table_columns import ColumnMap
@@ -13,7 +14,7 @@ from dementia_risk.model.table_columns import ColumnMap
 
 def column_map(file: Path | None, pairs: Iterable[str]) -> ColumnMap:
     """An `INPUT=COLUMN` pair wins over the file."""
-    mapped = _read(file) if file else {}
+    mapped = dict(read_column_file(file.read_bytes())) if file else {}
     for pair in pairs:
         name, _, header = pair.partition("=")
         if not (name and header):
@@ -22,16 +23,22 @@ def column_map(file: Path | None, pairs: Iterable[str]) -> ColumnMap:
     return mapped
 
 
-def _read(file: Path) -> dict[str, str | Coding]:
+def column_file(match: TableMatch) -> str:
+    """The match as a column file."""
+    return "".join(f"{each.input}: {each.header}\n" for each in match.columns if each.input)
+
+
+def read_column_file(content: bytes) -> ColumnMap:
+    """A YAML or JSON file of inputs and their columns, with `id`, `sheet` and a list under `ignore`."""
     import yaml
 
     try:
         # Read as text throughout: YAML would make booleans of the codes `yes` and `no`, and 8 of `010`.
-        entries = msgspec.convert(yaml.load(file.read_bytes(), yaml.BaseLoader), dict[str, str | dict])
+        entries = msgspec.convert(yaml.load(content, yaml.BaseLoader), dict[str, str | dict])
         return {name: _entry(name, entry) for name, entry in entries.items()}
     except (yaml.YAMLError, msgspec.ValidationError, UnicodeError, RecursionError) as error:
         raise DataError(
-            f"{file} is not a map of columns: {error}. Write lines such as `age: AGE` or "
+            f"The file is not a map of columns: {error}. Write lines such as `age: AGE` or "
             "`sex: {column: SEX, map: {1: male, 2: female}, missing_codes: [9]}`."
         ) from error
 

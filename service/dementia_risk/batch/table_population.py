@@ -3,11 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
 
+from dementia_risk.batch.table_match import TableMatch
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.input_checks import Checked, InputChecks
@@ -61,7 +63,12 @@ class TablePopulation:
     """A table's patients. `wanted` holds the checks, such as each model's, that it will be read for."""
 
     def __init__(
-        self, file: File, wanted: Sequence[InputChecks], mapped: ColumnMap, sheet: str | None = None
+        self,
+        file: File,
+        wanted: Sequence[InputChecks],
+        mapped: ColumnMap,
+        sheet: str | None = None,
+        as_of: date | None = None,
     ) -> None:
         rules = rules_for_table(wanted, mapped)
         numbers = [rule.name for rule in rules if rule.is_numeric]
@@ -90,6 +97,7 @@ class TablePopulation:
             )
         self.unmapped: Counter[str] = Counter()
         self.notes = list(self._notes())
+        self.match = TableMatch(sheet, [], self.id_header, [], self.notes)
 
     def batches(self, most_rows: int = sys.maxsize) -> Iterator[TableBatch]:
         """Reads the table, and so can be called only once."""
