@@ -12,6 +12,7 @@ from tests.documentation import ROOT
 FLOORS = [
     "errors",
     "strict_struct",
+    "strict_yaml",
     "clinical",
     "model",
     "assessment",

@@ -4,12 +4,12 @@ from functools import cache
 from pathlib import Path
 
 import msgspec
-import yaml
 from msgspec.structs import replace
 
 from dementia_risk.clinical.derivation import Latest
 from dementia_risk.clinical.inputs import Input, Range
 from dementia_risk.strict_struct import StrictStruct
+from dementia_risk.strict_yaml import load_yaml
 
 # The code set of every other cognitive test, and of other versions of these. Its results cannot be judged.
 OTHER_TESTS = "other_cognitive_test"
@@ -72,5 +72,5 @@ class CognitiveTest(StrictStruct, frozen=True, kw_only=True):
 @cache
 def cognitive_tests() -> dict[str, CognitiveTest]:
     """Every test, by the name of its input."""
-    entries = yaml.safe_load(Path(__file__).with_name("cognitive_tests.yaml").read_bytes())
+    entries = load_yaml(Path(__file__).with_name("cognitive_tests.yaml").read_bytes())
     return {name: msgspec.convert({"name": name, **entry}, CognitiveTest) for name, entry in entries.items()}

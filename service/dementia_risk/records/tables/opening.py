@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -56,7 +57,7 @@ def open_table(
         with worded_errors(source):
             yield from table.batches(verbatim)
 
-    return Table(table.headers, batches)
+    return replace(table, batches=batches)
 
 
 def _source(file: File) -> Source:

@@ -12,7 +12,7 @@ from dementia_risk.errors import DataError
 from dementia_risk.records.tables.decimals import with_typed_commas
 from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
 from dementia_risk.records.tables.source import DAMAGED_ZIP, Source, TableTooLarge
-from dementia_risk.records.tables.table import Table, rows_per_batch
+from dementia_risk.records.tables.table import SheetNeeded, Table, rows_per_batch
 from dementia_risk.records.tables.workbook_trial import CAP_BYTES, count_cells
 
 _FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,99}>""")
@@ -48,7 +48,7 @@ def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) ->
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
         return with_typed_commas(frame, verbatim).iter_slices(rows_per_batch(frame.width))
 
-    return Table(headers, batches)
+    return Table(headers, batches, sheet, book.sheet_names)
 
 
 def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
@@ -109,9 +109,10 @@ def _find_sheet(
     best_fit = max(fit for fit, *_ in found)
     best = [(name, cells, position) for fit, name, cells, position in found if fit == best_fit]
     if len(best) > 1:
-        raise DataError(
+        raise SheetNeeded(
             f"{source.name} has a table on each of the sheets {', '.join(name for name, *_ in best)}. "
-            "Name the one to read (--sheet), or save it as a file of its own."
+            "Name the one to read, or save it as a file of its own.",
+            [name for name, *_ in best],
         )
     return best[0]
 

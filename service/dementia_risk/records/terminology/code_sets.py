@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
-import yaml
 
 from dementia_risk.clinical.cognitive_tests import OTHER_TESTS, cognitive_tests
 from dementia_risk.errors import SettingsError
@@ -29,6 +28,7 @@ from dementia_risk.records.terminology.cognitive_test_sets import (
 from dementia_risk.records.terminology.wording import stance, without_accents
 from dementia_risk.records.timeline import Domain
 from dementia_risk.strict_struct import StrictStruct
+from dementia_risk.strict_yaml import load_yaml
 
 # A system as the chart names it, and a code.
 Code = tuple[str, str]
@@ -99,18 +99,6 @@ class Match(NamedTuple):
     is_mapped: bool
 
 
-# The base loader leaves codes as text: 0123 and 290.10 are not numbers.
-class _Loader(yaml.CBaseLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Refuses a repeated key, of which PyYAML would keep only the last."""
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise ValueError(f"line {key.start_mark.line + 1} repeats `{key.value}`. Give each key once")
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
 class CodeSets:
     """The sets of the cognitive tests and of some YAML files. A later file adds to what came before."""
 
@@ -125,7 +113,7 @@ class CodeSets:
         for file in files:
             try:
                 self._read(file)
-            except (OSError, ValueError, yaml.YAMLError) as error:
+            except (OSError, ValueError) as error:
                 raise SettingsError(f"Code sets in {file}: {error}. See docs/charts.md.") from error
         # By domain, system and code: the sets that list it (True) or take it out (False).
         self._listed: dict[tuple[str, str, str], dict[str, bool]] = defaultdict(dict)
@@ -140,7 +128,8 @@ class CodeSets:
                 self._named[code_set.domain].append((name, _any_of(terms), _any_of(code_set.not_terms)))
 
     def _read(self, file: Path) -> None:
-        entries = msgspec.convert(yaml.load(file.read_bytes(), _Loader), dict[str, dict[str, Any]])
+        # As text, because 0123 and 290.10 are codes and not numbers.
+        entries = msgspec.convert(load_yaml(file.read_bytes(), as_text=True), dict[str, dict[str, Any]])
         for system, names in msgspec.convert(entries.pop("systems", {}), dict[str, str]).items():
             self.system_names.setdefault(system, []).extend(names.split())
             self._systems |= dict.fromkeys(map(_system_key, names.split()), system)
