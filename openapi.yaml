@@ -178,6 +178,18 @@ paths:
           - ukbdrs
           - ukbdrs-apoe
       - in: query
+        name: sheet
+        description: The sheet to read, if a workbook has several tables.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: as_of
+        description: 'The day on which a date of birth gives the age: YYYY-MM-DD, or else today.'
+        schema:
+          type: string
+        required: false
+      - in: query
         name: echo
         description: '`inputs` adds each row of a file, as it was read, to its JSON result.'
         schema:
@@ -195,6 +207,8 @@ paths:
                     type: array
                     items:
                       $ref: '#/components/schemas/RecordResult'
+                  match:
+                    $ref: '#/components/schemas/TableMatch'
                   ignored_columns:
                     type: array
                     items:
@@ -205,6 +219,10 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema:
+                type: string
+                format: binary
         '400':
           $ref: '#/components/responses/400'
         '401':
@@ -234,6 +252,26 @@ paths:
             schema:
               type: string
               format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+                columns:
+                  type: string
+                  description: A column file, as YAML or JSON.
+                corrections:
+                  type: string
+                  description: 'JSON, such as [{"row": 2, "input": "mmse", "text": "22"}].'
+              required:
+              - file
+              additionalProperties: false
   /v1/models/age-sex/score:
     post:
       operationId: score-age-sex
@@ -619,11 +657,207 @@ paths:
               - properties:
                   inputs:
                     $ref: '#/components/schemas/Inputs-ukbdrs-apoe'
+  /v1/tables/match:
+    post:
+      operationId: matchTable
+      summary: Propose a table's sheet, id and columns.
+      parameters:
+      - in: query
+        name: model
+        description: Model ids, separated by commas. By default, all.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: sheet
+        description: The sheet to read, if a workbook has several tables.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: as_of
+        description: 'The day on which a date of birth gives the age: YYYY-MM-DD, or else today.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: echo
+        description: '`inputs` adds each row of a file, as it was read, to its JSON result.'
+        schema:
+          type: string
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProposedMatch'
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema:
+              type: string
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+                columns:
+                  type: string
+                  description: A column file, as YAML or JSON.
+                corrections:
+                  type: string
+                  description: 'JSON, such as [{"row": 2, "input": "mmse", "text": "22"}].'
+              required:
+              - file
+              additionalProperties: false
+  /v1/tables/assess:
+    post:
+      operationId: assessTable
+      summary: Assess each patient of a table with every model. The answer follows Accept.
+      parameters:
+      - in: query
+        name: model
+        description: Model ids, separated by commas. By default, all.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: sheet
+        description: The sheet to read, if a workbook has several tables.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: as_of
+        description: 'The day on which a date of birth gives the age: YYYY-MM-DD, or else today.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: echo
+        description: '`inputs` adds each row of a file, as it was read, to its JSON result.'
+        schema:
+          type: string
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/csv:
+              schema:
+                type: string
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema:
+                type: string
+                format: binary
+            application/json:
+              schema:
+                type: object
+                properties:
+                  row_count:
+                    type: integer
+                  match:
+                    $ref: '#/components/schemas/TableMatch'
+                  models:
+                    type: object
+                    additionalProperties:
+                      type: string
+                  rows:
+                    type: array
+                    items:
+                      $ref: '#/components/schemas/AssessedRow'
+                required:
+                - row_count
+                - match
+                - models
+                - rows
+                additionalProperties: false
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema:
+              type: string
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+                columns:
+                  type: string
+                  description: A column file, as YAML or JSON.
+                corrections:
+                  type: string
+                  description: 'JSON, such as [{"row": 2, "input": "mmse", "text": "22"}].'
+              required:
+              - file
+              additionalProperties: false
   /v1/assess:
     post:
       operationId: assess
       summary: Assess one patient with every model, from a chart, inputs or both.
       parameters:
+      - in: query
+        name: model
+        description: Model ids, separated by commas. By default, all.
+        schema:
+          type: string
+        required: false
       - in: query
         name: as_of
         description: 'The last day that counts: YYYY-MM-DD, or `last` for the chart''s latest event.'
@@ -636,12 +870,6 @@ paths:
         schema:
           type: boolean
           default: false
-        required: false
-      - in: query
-        name: model
-        description: Model ids, separated by commas. By default, all.
-        schema:
-          type: string
         required: false
       responses:
         '200':
@@ -699,6 +927,12 @@ paths:
       summary: Assess a chart, in FHIR.
       parameters:
       - in: query
+        name: model
+        description: Model ids, separated by commas. By default, all.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: as_of
         description: 'The last day that counts: YYYY-MM-DD, or `last` for the chart''s latest event.'
         schema:
@@ -710,12 +944,6 @@ paths:
         schema:
           type: boolean
           default: false
-        required: false
-      - in: query
-        name: model
-        description: Model ids, separated by commas. By default, all.
-        schema:
-          type: string
         required: false
       responses:
         '200':
@@ -4004,256 +4232,61 @@ components:
       required:
       - code
       - text
-    ProblemDetails:
-      title: ProblemDetails
-      description: RFC 9457 problem details.
+    AssessedRow:
+      title: AssessedRow
+      description: One patient of a list. `row` counts patients from 1, and `probability` is the risk that leads.
       type: object
       properties:
-        advice:
-          type: array
-          items:
-            type: string
-        code:
-          type: string
-        detail:
-          type: string
-        errors:
-          type: array
-          items:
-            $ref: '#/components/schemas/InputError'
-        findings:
-          type: array
-          items:
-            $ref: '#/components/schemas/ShownFinding'
-        model:
-          $ref: '#/components/schemas/ModelReference'
-        status:
-          type: integer
-        title:
-          type: string
-        type:
-          type: string
-        warnings:
-          type: array
-          items:
-            type: string
-      required:
-      - advice
-      - code
-      - detail
-      - errors
-      - status
-      - title
-      - type
-    Manifest:
-      title: Manifest
-      type: object
-      properties:
-        format:
-          type: integer
-          default: 2
         id:
-          type: string
-          maxLength: 64
-          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
-        version:
-          type: string
-        title:
-          type: string
-        question:
-          type: string
-        graph_sha256:
-          type: string
-        input_kind:
-          enum:
-          - sequence
-          - table
-          default: table
-        sequence:
-          $ref: '#/components/schemas/SequenceRules'
-        method:
-          type: string
-        clinical_use:
-          type: boolean
-          default: true
-        outcome:
-          $ref: '#/components/schemas/Outcome'
-        curve_years:
-          type: array
-          items:
-            anyOf:
-            - type: integer
-            - type: number
-          default: []
-        family:
           anyOf:
           - type: string
           - type: 'null'
-          default: null
-        population_average:
-          type: boolean
-          default: false
-        population:
-          $ref: '#/components/schemas/Population'
+        inputs:
+          type: object
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+        probability:
+          anyOf:
+          - type: number
+          - type: 'null'
+        row:
+          type: integer
+        summary:
+          $ref: '#/components/schemas/Summary'
+        unreadable:
+          type: object
+          additionalProperties:
+            type: string
+      required:
+      - id
+      - probability
+      - row
+      - summary
+    ProposedMatch:
+      title: ProposedMatch
+      description: '`ready` is false while a sheet must be chosen or a column needs an answer.'
+      type: object
+      properties:
+        column_file:
+          type: string
         inputs:
           type: array
           items:
             $ref: '#/components/schemas/Input'
-        most_missing:
-          anyOf:
-          - type: integer
-          - type: 'null'
-          default: null
-        baseline:
-          $ref: '#/components/schemas/Baseline'
-        explanation:
-          $ref: '#/components/schemas/Explanation'
-          default:
-            method: exact Shapley values
-            relative_error: null
-        population_risk:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-          default: null
-        risk_distribution:
-          anyOf:
-          - $ref: '#/components/schemas/Histogram'
-          - type: 'null'
-          default: null
-        calibration:
-          anyOf:
-          - $ref: '#/components/schemas/CalibrationCurve'
-          - type: 'null'
-          default: null
-        bands:
-          anyOf:
-          - $ref: '#/components/schemas/Bands'
-          - type: 'null'
-          default: null
-        age_rates:
-          type: array
-          items:
-            $ref: '#/components/schemas/AgeRate'
-          default: []
-        validation:
-          $ref: '#/components/schemas/Validation'
-        cautions:
-          type: array
-          items:
-            type: string
-          default: []
-        limits:
-          type: array
-          items:
-            type: string
-          default: []
-        data:
-          $ref: '#/components/schemas/Credit'
+        match:
+          $ref: '#/components/schemas/TableMatch'
+        ready:
+          type: boolean
       required:
-      - id
-      - version
-      - title
-      - question
-      - graph_sha256
-      - method
-      - outcome
-      - population
+      - column_file
       - inputs
-      - baseline
-      - validation
-      - data
-      additionalProperties: false
-    SequenceRules:
-      title: SequenceRules
-      description: Which of a patient's records a model reads.
-      type: object
-      properties:
-        target:
-          enum:
-          - horizon
-          - next_visit
-        domains:
-          type: array
-          items:
-            enum:
-            - condition
-            - drug
-            - measurement
-            - observation
-            - procedure
-        look_back_days:
-          type: integer
-          minimum: 1
-          maximum: 50000
-        fewest_visits:
-          type: integer
-          minimum: 1
-          maximum: 50000
-        most_visits:
-          type: integer
-          minimum: 1
-          maximum: 50000
-        fewest_known_share:
-          type: number
-          minimum: 0
-          maximum: 1
-          default: 0.5
-      required:
-      - target
-      - domains
-      - look_back_days
-      - fewest_visits
-      - most_visits
-      additionalProperties: false
-    Outcome:
-      title: Outcome
-      type: object
-      properties:
-        kind:
-          enum:
-          - continuous
-          - risk
-          default: risk
-        description:
-          type: string
-        horizon_years:
-          anyOf:
-          - type: integer
-          - type: number
-          - type: 'null'
-          default: null
-        unit:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        interval_coverage:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-      required:
-      - description
-      additionalProperties: false
-    Population:
-      title: Population
-      type: object
-      properties:
-        description:
-          type: string
-        excludes:
-          type: array
-          items:
-            enum:
-            - dementia
-            - signs_of_impairment
-          default: []
-      required:
-      - description
-      additionalProperties: false
+      - match
+      - ready
     Input:
       title: Input
       type: object
@@ -4493,6 +4526,322 @@ components:
       required:
       - edges
       - shares
+      additionalProperties: false
+    TableMatch:
+      title: TableMatch
+      description: How a table is read.
+      type: object
+      properties:
+        sheet:
+          anyOf:
+          - type: string
+          - type: 'null'
+        sheets:
+          type: array
+          items:
+            type: string
+        id:
+          anyOf:
+          - type: string
+          - type: 'null'
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/ColumnMatch'
+        notes:
+          type: array
+          items:
+            type: string
+      required:
+      - sheet
+      - sheets
+      - id
+      - columns
+      - notes
+    ColumnMatch:
+      title: ColumnMatch
+      description: What one column is taken for. A column appears once for each input that it feeds.
+      type: object
+      properties:
+        header:
+          type: string
+        input:
+          anyOf:
+          - type: string
+          - type: 'null'
+        certainty:
+          enum:
+          - given
+          - ignored
+          - likely
+          - none
+          - sure
+        needs_answer:
+          type: boolean
+        why:
+          type: string
+        samples:
+          type: array
+          items:
+            type: string
+      required:
+      - header
+      - input
+      - certainty
+      - needs_answer
+      - why
+      - samples
+    ProblemDetails:
+      title: ProblemDetails
+      description: RFC 9457 problem details.
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        code:
+          type: string
+        detail:
+          type: string
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/InputError'
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
+        match:
+          type: object
+        model:
+          $ref: '#/components/schemas/ModelReference'
+        status:
+          type: integer
+        title:
+          type: string
+        type:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - advice
+      - code
+      - detail
+      - errors
+      - status
+      - title
+      - type
+    Manifest:
+      title: Manifest
+      type: object
+      properties:
+        format:
+          type: integer
+          default: 2
+        id:
+          type: string
+          maxLength: 64
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        version:
+          type: string
+        title:
+          type: string
+        question:
+          type: string
+        graph_sha256:
+          type: string
+        input_kind:
+          enum:
+          - sequence
+          - table
+          default: table
+        sequence:
+          $ref: '#/components/schemas/SequenceRules'
+        method:
+          type: string
+        clinical_use:
+          type: boolean
+          default: true
+        outcome:
+          $ref: '#/components/schemas/Outcome'
+        curve_years:
+          type: array
+          items:
+            anyOf:
+            - type: integer
+            - type: number
+          default: []
+        family:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        population_average:
+          type: boolean
+          default: false
+        population:
+          $ref: '#/components/schemas/Population'
+        inputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Input'
+        most_missing:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        baseline:
+          $ref: '#/components/schemas/Baseline'
+        explanation:
+          $ref: '#/components/schemas/Explanation'
+          default:
+            method: exact Shapley values
+            relative_error: null
+        population_risk:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+          default: null
+        risk_distribution:
+          anyOf:
+          - $ref: '#/components/schemas/Histogram'
+          - type: 'null'
+          default: null
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/CalibrationCurve'
+          - type: 'null'
+          default: null
+        bands:
+          anyOf:
+          - $ref: '#/components/schemas/Bands'
+          - type: 'null'
+          default: null
+        age_rates:
+          type: array
+          items:
+            $ref: '#/components/schemas/AgeRate'
+          default: []
+        validation:
+          $ref: '#/components/schemas/Validation'
+        cautions:
+          type: array
+          items:
+            type: string
+          default: []
+        limits:
+          type: array
+          items:
+            type: string
+          default: []
+        data:
+          $ref: '#/components/schemas/Credit'
+      required:
+      - id
+      - version
+      - title
+      - question
+      - graph_sha256
+      - method
+      - outcome
+      - population
+      - inputs
+      - baseline
+      - validation
+      - data
+      additionalProperties: false
+    SequenceRules:
+      title: SequenceRules
+      description: Which of a patient's records a model reads.
+      type: object
+      properties:
+        target:
+          enum:
+          - horizon
+          - next_visit
+        domains:
+          type: array
+          items:
+            enum:
+            - condition
+            - drug
+            - measurement
+            - observation
+            - procedure
+        look_back_days:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        fewest_visits:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        most_visits:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        fewest_known_share:
+          type: number
+          minimum: 0
+          maximum: 1
+          default: 0.5
+      required:
+      - target
+      - domains
+      - look_back_days
+      - fewest_visits
+      - most_visits
+      additionalProperties: false
+    Outcome:
+      title: Outcome
+      type: object
+      properties:
+        kind:
+          enum:
+          - continuous
+          - risk
+          default: risk
+        description:
+          type: string
+        horizon_years:
+          anyOf:
+          - type: integer
+          - type: number
+          - type: 'null'
+          default: null
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        interval_coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+      required:
+      - description
+      additionalProperties: false
+    Population:
+      title: Population
+      type: object
+      properties:
+        description:
+          type: string
+        excludes:
+          type: array
+          items:
+            enum:
+            - dementia
+            - signs_of_impairment
+          default: []
+      required:
+      - description
       additionalProperties: false
     Baseline:
       title: Baseline
@@ -4753,7 +5102,7 @@ components:
       additionalProperties: false
   responses:
     '400':
-      description: The body is not JSON, is nested too deep, or is not a hook call.
+      description: The body is not JSON or a whole form, is nested too deep, or is not a hook call.
       content:
         application/problem+json:
           schema:
@@ -4789,7 +5138,7 @@ components:
           schema:
             $ref: '#/components/schemas/ProblemDetails'
     '415':
-      description: The body is compressed, or is a multipart form.
+      description: The body is compressed, or is multipart but not a form.
       content:
         application/problem+json:
           schema:

@@ -156,10 +156,9 @@ def test_a_file_gets_the_same_numbers_as_json(client, form):
     records = [{"id": row["id"], "inputs": THIN | {"age": row["age"]}} for row in rows]
     expected = client.post(BATCH, json={"records": records}).json["results"]
 
-    assert client.post(BATCH, headers=AS_JSON, **upload).json == {
-        "ignored_columns": ["ward"],
-        "results": expected,
-    }
+    as_json = client.post(BATCH, headers=AS_JSON, **upload).json
+    assert as_json.pop("match")["id"] == "id"
+    assert as_json == {"ignored_columns": ["ward"], "results": expected}
     echoed = client.post(f"{BATCH}?echo=inputs", headers=AS_JSON, **upload).json["results"]
     assert records[-1]["inputs"].items() <= echoed[-1]["inputs"].items()
     answer = client.post(BATCH, **upload)
@@ -176,7 +175,7 @@ def test_a_file_that_cannot_be_scored_gets_the_reason(client):
     too_long = b"age,mmse\n" + b"70,28\n" * (limits.BATCH_RECORDS + 1)
     answer = client.post("/v1/models/paquid-mmse-5y/batch", data=too_long, content_type="text/csv")
     assert answer.status_code == 413
-    assert client.post(BATCH, data={"file": (io.BytesIO(b"age\n70"), "a.csv")}).status_code == 415
+    assert client.post(BATCH, data=b"age\n70", content_type="multipart/mixed").status_code == 415
 
 
 def test_models_are_described_by_their_manifests(client, models):

@@ -10,7 +10,7 @@ from dementia_risk.model.model import Model
 from dementia_risk.outputs.canonical import canonical_base
 from dementia_risk.web import audit, request_hooks
 from dementia_risk.web.auth import cors
-from dementia_risk.web.routes import assess, cds_hooks, conformance, dashboard, scoring, status
+from dementia_risk.web.routes import assess, cds_hooks, conformance, dashboard, scoring, status, tables
 from dementia_risk.web.service import EXTENSION, Service
 from dementia_risk.web.settings import Settings
 
@@ -41,6 +41,6 @@ def create_app(
         audit.register(app, Path(settings.audit_file).absolute())
     request_hooks.register(app)
     app.register_blueprint(status.health)
-    for routes in (status, scoring, assess, conformance, cds_hooks, dashboard):
+    for routes in (status, scoring, assess, tables, conformance, cds_hooks, dashboard):
         app.register_blueprint(routes.blueprint)
     return app

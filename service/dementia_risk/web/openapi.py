@@ -24,25 +24,37 @@ from dementia_risk.model.sequence.events import AS_OF, EVENTS, MOST_EVENTS, Code
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.web import schemas
 from dementia_risk.web.problems import ProblemDetails
-from dementia_risk.web.responses import FHIR_JSON, JSON, PROBLEM_JSON
+from dementia_risk.web.responses import CSV, EXCEL, FHIR_JSON, JSON, PROBLEM_JSON
 from dementia_risk.web.routes.assess import Assessed
 from dementia_risk.web.routes.cds_hooks import SERVICE_ID
 from dementia_risk.web.routes.records import RecordResult
-from dementia_risk.web.routes.scoring import CSV
+from dementia_risk.web.routes.table_rows import AssessedRow
+from dementia_risk.web.routes.uploads import ProposedMatch
+from dementia_risk.web.table_request import FORM
 
 Json = dict[str, Any]
 
 _TEXT = {"type": "string"}
 _FILE = {"type": "string", "format": "binary"}
-_EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_TABLE_FORM = {
+    "type": "object",
+    "properties": {
+        "file": _FILE,
+        "columns": _TEXT | {"description": "A column file, as YAML or JSON."},
+        "corrections": _TEXT | {"description": 'JSON, such as [{"row": 2, "input": "mmse", "text": "22"}].'},
+    },
+    "required": ["file"],
+    "additionalProperties": False,
+}
+_TABLE = {CSV: _TEXT, EXCEL: _FILE, "application/octet-stream": _FILE, FORM: _TABLE_FORM}
 _REFUSALS = {
-    400: "The body is not JSON, is nested too deep, or is not a hook call.",
+    400: "The body is not JSON or a whole form, is nested too deep, or is not a hook call.",
     401: "No valid key or token.",
     404: "No such model.",
     408: "The body arrived too slowly.",
     412: "The chart was not prefetched whole and could not be fetched.",
     413: "The body is over a limit.",
-    415: "The body is compressed, or is a multipart form.",
+    415: "The body is compressed, or is multipart but not a form.",
     422: "No number can be given: `code` is `invalid`, `ineligible` or `insufficient_data`.",
     503: "The service is at its limit. Try again after Retry-After.",
 }
@@ -80,12 +92,12 @@ def describe(models: Collection[Model]) -> Json:
     spec.components.schema("Inputs", _any_inputs(converter, models))
     for model in models:
         spec.components.schema(f"Inputs-{model.manifest.id}", _model_inputs(converter, model))
-    paths = _model_paths(models) | _chart_paths() | _hook_paths() | _status_paths()
+    paths = _model_paths(models) | _table_paths() | _chart_paths() | _hook_paths() | _status_paths()
     for path, operations in paths.items():
         spec.path(path, operations=operations)
 
     # Added last, since apispec would take the `items: false` of a tuple for the name of a schema.
-    types = [RecordResult, Assessed, ProblemDetails, Manifest, CodedEvent]
+    types = [RecordResult, Assessed, AssessedRow, ProposedMatch, ProblemDetails, Manifest, CodedEvent]
     _, of_types = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     document = spec.to_dict()
     document["components"]["schemas"] |= of_types
@@ -132,7 +144,8 @@ def _model_paths(models: Collection[Model]) -> Json:
     ids = [model.manifest.id for model in models]
     by_id = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string", "enum": ids}}]
     result = {JSON: _ref("RecordResult")}
-    results = _closed({"results": _list(_ref("RecordResult")), "ignored_columns": _list(_TEXT)}, ["results"])
+    of_a_file = {"match": _ref("TableMatch"), "ignored_columns": _list(_TEXT)}
+    results = _closed({"results": _list(_ref("RecordResult")), **of_a_file}, ["results"])
     paths = {
         "/v1/models": _get(
             "listModels",
@@ -145,8 +158,8 @@ def _model_paths(models: Collection[Model]) -> Json:
         "/v1/models/{id}/batch": _post(
             "scoreBatch",
             "Score records or a file. Each row gets its own status; a file's answer follows Accept.",
-            {JSON: schemas.Batch, CSV: _TEXT, _EXCEL: _FILE},
-            {JSON: results, CSV: _TEXT},
+            {JSON: schemas.Batch, **_TABLE},
+            {JSON: results, CSV: _TEXT, EXCEL: _FILE},
             [*by_id, {"in": "query", "schema": schemas.BatchQuery}],
         ),
     }
@@ -157,6 +170,32 @@ def _model_paths(models: Collection[Model]) -> Json:
             f"score-{name}", f"Score one record: {title}.", record, result
         )
     return paths
+
+
+def _table_paths() -> Json:
+    query = [{"in": "query", "schema": schemas.TableQuery}]
+    assessed = {
+        "row_count": {"type": "integer"},
+        "match": _ref("TableMatch"),
+        "models": {"type": "object", "additionalProperties": _TEXT},
+        "rows": _list(_ref("AssessedRow")),
+    }
+    return {
+        "/v1/tables/match": _post(
+            "matchTable",
+            "Propose a table's sheet, id and columns.",
+            _TABLE,
+            {JSON: _ref("ProposedMatch")},
+            query,
+        ),
+        "/v1/tables/assess": _post(
+            "assessTable",
+            "Assess each patient of a table with every model. The answer follows Accept.",
+            _TABLE,
+            {CSV: _TEXT, EXCEL: _FILE, JSON: _closed(assessed)},
+            query,
+        ),
+    }
 
 
 def _chart_paths() -> Json:

@@ -40,6 +40,8 @@ class ProblemDetails(TypedDict):
     warnings: NotRequired[list[str]]
     # From /v1/assess: the refused values, in clinicians' words.
     findings: NotRequired[list[ShownFinding]]
+    # For a table whose sheet or columns the caller must settle: the match that /v1/tables/match proposes.
+    match: NotRequired[dict[str, Any]]
 
 
 class Problem(Exception):

@@ -73,12 +73,58 @@ class Batch(Schema):
     )
 
 
-class BatchQuery(Schema):
+class _FileQuery(Schema):
+    sheet = fields.String(metadata={"description": "The sheet to read, if a workbook has several tables."})
+    as_of = fields.String(
+        metadata={"description": "The day on which a date of birth gives the age: YYYY-MM-DD, or else today."}
+    )
+    echo = fields.String(
+        metadata={"description": "`inputs` adds each row of a file, as it was read, to its JSON result."}
+    )
+
+
+class BatchQuery(_FileQuery):
     class Meta:
         unknown = EXCLUDE
 
-    echo = fields.String(
-        metadata={"description": "`inputs` adds each row of a file, as it was read, to its JSON result."}
+
+class _QueryOfModels(Schema):
+    model = fields.String(metadata={"description": "Model ids, separated by commas. By default, all."})
+
+    @pre_load
+    def take_each_once(self, query: MultiDict[str, str], **kwargs: Any) -> dict[str, str]:
+        """A misspelt `as_of` would silently assess today. FHIR's own parameters, like `_format`, may pass."""
+        for name, values in query.lists():
+            is_known = name in self.fields or name.startswith("_")
+            if not is_known or (len(values) > 1 and name != "model"):
+                names = ", ".join(sorted(self.fields))
+                raise ValidationError(f"The query takes {names}, each once.", echoed(name))
+        return {name: ",".join(query.getlist(name)) for name in self.fields if name in query}
+
+
+class TableQuery(_FileQuery, _QueryOfModels):
+    """The query of the /v1/tables routes."""
+
+
+def _check_short_text(text: str) -> None:
+    if not is_record_id(text):
+        raise ValidationError(f"Write text of at most {limits.ID_CHARACTERS} characters.")
+
+
+class Correction(Schema):
+    """New text for one cell of a table."""
+
+    row = fields.Integer(
+        required=True,
+        strict=True,
+        validate=validate.Range(1, limits.BATCH_RECORDS),
+        metadata={"description": "The `row` that the answer gave: 1 is the first patient."},
+    )
+    input = fields.String(required=True, validate=_check_short_text)
+    text = fields.String(
+        required=True,
+        validate=_check_short_text,
+        metadata={"description": "Read as a cell of the input's column is. Empty is unknown."},
     )
 
 
@@ -94,7 +140,7 @@ class Patient(Schema):
             raise ValidationError(_ASSESS_FORMS, "inputs")
 
 
-class AssessQuery(Schema):
+class AssessQuery(_QueryOfModels):
     as_of = fields.String(
         metadata={
             "description": "The last day that counts: YYYY-MM-DD, or `last` for the chart's latest event."
@@ -107,16 +153,6 @@ class AssessQuery(Schema):
         error_messages={"invalid": "complete must be true or false."},
         metadata={"description": "True if the Bundle is the whole chart, so that what it lacks is absent."},
     )
-    model = fields.String(metadata={"description": "Model ids, separated by commas. By default, all."})
-
-    @pre_load
-    def take_each_once(self, query: MultiDict[str, str], **kwargs: Any) -> dict[str, str]:
-        """A misspelt `as_of` would silently assess today. FHIR's own parameters, like `_format`, may pass."""
-        for name, values in query.lists():
-            is_known = name in self.fields or name.startswith("_")
-            if not is_known or (len(values) > 1 and name != "model"):
-                raise ValidationError(f"The query takes {', '.join(self.fields)}, each once.", echoed(name))
-        return {name: ",".join(query.getlist(name)) for name in self.fields if name in query}
 
 
 class _CdsHooksSchema(Schema):

@@ -45,6 +45,10 @@ class Service:
             raise Problem("not_found", f"There is no such model. The models are {', '.join(self.models)}.")
         return self.models[model_id]
 
+    def models_named(self, ids: str) -> list[Model]:
+        """The models of a list of ids separated by commas, each once. An empty list names none."""
+        return [self.model(model_id) for model_id in dict.fromkeys(ids.split(",")) if model_id]
+
 
 def current_service() -> Service:
     """The service of the app that is handling this request."""

@@ -9,6 +9,7 @@ _PREFLIGHT_HEADERS = {
     "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Request-Id",
     "Access-Control-Max-Age": "3600",
 }
+_EXPOSED_HEADERS = "Retry-After, X-Ignored-Columns, X-Request-Id, X-Row-Count, X-Sheet"
 
 
 def allow(app: Flask, origins: Collection[str]) -> None:
@@ -25,5 +26,5 @@ def allow(app: Flask, origins: Collection[str]) -> None:
         response.vary.add("Origin")
         if request.origin in origins:
             response.headers["Access-Control-Allow-Origin"] = request.headers["Origin"]
-            response.headers["Access-Control-Expose-Headers"] = "Retry-After, X-Ignored-Columns, X-Request-Id"
+            response.headers["Access-Control-Expose-Headers"] = _EXPOSED_HEADERS
         return response

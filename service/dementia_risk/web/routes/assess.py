@@ -164,8 +164,7 @@ def _options(given: Iterable[tuple[str, str]] = ()) -> tuple[list[Model], str | 
     """The models, `as_of` and `complete`, from the query and any parameters `given` in the body."""
     service = current_service()
     query = schemas.load_query(_QUERY, MultiDict([*request.args.items(multi=True), *given]))
-    chosen = [model_id for model_id in query.get("model", "").split(",") if model_id]
-    models = [service.model(model_id) for model_id in dict.fromkeys(chosen or service.models)]
+    models = service.models_named(query.get("model", "")) or list(service.models.values())
     return models, query.get("as_of"), query["complete"]
 
 

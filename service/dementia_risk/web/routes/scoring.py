@@ -1,10 +1,5 @@
 """The /v1/models routes: describe a model, and score a record, a batch or a file with it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
-from urllib.parse import quote
-
-import msgspec
 from flask import Blueprint, Response, g, request
 
 from dementia_risk.assessment.patient_checks import checks_on_the_patient
@@ -12,16 +7,15 @@ from dementia_risk.model.model import Model
 from dementia_risk.web import bodies, limits, schemas
 from dementia_risk.web.capacity import slow
 from dementia_risk.web.problems import Problem, refusal
-from dementia_risk.web.responses import JSON, json_response
+from dementia_risk.web.responses import JSON, json_response, streamed_json
 from dementia_risk.web.routes.records import read_record, read_records, score_records
 from dementia_risk.web.service import Service, current_service
+from dementia_risk.web.table_request import read_table_request
 
 blueprint = Blueprint("scoring", __name__, url_prefix="/v1/models")
 
 # Few enough that other callers' batches take turns, and that a long answer is never held whole.
 RECORDS_PER_CHUNK = 1000
-CSV = "text/csv"
-LONGEST_HEADER = 2000  # proxies refuse an answer with a few kilobytes of headers
 # A report comes with a model folder from anywhere; it may draw, and not run or call out.
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox allow-popups"
 _BATCH = schemas.Batch()
@@ -79,18 +73,19 @@ def score(model_id: str) -> Response:
 def batch(model_id: str) -> Response:
     """Takes records or a file, and gives a result for each."""
     model = _use_model(model_id)
-    body = bodies.read(limits.UPLOAD_BYTES)
     if _is_file(request.mimetype):
-        return _score_file(model, body)
+        return _score_file(model)
+    body = bodies.read(limits.UPLOAD_BYTES)
     documents = schemas.load_body(_BATCH, bodies.parse(body))["records"]
     if len(documents) > limits.BATCH_RECORDS:
         raise Problem("too_large", f"A batch holds at most {limits.BATCH_RECORDS:,} records. Split it.")
     if len(documents) <= RECORDS_PER_CHUNK:
         return json_response({"results": score_records(model, read_records(model, documents))})
-    return _streamed(
+    chunks = (
         score_records(model, read_records(model, documents[start : start + RECORDS_PER_CHUNK]))
         for start in range(0, len(documents), RECORDS_PER_CHUNK)
     )
+    return streamed_json({}, "results", chunks)
 
 
 def _use_model(model_id: str) -> Model:
@@ -100,37 +95,11 @@ def _use_model(model_id: str) -> Model:
 
 
 def _is_file(mimetype: str) -> bool:
-    if mimetype.startswith("multipart/"):
-        raise Problem("unsupported_media_type", "Send the file itself as the body, with its Content-Type.")
-    # A form is what curl calls a body whose type it was not told.
+    # A URL-encoded form is what curl calls a body whose type it was not told.
     return mimetype not in (JSON, "application/x-www-form-urlencoded", "")
 
 
-def _score_file(model: Model, body: bytes) -> Response:
+def _score_file(model: Model) -> Response:
     from dementia_risk.web.routes import uploads
 
-    query = schemas.load_query(_BATCH_QUERY, request.args)
-    upload = uploads.read(body, model)
-    if request.accept_mimetypes.best_match([CSV, JSON]) == JSON:
-        results = uploads.as_results(upload, with_inputs=query.get("echo") == "inputs")
-        return _streamed(results, ignored_columns=upload.ignored_columns)
-    response = Response(uploads.as_csv(upload), mimetype=CSV)
-    ignored = ",".join(quote(name, safe=" ") for name in upload.ignored_columns)[:LONGEST_HEADER].strip()
-    if ignored:
-        response.headers["X-Ignored-Columns"] = ignored
-    return response
-
-
-def _streamed(chunks: Iterable[Sequence[Any]], **other_members: Any) -> Response:
-    """`{...other_members, "results": [...]}`, written a chunk of results at a time."""
-
-    def pieces() -> Iterator[bytes]:
-        yield msgspec.json.encode({**other_members, "results": []}).removesuffix(b"]}")
-        separator = b""
-        for chunk in chunks:
-            if chunk:
-                yield separator + msgspec.json.encode(chunk)[1:-1]
-                separator = b","
-        yield b"]}"
-
-    return Response(pieces(), content_type=JSON)
+    return uploads.score(read_table_request(schemas.load_query(_BATCH_QUERY, request.args)), model)

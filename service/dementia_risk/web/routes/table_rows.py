@@ -1,0 +1,108 @@
+"""An uploaded list's assessments, as the rows of a file or of JSON. Imported with `uploads`."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NotRequired, TypedDict
+
+import numpy as np
+import polars as pl
+
+from dementia_risk.assessment.assessment import Assessments, every_check
+from dementia_risk.assessment.summary import Summary
+from dementia_risk.batch.corrections import can_be_text
+from dementia_risk.batch.table_population import TableBatch
+from dementia_risk.batch.upload import UploadedTable
+from dementia_risk.clinical.findings import Effect
+from dementia_risk.clinical.inputs import Value
+from dementia_risk.model.input_checks import Checked, InputChecks
+from dementia_risk.model.model import Model
+from dementia_risk.outputs.assessed_table import assessed_table
+from dementia_risk.web import metrics
+
+
+class AssessedRow(TypedDict):
+    """One patient of a list. `row` counts patients from 1, and `probability` is the risk that leads."""
+
+    id: str | None
+    row: int
+    probability: float | None
+    summary: Summary
+    inputs: NotRequired[dict[str, Value | None]]
+    # The text of each input's cell that could not be read.
+    unreadable: NotRequired[dict[str, str]]
+
+
+def as_frames(table: UploadedTable, models: Sequence[Model]) -> Iterator[pl.DataFrame]:
+    """The rows that `dementia-risk assess` writes, a batch at a time."""
+    for batch in table.batches:
+        yield assessed_table(batch.ids, _counted(Assessments(models, batch.checked)))
+
+
+def as_rows(
+    table: UploadedTable, models: Sequence[Model], *, with_inputs: bool
+) -> Iterator[list[AssessedRow]]:
+    """Each patient's row of the JSON answer, a batch at a time."""
+    row_number = 0
+    for batch in table.batches:
+        checked = cache(batch.checked)
+        summaries = _counted(Assessments(models, checked))
+        rows = []
+        for row_id, (summary, risk) in zip(batch.ids.cast(pl.String), summaries, strict=True):
+            row_number += 1
+            rows.append(AssessedRow(id=row_id, row=row_number, probability=risk, summary=summary))
+        if with_inputs:
+            readings = {checks: checked(checks) for checks in every_check(models)}
+            _add_inputs(rows, readings)
+            _add_unreadable(rows, readings, batch)
+        yield rows
+
+
+def _counted(assessments: Assessments) -> list[tuple[Summary, float | None]]:
+    summaries = list(assessments.summaries())
+    for answers in assessments.answers:
+        metrics.count_answers(answers)
+    for summary, _ in summaries:
+        metrics.count_summary(summary)
+    return summaries
+
+
+def _add_inputs(rows: list[AssessedRow], readings: dict[InputChecks, Checked]) -> None:
+    """Models share inputs, but one may refuse a value that another takes. The first to take it gives it."""
+    for row in rows:
+        row["inputs"] = {}
+    is_open: dict[str, np.ndarray] = {}
+    for checks, checked in readings.items():
+        for rule, values in zip(checks.rules, checked.encoded.T, strict=True):
+            still_open = is_open.setdefault(rule.name, np.ones(len(rows), bool))
+            positions = np.flatnonzero(still_open & ~np.isnan(values))
+            still_open[positions] = False
+            for position, value in zip(positions.tolist(), values[positions].tolist(), strict=True):
+                rows[position]["inputs"][rule.name] = rule.decode(value)
+
+
+def _add_unreadable(rows: list[AssessedRow], readings: dict[InputChecks, Checked], batch: TableBatch) -> None:
+    for checks, checked in readings.items():
+        columns = batch.columns[checks.owner]
+        refused = [
+            [
+                str(found.input)
+                for found in findings
+                if found.effect is Effect.INVALID and found.input in columns
+            ]
+            for findings in checked.findings.distinct
+        ]
+        names = {name for own in refused for name in own}
+        texts = {name: _as_text(batch.cells[columns[name].header]) for name in names}
+        for position, combination in enumerate(checked.findings.by_patient.tolist()):
+            row = rows[position]
+            for name in refused[combination]:
+                if name not in row["inputs"]:
+                    row.setdefault("unreadable", {})[name] = texts[name][position]
+
+
+def _as_text(cells: pl.Series) -> list[str]:
+    if not can_be_text(cells):
+        return [str(cell) for cell in cells.to_list()]
+    texts = cells.cast(pl.String).fill_null("")
+    # A column of numbers comes as floats, and 700 was not written as 700.0.
+    return (texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts).to_list()
