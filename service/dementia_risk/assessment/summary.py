@@ -101,10 +101,11 @@ def may_lead(model: Model) -> bool:
 
 def _graver_than_a_risk(findings: Sequence[Finding]) -> _Outcome | None:
     """The states in which no risk leads, whatever the models said, in order of precedence."""
+    repeats = [found for found in findings if found.code == "repeated_id"]
     if deaths := having(findings, Effect.DECEASED):
-        return _not_assessed("deceased", deaths)
+        return _not_assessed("deceased", deaths + repeats)
     if diagnoses := having(findings, Effect.DEMENTIA):
-        return _Outcome("known_dementia", "Known dementia", diagnoses)
+        return _Outcome("known_dementia", "Known dementia", diagnoses + repeats)
     circumstances = having(findings, Effect.MISLEADS)
     notes = having(findings, Effect.INCOMPLETE, Effect.INVALID, Effect.WARNING, Effect.NOTE)
     context = circumstances + [found for found in notes if found.code not in _OPEN_QUESTIONS]

@@ -34,6 +34,7 @@ def verdict_of(model: Model, reported: tuple[Finding, ...]) -> Verdict:
         warnings = [*model.cautions, *having(findings, Effect.WARNING)]
     else:
         warnings = [caution for caution in model.cautions if caution.code == "simulated_data"]
+        warnings += [found for found in findings if found.code == "repeated_id"]
     return Verdict(
         status,
         advice_from(findings),
@@ -48,7 +49,8 @@ def standing(reported: Sequence[Finding]) -> list[Finding]:
     """The findings once each, less those that a graver one makes pointless."""
     findings = list(dict.fromkeys(reported))
     if deaths := having(findings, Effect.DECEASED):
-        return [*deaths, *having(findings, Effect.INVALID)]
+        repeats = [found for found in findings if found.code == "repeated_id"]
+        return [*deaths, *having(findings, Effect.INVALID), *repeats]
     if having(findings, Effect.DEMENTIA):
         return [found for found in findings if found.effect is not Effect.DEMENTIA_MEDICINE]
     return findings

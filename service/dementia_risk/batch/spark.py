@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dementia_risk.batch.screening import Batch, answers_for, scored_rows
-from dementia_risk.batch.table_population import TableBatch, rules_for_table
+from dementia_risk.batch.table_match import Matching, day_for_table, rules_for_table
+from dementia_risk.batch.table_population import RowReader
 from dementia_risk.clinical.as_of import parse_as_of
-from dementia_risk.clinical.headers import header_key
 from dementia_risk.clinical.site import Site
 from dementia_risk.errors import DataError
 from dementia_risk.model.catalog import ModelName, load_model, open_named
 from dementia_risk.model.manifest import GRAPH_FILE, Manifest
 from dementia_risk.model.model import Model
-from dementia_risk.model.table_columns import ColumnMap, find_columns, find_id, wanted_headers
+from dementia_risk.model.table_map import ColumnMap
 from dementia_risk.outputs.scored_table import scored_schema
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.omop import tables as omop_tables
@@ -55,7 +55,7 @@ def score(
     opened = open_named([models] if isinstance(models, str | os.PathLike) else models)
     if isinstance(data, Mapping):
         return _score_omop(opened, {name.lower(): table for name, table in data.items()}, as_of)
-    return _score_inputs(opened, data, columns or {})
+    return _score_inputs(opened, data, columns or {}, as_of)
 
 
 class _Shipped(NamedTuple):
@@ -75,17 +75,20 @@ def _ship(models: Sequence[Model], data: DataFrame) -> Any:
     return data.sparkSession.sparkContext.broadcast(shipped)
 
 
-def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -> DataFrame:
-    rules = rules_for_table([model.checks for model in models], mapped)
+def _score_inputs(
+    models: Sequence[Model], data: DataFrame, mapped: ColumnMap, as_of: str | None
+) -> DataFrame:
+    wanted = [model.checks for model in models]
+    rules_for_table(wanted, mapped)
     data = data.toDF(*name_columns(data.columns))
-    id_header = find_id(data.columns, mapped)
+    sample = pl.DataFrame(data.limit(_ROWS_SAMPLED).toArrow())
+    matching = Matching(sample, wanted, mapped, day_for_table(as_of))
+    reader, id_header = RowReader.of(matching), matching.id_header
     if id_header is None:
         raise DataError('Spark keeps no row numbers, so the data needs an id: columns={"id": "ITS NAME"}.')
-    wanted = set(map(header_key, wanted_headers(rules, mapped)))
-    headers = [header for header in data.columns if header_key(header) in wanted]
+    unread = set(matching.unused) - set(matching.watched)
+    headers = [header for header in data.columns if header not in unread]
     data = data.select(list(map(_named, headers)))
-    sample = pl.DataFrame(data.limit(_ROWS_SAMPLED).toArrow())
-    found = {model.manifest.id: find_columns(model.checks.rules, sample, mapped) for model in models}
     shipped = _ship(models, data)
     schema = _schema(models, data.schema[id_header].dataType)
 
@@ -93,9 +96,7 @@ def _score_inputs(models: Sequence[Model], data: DataFrame, mapped: ColumnMap) -
         opened = [model.open() for model in shipped.value]
         for batch in batches:
             cells = pl.DataFrame(batch.rename_columns(headers))
-            yield from _as_arrow(
-                opened, TableBatch(cells[id_header].alias("id"), cells, found), schema
-            ).to_batches()
+            yield from _as_arrow(opened, reader.batch(cells[id_header], cells), schema).to_batches()
 
     # mapInArrow takes a dot in a name for nesting.
     return data.toDF(*map(str, range(len(headers)))).mapInArrow(score_partition, schema)

@@ -1,26 +1,46 @@
 """The match between a table's columns and the inputs, as people and programs are shown it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import chain
 from typing import Literal
 
 import msgspec
+import polars as pl
 
+from dementia_risk.batch.free_text import holds_text
+from dementia_risk.clinical.as_of import parse_as_of
+from dementia_risk.clinical.inputs import Coding, Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.input_checks import InputChecks
-from dementia_risk.model.table_columns import ColumnMap
-from dementia_risk.records.tables import File
+from dementia_risk.model.sequence.graph import NOT_FOR_TABLES
+from dementia_risk.model.table_columns import DECEASED, ColumnFinder, check_mapped_names, wanted_headers
+from dementia_risk.model.table_ids import find_id, id_candidates, id_names
+from dementia_risk.model.table_map import ColumnMap, entries_of, header_of, mapped_header
+from dementia_risk.model.table_readings import Column, Reading
+from dementia_risk.records.tables import File, open_table
+from dementia_risk.records.tables.table import NO_ROWS, PROBLEM
+
+MOST_NAMES_LISTED = 20
+_SAMPLES, _SAMPLE_LENGTH, _ROWS_FOR_SAMPLES = 3, 40, 50
+_MAY_HOLD_A_SIGN = "may hold dementia, a memory problem or a cognitive test."
+
+Certainty = Literal["given", "sure", "likely", "none", "ignored"]
 
 
-class ColumnMatch(msgspec.Struct):
+class ColumnMatch(msgspec.Struct, omit_defaults=True):
     """What one column is taken for. A column appears once for each input that it feeds."""
 
     header: str
     input: str | None
-    certainty: Literal["given", "sure", "likely", "none", "ignored"]
+    certainty: Certainty
+    # Nobody is scored until the user maps this column or ignores it.
     needs_answer: bool
     why: str
+    # A few of its cells. They are patients' data, and so belong in no log.
     samples: list[str]
+    # The codes that the user gave for it.
+    codes: Coding | None = None
 
 
 class TableMatch(msgspec.Struct):
@@ -37,8 +57,143 @@ class UnsettledColumns(DataError):
     """Some columns must be mapped or ignored before anyone is scored."""
 
     def __init__(self, match: TableMatch) -> None:
-        super().__init__(" ".join(column.why for column in match.columns if column.needs_answer))
+        causes = list(dict.fromkeys(column.why for column in match.columns if column.needs_answer))
+        if beyond := len(causes[MOST_NAMES_LISTED:]):
+            causes[MOST_NAMES_LISTED:] = [f"So may {beyond} more."]
+        super().__init__(" ".join([*causes, "Map each such column to its input, or say to ignore it."]))
         self.match = match
+
+
+class Matching:
+    """Matches a table's columns, judged from its first rows, to the inputs of the `wanted` checks."""
+
+    def __init__(
+        self,
+        sample: pl.DataFrame,
+        wanted: Sequence[InputChecks],
+        mapped: ColumnMap,
+        as_of: date | None = None,
+    ) -> None:
+        if PROBLEM in sample.columns:
+            sample = sample.filter(sample[PROBLEM].is_null()).drop(PROBLEM)
+        self._sample, self._mapped = sample, mapped
+        self._finder = ColumnFinder(sample, mapped, as_of or date.today())
+        # By the owner of the checks, then by input.
+        self.readings = {checks.owner: self._finder.readings(checks.rules) for checks in wanted}
+        self.deceased = self._finder.reading(DECEASED)
+        self.id_header: str | None = None
+        self._id_rivalry = ""
+        try:
+            self.id_header = find_id(sample.columns, mapped, sample)
+        except DataError as error:
+            if "id" in mapped:
+                raise
+            self._id_rivalry = str(error)
+        readings: list[Reading] = [each for own in self.readings.values() for each in own.values()]
+        # By header, then by input.
+        self._used: dict[str, dict[str, Column]] = {}
+        for reading in [*readings, *filter(None, [self.deceased])]:
+            for column in reading.columns:
+                self._used.setdefault(column.header, {}).setdefault(column.rule.name, column)
+        self.unused = [
+            header for header in sample.columns if header != self.id_header and header not in self._used
+        ]
+        # The columns whose text is read for signs.
+        self.watched = [
+            header
+            for header in self.unused
+            if header not in self._finder.ignored and holds_text(sample[header])
+        ]
+        columns = [each for header in sample.columns for each in self._matches_of(header)]
+        self.match = TableMatch(None, [], self.id_header, columns, [])
+        self.match.notes += self._notes()
+
+    def check_settled(self) -> None:
+        """Raises `UnsettledColumns` if any column needs the user's word."""
+        if any(column.needs_answer for column in self.match.columns):
+            raise UnsettledColumns(self.match)
+
+    def _matches_of(self, header: str) -> Iterator[ColumnMatch]:
+        samples = _samples(self._sample[header])
+        if header == self.id_header:
+            certainty: Certainty = "given" if "id" in self._mapped else "sure"
+            yield ColumnMatch(header, "id", certainty, False, "It identifies the patient.", samples)
+        for name, column in self._used.get(header, {}).items():
+            given = [entry for entry in entries_of(self._mapped, name) if isinstance(entry, Coding)]
+            headers = self._sample.columns
+            codes = next(
+                (each for each in given if mapped_header(name, each.column, headers) == header), None
+            )
+            yield ColumnMatch(header, name, column.certainty, False, column.why, samples, codes)
+        # What one model reads as it stands may still be in doubt for another.
+        if rival := self._finder.rivals.get(header):
+            yield ColumnMatch(header, rival.rule.name, "likely", True, rival.why, samples)
+        elif header != self.id_header and header not in self._used:
+            yield self._unused(header, samples)
+
+    def _unused(self, header: str, samples: list[str]) -> ColumnMatch:
+        if header in self._finder.ignored:
+            return ColumnMatch(header, None, "ignored", False, "You said to ignore it.", samples)
+        if self._id_rivalry and id_candidates([header], id_names()):
+            return ColumnMatch(header, "id", "likely", True, self._id_rivalry, samples)
+        is_sign = header in self._finder.sign_headers
+        why = f'"{header.strip()}" {_MAY_HOLD_A_SIGN}' if is_sign else ""
+        if likely := self._finder.proposed.get(header):
+            start = f"{why} It" if is_sign else f'"{header.strip()}"'
+            why = f"{start} may be {likely.rule.name}, but was not taken. {likely.why}".strip()
+            return ColumnMatch(header, likely.rule.name, "likely", is_sign, why, samples)
+        return ColumnMatch(header, None, "none", is_sign, why or "It holds no input.", samples)
+
+    def _notes(self) -> Iterator[str]:
+        if self.id_header is None:
+            yield 'The table has no id column, so `id` reads "row 1", "row 2" and so on, from the first patient.'
+        if self.ignored_columns:
+            yield f"Ignored columns: {listed_names(self.ignored_columns)}."
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        """The named columns that give neither an input nor the id."""
+        return [header.strip() for header in self.unused if not header.startswith("(column ")]
+
+
+def rules_for_table(wanted: Sequence[InputChecks], mapped: ColumnMap) -> list[Input]:
+    """Every rule that a table is read for. It refuses a model that reads no tables, and a stray mapping."""
+    for checks in wanted:
+        if checks.coded_domains:
+            raise DataError(f"{checks.owner}: {NOT_FOR_TABLES}")
+    rules = [rule for checks in wanted for rule in checks.rules]
+    check_mapped_names(rules, mapped)
+    return rules
+
+
+def day_for_table(as_of: object) -> date | None:
+    """The day on which a table's ages are worked out, from a caller's `as_of`. None is today."""
+    day = parse_as_of(as_of)
+    if day != "last":
+        return day
+    if as_of:
+        raise DataError(
+            "as_of can be `last` only for FHIR and OMOP. For a table, give a date such as 2026-03-31."
+        )
+    return None
+
+
+def open_matched(
+    file: File, wanted: Sequence[InputChecks], mapped: ColumnMap, sheet: str | None, as_of: date | None
+) -> tuple[Matching, Iterator[pl.DataFrame]]:
+    """A table's matching, settled or not, and all its rows in batches."""
+    rules = rules_for_table(wanted, mapped)
+    sheet = sheet or next(map(header_of, entries_of(mapped, "sheet")), None)
+    numbers = [rule.name for rule in rules if rule.is_numeric]
+    table = open_table(file, wanted_headers(rules, mapped), sheet=sheet, numbers=numbers)
+    ids = [find_id(table.headers, mapped)] if "id" in mapped else id_candidates(table.headers, id_names())
+    batches = (batch for batch in table.batches(list(filter(None, ids))) if batch.height)
+    if (first := next(batches, None)) is None:
+        raise DataError(NO_ROWS)
+    matching = Matching(first, wanted, mapped, as_of)
+    matching.match.sheet, matching.match.sheets = table.sheet, list(table.sheets)
+    matching.match.notes[:0] = table.notes
+    return matching, chain([first], batches)
 
 
 def propose_match(
@@ -48,5 +203,18 @@ def propose_match(
     sheet: str | None = None,
     as_of: date | None = None,
 ) -> TableMatch:
-    """How the table would be read."""
-    return TableMatch(sheet, [], None, [], [])
+    """How the table would be read. Columns that would stop a run are marked `needs_answer`."""
+    return open_matched(file, wanted, mapped, sheet, as_of)[0].match
+
+
+def listed_names(names: list[str]) -> str:
+    """The first few names, and how many more there are."""
+    names = list(dict.fromkeys(names))
+    beyond = len(names) - MOST_NAMES_LISTED
+    return ", ".join(names[:MOST_NAMES_LISTED]) + (f" and {beyond} more" if beyond > 0 else "")
+
+
+def _samples(cells: pl.Series) -> list[str]:
+    texts = (str(cell) for cell in cells.head(_ROWS_FOR_SAMPLES).to_list() if cell is not None)
+    distinct = dict.fromkeys(text.removesuffix(".0")[:_SAMPLE_LENGTH] for text in texts)
+    return list(distinct)[:_SAMPLES]

@@ -4,30 +4,23 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
 
-from dementia_risk.batch.table_match import TableMatch
-from dementia_risk.clinical.inputs import Input
+from dementia_risk.batch.free_text import Mention, findings_of, mentions_in
+from dementia_risk.batch.table_match import Matching, listed_names, open_matched
+from dementia_risk.clinical.findings import Finding, finding
 from dementia_risk.errors import DataError
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.model.model import Model
-from dementia_risk.model.sequence.graph import NOT_FOR_TABLES
+from dementia_risk.model.row_findings import Rows
 from dementia_risk.model.table_checks import check_table
-from dementia_risk.model.table_columns import (
-    Column,
-    ColumnMap,
-    check_mapped_names,
-    find_columns,
-    find_id,
-    wanted_headers,
-)
-from dementia_risk.records.tables import File, open_table
-from dementia_risk.records.tables.table import NO_ROWS, PROBLEM
-
-MOST_NAMES_LISTED = 20
+from dementia_risk.model.table_ids import SeenIds
+from dementia_risk.model.table_map import ColumnMap
+from dementia_risk.model.table_readings import Reading
+from dementia_risk.records.tables import File
+from dementia_risk.records.tables.table import PROBLEM
 
 
 class TableBatch(NamedTuple):
@@ -36,7 +29,10 @@ class TableBatch(NamedTuple):
     ids: pl.Series
     cells: pl.DataFrame
     # By the owner of the checks, then by input.
-    columns: Mapping[str, Mapping[str, Column]]
+    readings: Mapping[str, Mapping[str, Reading]]
+    # What was found of the rows outside the inputs' columns.
+    reported: Sequence[tuple[Finding, Rows]]
+    mentions: Sequence[Mention]
 
     @property
     def references(self) -> list[str | None]:
@@ -46,21 +42,37 @@ class TableBatch(NamedTuple):
     def checked(self, checks: InputChecks) -> Checked:
         """Reads these rows' cells for the given checks, and checks them."""
         problems = self.cells.get_column(PROBLEM, default=None)
-        return check_table(checks, self.cells, self.columns[checks.owner], problems)
+        reported = [*self.reported, *findings_of(self.mentions, checks)]
+        return check_table(checks, self.cells, self.readings[checks.owner], problems, reported)
 
 
-def rules_for_table(wanted: Sequence[InputChecks], mapped: ColumnMap) -> list[Input]:
-    """Every rule that a table is read for. It refuses a model that reads no tables, and a stray mapping."""
-    for checks in wanted:
-        if checks.coded_domains:
-            raise DataError(f"{checks.owner}: {NOT_FOR_TABLES}")
-    rules = [rule for checks in wanted for rule in checks.rules]
-    check_mapped_names(rules, mapped)
-    return rules
+class RowReader(NamedTuple):
+    """All that is needed of a matching to read rows. It holds no patient's data."""
+
+    readings: Mapping[str, Mapping[str, Reading]]
+    deceased: Reading | None
+    watched: Sequence[str]
+
+    @classmethod
+    def of(cls, matching: Matching) -> "RowReader":
+        """Raises `UnsettledColumns` if any column needs the user's word."""
+        matching.check_settled()
+        return cls(matching.readings, matching.deceased, matching.watched)
+
+    def batch(self, ids: pl.Series, cells: pl.DataFrame, is_repeated: Rows | None = None) -> TableBatch:
+        """Some rows with their ids. `is_repeated` marks those whose id another row has too."""
+        reported = [] if is_repeated is None else [(finding("repeated_id", "id"), is_repeated)]
+        if self.deceased:
+            reported.append((finding("deceased"), self.deceased.read(cells).values == 1))
+        return TableBatch(ids.alias("id"), cells, self.readings, reported, mentions_in(cells, self.watched))
 
 
 class TablePopulation:
-    """A table's patients. `wanted` holds the checks, such as each model's, that it will be read for."""
+    """A table's patients. `wanted` holds the checks, such as each model's, that it will be read for.
+
+    A date of birth gives the age at `as_of`, by default today. Raises `UnsettledColumns` if any column needs
+    the user's word.
+    """
 
     def __init__(
         self,
@@ -70,63 +82,50 @@ class TablePopulation:
         sheet: str | None = None,
         as_of: date | None = None,
     ) -> None:
-        rules = rules_for_table(wanted, mapped)
-        numbers = [rule.name for rule in rules if rule.is_numeric]
-        table = open_table(file, wanted_headers(rules, mapped), sheet=sheet, numbers=numbers)
-        self.id_header = find_id(table.headers, mapped)
-        batches = (
-            batch for batch in table.batches([self.id_header] if self.id_header else []) if batch.height
-        )
-        if (first := next(batches, None)) is None:
-            raise DataError(NO_ROWS)
-        id_type = first.schema[self.id_header] if self.id_header else pl.String()
-        if id_type.is_nested() or id_type in (pl.Binary, pl.Duration):
-            raise DataError(f"The id column, {self.id_header}, must hold text or numbers. Save it as text.")
-        self._batches = chain([first], batches)
-        self.columns = {checks.owner: find_columns(checks.rules, first, mapped) for checks in wanted}
-        used = {column.header for columns in self.columns.values() for column in columns.values()}
-        self.ignored_columns = [
-            header.strip()
-            for header in table.headers
-            if header not in used and header != self.id_header and not header.startswith("(column ")
-        ]
-        if not used:
+        matching, self._batches = open_matched(file, wanted, mapped, sheet, as_of)
+        self._reader = RowReader.of(matching)
+        if not any(matching.readings.values()):
+            names = listed_names([rule.name for checks in wanted for rule in checks.rules])
             raise DataError(
-                f"The table has no column for any input. The inputs are {_listed([r.name for r in rules])}; "
+                f"The table has no column for any input. The inputs are {names}; "
                 "name the columns after them in a header row, or map them."
             )
+        self.match = matching.match
+        self.id_header = matching.id_header
+        self.ignored_columns = matching.ignored_columns
         self.unmapped: Counter[str] = Counter()
-        self.notes = list(self._notes())
-        self.match = TableMatch(sheet, [], self.id_header, [], self.notes)
+        # Once the table has been read, these count its repeated ids too.
+        self.notes = self.match.notes
 
     def batches(self, most_rows: int = sys.maxsize) -> Iterator[TableBatch]:
         """Reads the table, and so can be called only once."""
-        row = 1
-        for cells in (part for batch in self._batches for part in batch.iter_slices(most_rows)):
-            ids = cells[self.id_header] if self.id_header else pl.int_range(row, row + len(cells), eager=True)
-            yield TableBatch(ids.alias("id"), cells, self.columns)
-            row += len(cells)
+        seen, first_row = SeenIds(), 1
+        for cells in self._batches:
+            ids = self._written_ids(cells)
+            is_repeated = seen.add(ids)
+            if ids.dtype == pl.String and ids.has_nulls():
+                rows = pl.int_range(first_row, first_row + len(cells), eager=True)
+                ids = ids.fill_null("row " + rows.cast(pl.String))
+            for start in range(0, len(cells), most_rows):
+                part = slice(start, min(start + most_rows, len(cells)))
+                yield self._reader.batch(ids[part], cells[part], is_repeated[part])
+            first_row += len(cells)
+        if seen.repeats:
+            self.notes.append(f"Rows that repeat an earlier row's id: {seen.repeats:,}. Each is flagged.")
 
-    def _notes(self) -> Iterator[str]:
+    def lacking(self, model: Model, *, optional: bool) -> list[str]:
+        """The model's own optional inputs, or its required ones, for which the table has no column."""
+        found = self._reader.readings[model.manifest.id]
+        inputs = model.manifest.inputs
+        return [rule.name for rule in inputs if rule.name not in found and rule.optional == optional]
+
+    def _written_ids(self, cells: pl.DataFrame) -> pl.Series:
+        """Null where a row has none."""
         if self.id_header is None:
-            yield "The table has no id column, so `id` is the number of the row. Name one with --id."
-        if self.ignored_columns:
-            yield f"Ignored columns: {_listed(self.ignored_columns)}."
-
-    def notes_on_columns(self, model: Model) -> Iterator[str]:
-        """Which of the model's own inputs the table lacks."""
-        manifest = model.manifest
-        absent = [rule for rule in manifest.inputs if rule.name not in self.columns[manifest.id]]
-        if names := [rule.name for rule in absent if not rule.optional]:
-            yield (
-                f"{manifest.id} requires {_listed(names)}, for which the table has no column. "
-                f'If it has another name, add --column "{names[0]}=ITS NAME".'
-            )
-        if names := [rule.name for rule in absent if rule.optional]:
-            yield f"{manifest.id} found no column for the optional {_listed(names)}."
-
-
-def _listed(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    beyond = len(names) - MOST_NAMES_LISTED
-    return ", ".join(names[:MOST_NAMES_LISTED]) + (f" and {beyond} more" if beyond > 0 else "")
+            return pl.Series(dtype=pl.String).clear(len(cells))
+        ids = cells[self.id_header]
+        if ids.dtype.is_nested() or ids.dtype in (pl.Binary, pl.Duration):
+            raise DataError(f"The id column, {self.id_header}, must hold text or numbers. Save it as text.")
+        return (
+            ids.set((ids.str.strip_chars() == "").fill_null(False), None) if ids.dtype == pl.String else ids
+        )

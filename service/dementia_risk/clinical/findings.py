@@ -152,6 +152,7 @@ _KINDS: dict[str, tuple[Effect, str]] = {
         Effect.WARNING,
         "The bands are this site's own: raised from {raised:g}% and high from {high:g}%. {reason}",
     ),
+    "repeated_id": (Effect.WARNING, "Another row has the same id. Check which of them is this patient's."),
     "chart_note": (Effect.WARNING, "{note}"),
     "input_note": (Effect.WARNING, "{input}: {note}"),
     "input_unknown": (Effect.WARNING, "{input} is unknown. {note}"),

@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 import click
 
-from dementia_risk.batch.column_map import column_map
+from dementia_risk.batch.column_map import column_file, column_map
 from dementia_risk.batch.model_counts import commonest
 from dementia_risk.batch.screening import RESULTS_PER_BATCH, RISK_ASSESSMENTS, Batch, output_format
+from dementia_risk.batch.table_match import TableMatch, UnsettledColumns, day_for_table, listed_names
 from dementia_risk.batch.table_population import TablePopulation
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.model.catalog import open_named
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.model.model import Model
+from dementia_risk.outputs.whole_file import whole_file
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.populations import ChartPopulation, open_population
 
@@ -37,7 +39,8 @@ _OPTIONS = [
         help="Ends in .csv, .tsv, .parquet, .xlsx, .jsonl, or .ndjson for FHIR; .gz may follow.",
     ),
     click.option(
-        "--as-of", help="For FHIR and OMOP: a date (default today), or `last` for each patient's latest."
+        "--as-of",
+        help="The day of assessment (default today). For FHIR and OMOP, `last` is each patient's latest.",
     ),
     click.option(
         "--complete", is_flag=True, help="For FHIR: each chart is whole, so what it lacks is absent."
@@ -50,6 +53,10 @@ _OPTIONS = [
         help="A YAML or JSON file of inputs, their columns and their codes.",
     ),
     click.option("--id", "id_header", metavar="COLUMN", help="The column that identifies a patient."),
+    click.option(
+        "--ignore", multiple=True, metavar="COLUMN", help="A column to leave unread; * is any text."
+    ),
+    click.option("--save-columns", type=FILE_TO_WRITE, help="Save the match as a file for --columns."),
     click.option("--sheet", help="The sheet to read, if a workbook has several tables."),
 ]
 
@@ -72,6 +79,8 @@ class Run(NamedTuple):
     map_file: Path | None
     id_header: str | None
     sheet: str | None
+    ignore: tuple[str, ...]
+    save_columns: Path | None
 
     def check_outputs(self, *others: Path) -> None:
         """Refuses an output of unknown format, or one that would overwrite an input or another output."""
@@ -79,23 +88,40 @@ class Run(NamedTuple):
         read = [] if "://" in self.source else [Path(self.source)]
         if self.map_file:
             read.append(self.map_file)
-        _protect(read, [self.output, *others])
+        _protect(read, [self.output, *others, *filter(None, [self.save_columns])])
 
     def open_charts(self) -> ChartPopulation | None:
         """The source as FHIR or OMOP, or None if it is a table."""
         charts = open_population(self.source, parse_as_of(self.as_of), complete=self.complete)
-        if charts and (self.pairs or self.map_file or self.id_header or self.sheet):
+        for_tables = (self.pairs, self.map_file, self.id_header, self.sheet, self.ignore, self.save_columns)
+        if charts and any(for_tables):
             raise click.UsageError(
-                f"--column, --columns, --id and --sheet are for tables, not {charts.description}."
+                "--ignore, --save-columns, --column, --columns, --id and --sheet are for tables, "
+                f"not {charts.description}."
             )
         return charts
 
     def open_table(self, wanted: Sequence[InputChecks]) -> TablePopulation:
         """The source as a table, to be read for these checks."""
-        if self.as_of:
-            raise click.UsageError("--as-of is for FHIR and OMOP. A table's inputs are scored as they stand.")
         pairs = [*self.pairs, f"id={self.id_header}"] if self.id_header else self.pairs
-        return TablePopulation(self.source, wanted, column_map(self.map_file, pairs), self.sheet)
+        mapped = column_map(self.map_file, pairs, self.ignore)
+        try:
+            population = TablePopulation(self.source, wanted, mapped, self.sheet, day_for_table(self.as_of))
+        except UnsettledColumns as error:
+            self._save(error.match)
+            click.echo("\n".join(match_lines(error.match)))
+            first = next(column for column in error.match.columns if column.needs_answer)
+            header = first.header.strip()
+            raise click.ClickException(
+                f'{error} For example, add --column "{first.input or "INPUT"}={header}" or --ignore "{header}".'
+            ) from error
+        self._save(population.match)
+        return population
+
+    def _save(self, match: TableMatch) -> None:
+        if self.save_columns:
+            with whole_file(self.save_columns) as file:
+                file.write(column_file(match).encode())
 
     @contextmanager
     def batches(
@@ -122,9 +148,38 @@ def open_listed(names: str) -> list[Model]:
 
 def notes_on(population: ChartPopulation | TablePopulation) -> list[str]:
     """What the user should know of how the source was read, once it has been."""
+    if isinstance(population, TablePopulation):
+        naming = [] if population.id_header else ["Name the id column with --id."]
+        return [*match_lines(population.match), *population.notes, *naming]
     if not population.unmapped:
         return population.notes
     return [*population.notes, "Commonest unmapped codes:", *commonest(population.unmapped)]
+
+
+def match_lines(match: TableMatch) -> list[str]:
+    """The match for a terminal. It quotes headers, and never a cell."""
+    lines = [f"Sheet: {match.sheet}"] if match.sheet else []
+    taken = [column for column in match.columns if column.certainty in ("given", "sure")]
+    if plain := [column.header for column in taken if column.header == column.input]:
+        lines.append(f"Columns read under their own names: {listed_names(plain)}.")
+    for column in taken:
+        if column.header != column.input or "codes of" in column.why or column.input == "date_of_birth":
+            lines.append(f'"{column.header.strip()}" is read as {column.input}. {column.why}')
+    for column in match.columns:
+        if column.certainty == "likely" and not column.needs_answer:
+            lines.append(f'{column.why} To take it, add --column "{column.input}={column.header.strip()}".')
+    return lines
+
+
+def notes_on_lacking(population: TablePopulation, model: Model) -> Iterator[str]:
+    """Which of the model's own inputs the table lacks."""
+    if names := population.lacking(model, optional=False):
+        yield (
+            f"{model.manifest.id} requires {listed_names(names)}, for which the table has no column. "
+            f'If it has another name, add --column "{names[0]}=ITS NAME".'
+        )
+    if names := population.lacking(model, optional=True):
+        yield f"{model.manifest.id} found no column for the optional {listed_names(names)}."
 
 
 def _protect(read: list[Path], written: list[Path]) -> None:

@@ -9,7 +9,14 @@ import click
 from dementia_risk.batch.model_counts import ModelCounts
 from dementia_risk.batch.screening import score_into
 from dementia_risk.batch.table_population import TablePopulation
-from dementia_risk.commands.population import FILE_TO_WRITE, Run, notes_on, open_listed, population_options
+from dementia_risk.commands.population import (
+    FILE_TO_WRITE,
+    Run,
+    notes_on,
+    notes_on_lacking,
+    open_listed,
+    population_options,
+)
 from dementia_risk.outputs.whole_file import whole_file
 
 
@@ -30,7 +37,7 @@ def score(model_names: str, summary: Path | None, **options: Any) -> None:
     models = open_listed(model_names)
     population = run.open_charts() or run.open_table([model.checks for model in models])
     if isinstance(population, TablePopulation):
-        population.notes += [note for model in models for note in population.notes_on_columns(model)]
+        population.notes += [note for model in models for note in notes_on_lacking(population, model)]
     counts = [ModelCounts(model, compare=summary is not None) for model in models]
     # The page is opened first, so that a mistyped folder is found before a long run and not after it.
     with whole_file(summary) if summary else nullcontext() as page:

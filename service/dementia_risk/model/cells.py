@@ -10,7 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
+from dementia_risk.clinical.column_names import column_names, shared_name, usual
 from dementia_risk.clinical.inputs import Input
+from dementia_risk.model.table_dates import looks_like_date
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 # For a cognitive test, or an input that a model does not weigh, these leave the question unanswered.
@@ -46,8 +48,16 @@ def encode_column(cells: pl.Series, rule: Input) -> EncodedColumn:
         values = np.where(cells.is_null().to_numpy(), np.nan, _UNREADABLE)
     else:
         values = _read_cells(cells if cells.dtype.is_numeric() else cells.cast(pl.String), rule)
+        if rule.coding and "" in rule.coding.map:
+            values = np.where(cells.is_null().to_numpy(), rule.encode(rule.coding.map[""]), values)
     invalid = rule.is_invalid(values)
     return EncodedColumn(np.where(invalid, np.nan, values) if invalid.any() else values, invalid)
+
+
+def is_blank(cells: pl.Series) -> NDArray[np.bool_]:
+    """Which cells hold nothing, or a word for a missing value."""
+    text = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
+    return text.is_in([*MISSING_WORDS, *_UNANSWERED, "."]).fill_null(True).to_numpy()
 
 
 def _read_cells(cells: pl.Series, rule: Input) -> NDArray[np.float64]:
@@ -93,7 +103,37 @@ def _meanings(rule: Input) -> dict[str | float, float]:
 def _read_cell(cell: str, rule: Input, meanings: dict[str | float, float]) -> float:
     key = _key(cell, rule.unit)
     meaning = meanings.get(key, key if rule.is_numeric and isinstance(key, float) else _UNREADABLE)
-    return rule.encode(cell) if meaning == _UNREADABLE and cell in rule.values else float(meaning)
+    if meaning != _UNREADABLE:
+        return float(meaning)
+    if cell in rule.values:
+        return rule.encode(cell)
+    is_unlisted_code = isinstance(key, float) and rule.coding and rule.coding.map
+    return _UNREADABLE if is_unlisted_code else _usual_answer(_fold(cell), rule)
+
+
+def _usual_answer(text: str, rule: Input) -> float:
+    """The meaning of a cell such as "Checked", "Ex-smoker", "72 yrs" or "22/30"."""
+    known = usual(rule)
+    answers = list(known.answers.items()) if known else []
+    if rule.type == "boolean":
+        answers += column_names().answers.items()
+    for answer, pattern in answers:
+        if re.fullmatch(pattern, text):
+            if answer in rule.values:
+                return rule.encode(answer)
+            if rule.type == "boolean" and answer in _YES_OR_NO:
+                return _YES_OR_NO[answer]
+    if known is None:
+        return _UNREADABLE
+    if any(re.fullmatch(pattern, text) for pattern in (column_names().unanswered, *known.unclear)):
+        return math.nan
+    if rule.type == "boolean" and known.dated and looks_like_date(text):
+        return 1.0
+    number = known.number
+    if test := cognitive_tests().get(shared_name(rule)):
+        number = rf"(\d+) ?(?:/|out of|of) ?{test.scale[1]:g}"
+    found = re.fullmatch(number, text, re.ASCII) if number and rule.is_numeric else None
+    return float(found[1]) if found else _UNREADABLE
 
 
 def _key(cell: str, unit: str | None = None) -> str | float:

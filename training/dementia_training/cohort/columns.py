@@ -8,10 +8,12 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from dementia_risk.clinical.headers import match_headers
+from dementia_risk.clinical.headers import header_key, match_headers
 from dementia_risk.clinical.inputs import Coding, Input, Range, Value
 from dementia_risk.model.cells import MISSING_WORDS, encode_column
 from dementia_risk.model.graph import Floats
+from dementia_risk.model.table_columns import ColumnFinder
+from dementia_risk.model.table_dates import holds_dates
 from dementia_training.cohort.cohort import Rows
 from dementia_training.errors import CohortError, RecipeError
 from dementia_training.recipe.inputs import Codes
@@ -29,6 +31,8 @@ class Columns:
         self.table_rows = np.arange(len(frame)) if table_rows is None else table_rows
         self.frame = frame
         self.headers = match_headers(names, frame.columns)
+        # The inputs that were found under other names, for the report.
+        self.notes: list[str] = []
 
     def cells(self, name: str) -> pl.Series:
         if name not in self.headers:
@@ -48,6 +52,34 @@ class Columns:
             f"must be {rule.allowed}",
             "Correct the table, or give such codes under `missing_codes` or `map` in the recipe.",
         )
+        return values
+
+    def by_usual_name(self, rule: Input, other_uses: Sequence[str]) -> Floats | None:
+        """An input under a usual name such as Gender, or worked out as BMI is. None if the table has neither.
+
+        The date of a diagnosis may lie after baseline, so here it is never taken for "yes".
+        """
+        taken = set(map(header_key, other_uses))
+        free = self.frame.drop(header for header in self.frame.columns if header_key(header) in taken)
+        if rule.type == "boolean":
+            free = free.drop(cells.name for cells in free if holds_dates(cells))
+        finder = ColumnFinder(free, {}, as_of=None)
+        reading = finder.reading(rule)
+        if rival := next(iter(finder.rivals.values()), None):
+            named = " and ".join(finder.rivals)
+            raise RecipeError(f"inputs: {named} could each hold {rival.rule.name}. Name one with `column`.")
+        if reading is None:
+            return None
+        values, invalid, _ = reading.read(free)
+        headers = " and ".join(column.header for column in reading.columns)
+        for hint, rows in invalid:
+            if rows.any():
+                raise CohortError(
+                    f"{rule.name} is read from {headers}, and must be {rule.allowed}, but in data row "
+                    f"{self.table_rows[rows.argmax()] + 1} it is not ({rows.sum()} such rows in all). "
+                    + (hint or "Correct the table, or give `column` and its codes in the recipe.")
+                )
+        self.notes.append(f"{rule.name} was read from {headers}.")
         return values
 
     def numbers(self, name: str, valid: Range | None, missing_codes: Sequence[Value] = ()) -> Floats:

@@ -11,7 +11,7 @@ from dementia_risk.clinical.inputs import Input
 from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.model.cells import encode_column
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.table_columns import find_id
+from dementia_risk.model.table_ids import find_id
 from dementia_training.cohort.columns import Columns
 from dementia_training.errors import RecipeError
 from dementia_training.recipe import Recipe

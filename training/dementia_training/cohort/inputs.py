@@ -10,8 +10,10 @@ from msgspec.structs import replace
 
 from dementia_risk.clinical.headers import header_key
 from dementia_risk.clinical.inputs import Coding, Input
+from dementia_risk.clinical.signs import KNOWN_DEMENTIA
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.record_schema import RecordSchema
+from dementia_risk.model.table_columns import DIAGNOSIS_INPUTS
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.cohort.joining import Joined
 from dementia_training.errors import RecipeError
@@ -111,6 +113,12 @@ def read_input(columns: Columns, declared: Declared, recipe: Recipe, *, is_finis
     may_lack = (rule.role == "eligibility" or (is_finished and rule.optional)) and not declared.spec.column
     # An outcome column called `dementia` is what happened later, not the input of that name.
     is_outcome = header_key(declared.column) in map(header_key, recipe.outcome.columns)
+    # In a cohort, a column such as "Dementia dx" is as likely to be what happened later.
+    is_sign = rule.name == KNOWN_DEMENTIA or rule.name in DIAGNOSIS_INPUTS
+    if declared.column not in columns.headers and not (rule.coding or is_sign):
+        found = columns.by_usual_name(rule, recipe.outcome.columns)
+        if found is not None and not np.isnan(found).all():
+            return found
     if may_lack and (is_outcome or declared.column not in columns.headers):
         return None
     values = columns.encoded(declared.column, rule)
