@@ -124,3 +124,36 @@ def test_clinica_s_regional_tables(tmp_path):
         ("sub-01", "ses-M012", 0.39),
         ("sub-02", "ses-M000", 0.52),
     ]
+
+
+def test_both_channels_of_a_series_are_kept_and_keys_ignore_case(tmp_path):
+    second = '!Sample_characteristics_ch2\t"status: pool"\t"status: pool"\n!series_matrix_table_begin'
+    text = SERIES.replace("!series_matrix_table_begin", second).replace("age: 70", "Age: 70")
+    (tmp_path / "series.txt").write_text(text)
+    table = read_measures(tmp_path / "series.txt")
+    assert table.select("status", "status_ch2", "age").rows() == [("AD", "pool", "70"), ("CTL", "pool", "81")]
+
+
+def test_probes_without_a_gene_are_counted(tmp_path):
+    (tmp_path / "series.txt").write_text(SERIES)
+    (tmp_path / "platform.annot").write_text(PLATFORM)
+    notes = []
+    read_measures(tmp_path / "series.txt", tmp_path / "platform.annot", tell=notes.append)
+    assert "2 of 6 probes were left out" in notes[0]
+
+
+def test_every_subject_in_a_folder_is_kept_or_named(tmp_path):
+    for subject, program in [("A", "mri_segstats"), ("B", "segstats.py"), ("C", "another"), ("D", None)]:
+        (stats := tmp_path / subject / "stats").mkdir(parents=True)
+        if program:
+            (stats / "aseg.stats").write_text(
+                f"# generating_program {program}\n# subjectname {subject}\n"
+                "# ColHeaders Index Volume_mm3 StructName\n1 4000 Left-Hippocampus\n2 nan Optic-Chiasm\n"
+            )
+    (tmp_path / "A/stats/lh.aparc.a2009s.stats").touch()
+    output = run("measures", tmp_path, "-o", tmp_path / "out.csv").output
+    assert pl.read_csv(tmp_path / "out.csv").rows() == [("A", 4000), ("B", 4000), ("C", 4000)]
+    assert "aparc.stats: D." in output and "lh.aparc.a2009s.stats" in output and "Optic-Chiasm" in output
+    (tmp_path / "D/stats/aseg.stats").touch()
+    with pytest.raises(DataError, match=r"aseg\.stats"):
+        read_measures(tmp_path)

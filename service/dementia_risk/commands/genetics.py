@@ -10,7 +10,7 @@ from dementia_risk.outputs.table_files import write_csv
 from dementia_risk.outputs.whole_file import whole_file
 from dementia_risk.records.genotypes.apoe import apoe_panel, read_apoe
 from dementia_risk.records.genotypes.model_inputs import read_variants, variants_of
-from dementia_risk.records.genotypes.opening import open_genotypes, require_distinct
+from dementia_risk.records.genotypes.opening import open_all
 from dementia_risk.records.genotypes.polygenic import Scores, polygenic_scores
 from dementia_risk.records.genotypes.weights import BELLENGUEZ, Weights, read_weights
 
@@ -41,7 +41,8 @@ def genetics(
 ) -> None:
     """Write each person's APOE genotype and polygenic score.
 
-    GENOTYPES are VCF files, PLINK .bed files, or raw data from 23andMe and the like.
+    GENOTYPES are VCF files, PLINK .bed files, or raw data from 23andMe and the like. Files of the same
+    people, one for each chromosome, are joined: name them all, or their folder.
     """
     if reference_ancestry and weights_file:
         raise click.UsageError(
@@ -52,7 +53,7 @@ def genetics(
     variants = _model_variants(model_name) if model_name else pl.DataFrame()
     wanted = pl.concat([weights.variants, apoe_panel(), variants], how="diagonal")
     frames = []
-    for genotypes in (open_genotypes(file, wanted) for file in files):
+    for genotypes in open_all(files, wanted):
         scores = polygenic_scores(genotypes, weights)
         frame = pl.DataFrame({"id": genotypes.people}).hstack(read_apoe(genotypes)).hstack(scores.people)
         if reference_ancestry:
@@ -61,10 +62,10 @@ def genetics(
             frame = frame.hstack(read_variants(genotypes, variants))
         frames.append(frame.select(pl.exclude("apoe_note", "reason"), "apoe_note", "reason"))
         click.echo(f"{genotypes.path}: {_summary(scores, weights)}", err=True)
-    table = pl.concat(frames)
-    require_distinct(table["id"].to_list(), "the files")
+        for note in genotypes.worded_notes():
+            click.echo(f"  {note}", err=True)
     with whole_file(output) as stream:
-        write_csv([table], stream)
+        write_csv([pl.concat(frames)], stream)
 
 
 def _model_variants(model_name: str) -> pl.DataFrame:

@@ -28,7 +28,7 @@ def measures(source: Path, probes: Path | None, output: Path) -> None:
     from dementia_risk.records.measures import read_measures
 
     check_output(output, source, probes)
-    table = read_measures(source, probes)
+    table = read_measures(source, probes, tell=lambda note: click.echo(note, err=True))
     if table is None:
         raise DataError(
             f"{source} is no GEO series matrix, FreeSurfer stats file or table, or Clinica table."

@@ -44,6 +44,8 @@ class GenotypeBlock:
     missing_share: Floats
     # By row of the cohort, the person's place in the file.
     sample: Rows
+    # What reading the file left out, for the report.
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -67,7 +69,8 @@ class GenotypeBlock:
             for column in (names.set(~is_candidate, None), sites["rsid"])
         )
         missing_share = sum_by_person(packed, worth, people)[0]
-        return cls(modality, filters, packed, ascii_names, rsids, apoe, missing_share, sample)
+        notes = tuple(genotypes.worded_notes())
+        return cls(modality, filters, packed, ascii_names, rsids, apoe, missing_share, sample, notes)
 
     def __len__(self) -> int:
         return len(self.packed)
@@ -110,6 +113,7 @@ class GenotypeBlock:
             f"genomic inflation factor was {np.median(chi_square) / stats.chi2.median(1):.2f}. Every fold "
             "repeated this on its own rows."
         )
+        note = " ".join([note, *self.notes])
         return Shortlist(
             columns, self._rules(cohort, columns, required=np.r_[best[0], apoe]), is_usable, note
         )

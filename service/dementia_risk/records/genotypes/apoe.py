@@ -34,7 +34,15 @@ def find_apoe(genotypes: Genotypes) -> pl.DataFrame:
 
 def read_apoe(genotypes: Genotypes) -> pl.DataFrame:
     """`apoe`, `apoe_e4_carrier` and `apoe_note` for each person."""
-    e4, e2 = copies = effect_copies(VARIANTS, find_apoe(genotypes), genotypes)
+    found = find_apoe(genotypes)
+    copies = effect_copies(VARIANTS, found, genotypes)
+    is_unsure = np.zeros(copies.shape, bool)
+    for variant, site in found.select("wanted", "site").iter_rows():
+        position = genotypes.sites["position"][site]
+        doubted = {person for place, person in genotypes.unsure_apoe if place == position}
+        is_unsure[variant] = [person in doubted for person in genotypes.people]
+    copies[is_unsure] = np.nan
+    e4, e2 = copies
     people = pl.DataFrame(
         {"e4": e4, "e2": e2, "genotype": _GENOTYPES[*np.nan_to_num(copies).astype(int)]}, nan_to_null=True
     )
@@ -43,8 +51,16 @@ def read_apoe(genotypes: Genotypes) -> pl.DataFrame:
     return people.select(
         apoe=apoe,
         apoe_e4_carrier=pl.coalesce(apoe.str.contains("e4"), pl.col("e4") > 0),
-        apoe_note=pl.when(lacks_e4)
+        apoe_note=pl.when(pl.Series(is_unsure[0]))
+        .then(
+            pl.lit(
+                "The call at rs429358 is an unsure imputation or has too few good reads, so APOE is unknown."
+            )
+        )
+        .when(lacks_e4)
         .then(pl.lit("No call at rs429358, so APOE is unknown."))
+        .when(pl.Series(is_unsure[1]))
+        .then(pl.lit("The call at rs7412 is unsure: e4 is read from rs429358 alone, and e2 is unknown."))
         .when(lacks_e2)
         .then(pl.lit("No call at rs7412: e4 is read from rs429358 alone, and e2 is unknown."))
         .when(apoe == "e2/e4")

@@ -1,6 +1,7 @@
 """One person's raw data from a testing company: 23andMe, AncestryDNA, MyHeritage or FamilyTreeDNA."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import polars as pl
@@ -8,11 +9,13 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.genotypes import AUTOSOMES, Genotypes, tidy_sites
 from dementia_risk.records.genotypes.packed import pack
+from dementia_risk.records.genotypes.repeats import DISPUTED
 
 # rsID, chromosome, position, and two alleles in one column or two. I and D are an insertion and a deletion.
+# 23andMe leaves the genotype empty on a woman's Y.
 _ROW = (
     r"(?i)^\s*(?<rsid>[^\s,;]+)[\s,;]+(?<chromosome>\w+)[\s,;]+(?<position>\d{1,12})(?:\.0)?[\s,;]+"
-    r"(?<counted>[ACGTDIN0-])[\s,;/]*(?<other>[ACGTDIN0-])?[\s,;]*$"
+    r"(?<counted>[ACGTDIN0-])?[\s,;/]*(?<other>[ACGTDIN0-])?[\s,;]*$"
 )
 # Comments, empty rows and the header.
 _NO_DATA = r"(?i)^[\s,;]*(#|$|rs[ _]?id\b)"
@@ -28,13 +31,16 @@ def read_consumer(path: Path, text: str) -> Genotypes:
             f"{path} is no VCF or PLINK .bed, and line {(malformed.arg_max() or 0) + 1} is not raw data "
             "as 23andMe writes it: rsid, chromosome, position and genotype. Give the file as downloaded."
         )
-    sites, copies = _calls(sites.filter(is_data))
+    sites, copies, disputed = _calls(sites.filter(is_data))
     person = re.sub(r"(?i)(\.(txt|csv|tsv|gz|zip))+$", "", path.name)
-    return Genotypes(path, [person], sites, pack(copies.to_numpy()[:, None]))
+    return Genotypes(path, [person], sites, pack(copies.to_numpy()[:, None]), Counter({DISPUTED: disputed}))
 
 
-def _calls(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """A row without a call stays, with no alleles, since a missing call is not an absent variant."""
+def _calls(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, int]:
+    """A row without a call stays, with no alleles, since a missing call is not an absent variant.
+
+    Gives the sites, their copies, and the number of places whose rows disagree.
+    """
     counted, other, position = pl.col("counted"), pl.col("other"), pl.col("position")
     sites = tidy_sites(rows.with_columns(is_single=other.is_null())).with_columns(
         other=pl.when(pl.col("is_single") & ~pl.col("chromosome").is_in(AUTOSOMES))
@@ -57,4 +63,4 @@ def _calls(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
         other=pl.when(is_called & (other != counted)).then(other),
         copies=pl.when(is_called).then(1 + (other == counted)).otherwise(-1),
     )
-    return sites.select(rows.columns), sites["copies"]
+    return sites.select(rows.columns), sites["copies"], disputed.n_unique(["chromosome", "position"])

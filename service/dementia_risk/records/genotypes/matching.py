@@ -5,8 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from dementia_risk.records.genotypes.genotypes import Genotypes
-from dementia_risk.records.genotypes.packed import Floats, allele_frequency, count_genotypes
+from dementia_risk.records.genotypes.genotypes import COMPLEMENT, Genotypes
+from dementia_risk.records.genotypes.packed import (
+    NO_CALLS,
+    Floats,
+    Packed,
+    allele_frequency,
+    count_genotypes,
+    unpack,
+)
 
 # Files differ by a few bases in where they place an insertion or deletion.
 MOST_BASES_APART = 50
@@ -16,14 +23,14 @@ ONE_STRAND_SHARE = 0.995
 FEWEST_FOR_FREQUENCIES = 50
 LEAST_ODDS = 100
 _MOST_COMPARED = 500
-_COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 
 
 class Matches(NamedTuple):
     """Where the wanted variants are in a file."""
 
     # The wanted variants that were found, in the file's order. `wanted` and `site` are row numbers;
-    # `counts_effect` is false where calls count the other allele.
+    # `counts_effect` is false where calls count the other allele, and `is_blind` true where the site's
+    # calls say nothing of the variant.
     found: pl.DataFrame
     # A/T and C/G variants that are in the file, but on a strand that cannot be told.
     unresolved: int
@@ -61,15 +68,18 @@ def match(wanted: pl.DataFrame, genotypes: Genotypes) -> Matches:
         "is_ambiguous",
         "tells_strand",
         "is_placed",
+        "is_blind",
+        "is_lone",
     ]
     pairs = pl.concat([placed.select(kept), named.filter(is_near).select(kept)])
     # Without the other allele, nothing says which of two variants at one place is meant.
     pairs = pairs.filter(pl.col("non_effect").is_not_null() | (pl.col("site").n_unique().over("wanted") == 1))
-    pairs = pairs.sort("is_flipped", ~pl.col("is_placed"), "site").unique("wanted", keep="first")
+    pairs = pairs.sort("is_blind", "is_flipped", "is_lone", ~pl.col("is_placed"), "site")
+    pairs = pairs.unique("wanted", keep="first")
     found = _with_strand(pairs.sort("site", "wanted"), genotypes)
     rest = variants.join(found, on="wanted", how="anti")
     uncalled = pl.concat(
-        own.select(*variants.columns, "site", counts_effect=True)
+        own.select(*variants.columns, "site", counts_effect=True, is_blind=False)
         for own in (
             rest.join(blank, left_on=["chromosome", column], right_on=["chromosome", "place"]),
             rest.join(blank, on="rsid").filter(is_near),
@@ -85,7 +95,7 @@ def _with_alleles(pairs: pl.DataFrame) -> pl.DataFrame:
     effect, non_effect, counted, other = map(pl.col, ("effect", "non_effect", "counted", "other"))
 
     def complement(allele: pl.Expr) -> pl.Expr:
-        return allele.replace_strict(_COMPLEMENT, default="?")
+        return allele.replace_strict(COMPLEMENT, default="?")
 
     def agrees(first: pl.Expr, second: pl.Expr) -> pl.Expr:
         return ((counted == first).fill_null(True) & (other == second).fill_null(True)) & (
@@ -120,10 +130,16 @@ def _with_alleles(pairs: pl.DataFrame) -> pl.DataFrame:
         is_ambiguous=(complement(effect) == non_effect) & (non_effect != "?"),
     )
     is_flipped = ~(pl.col("same") | pl.col("swapped"))
+    # A site that shows one base has it with or without the insertion or deletion that follows.
+    is_lone = counted.is_null() | other.is_null()
+    is_long = (effect.str.len_bytes() > 1) | (non_effect.str.len_bytes() > 1)
+    is_blind = (is_lone & is_long & (pl.coalesce(counted, other).str.len_bytes() == 1)).fill_null(False)
     return pairs.filter(pl.any_horizontal("same", "swapped", "flipped", "flipped_swapped")).with_columns(
         counts_effect=pl.col("same") | (is_flipped & pl.col("flipped")),
         is_flipped=is_flipped,
-        tells_strand=~pl.col("is_ambiguous") & ~is_lettered.fill_null(False),
+        tells_strand=~pl.col("is_ambiguous") & ~is_lettered.fill_null(False) & ~is_blind,
+        is_lone=is_lone,
+        is_blind=is_blind,
     )
 
 
@@ -167,14 +183,21 @@ def _flipped_by_frequency(pairs: pl.DataFrame, genotypes: Genotypes, flipped_sha
 
 
 def _effect_frequency(found: pl.DataFrame, genotypes: Genotypes) -> Floats:
-    calls = genotypes.packed[found["site"].to_numpy()]
+    calls = found_calls(found, genotypes)
     counted = allele_frequency(count_genotypes(calls, np.ones(len(genotypes.people), bool)))
     return np.where(found["counts_effect"], counted, 1 - counted)
+
+
+def found_calls(found: pl.DataFrame, genotypes: Genotypes) -> Packed:
+    """The packed calls of the variants that `match` found, a row for each."""
+    calls = genotypes.packed[found["site"].to_numpy()]
+    calls[found["is_blind"].to_numpy()] = NO_CALLS
+    return calls
 
 
 def effect_copies(wanted: pl.DataFrame, found: pl.DataFrame, genotypes: Genotypes) -> Floats:
     """Copies of the effect allele, as [wanted, people]. NaN where a variant was not found or not called."""
     copies = np.full((len(wanted), len(genotypes.people)), np.nan)
-    counted = genotypes.copies(found["site"].to_numpy().astype(np.intp))
+    counted = unpack(found_calls(found, genotypes), len(genotypes.people))
     copies[found["wanted"]] = np.where(found["counts_effect"].to_numpy()[:, None], counted, 2 - counted)
     return copies

@@ -16,6 +16,10 @@ Floats = NDArray[np.float64]
 COPIES = np.array([2, np.nan, 1, 0])
 CODES_IN_BYTE = np.arange(256)[:, None] >> np.array([0, 2, 4, 6]) & 3
 _CODE_OF_COPIES = np.array([3, 2, 0, 1], np.uint8)
+# A byte of four missing calls.
+NO_CALLS = 0b01010101
+# The most that are held in memory. A .bed needs no such limit, since it stays on disk.
+MOST_CALLS = 16_000_000_000
 # Working arrays of this size stay in the processor's cache.
 _BYTES_AT_ONCE = 2**17
 

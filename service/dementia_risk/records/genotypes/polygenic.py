@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from dementia_risk.records.genotypes.genotypes import Genotypes
-from dementia_risk.records.genotypes.matching import FEWEST_FOR_FREQUENCIES, Matches, match
+from dementia_risk.records.genotypes.matching import FEWEST_FOR_FREQUENCIES, Matches, found_calls, match
 from dementia_risk.records.genotypes.packed import (
     Floats,
     allele_frequency,
@@ -64,7 +64,7 @@ def polygenic_scores(genotypes: Genotypes, weights: Weights) -> Scores:
 
 def _sums(genotypes: Genotypes, found: pl.DataFrame) -> tuple[Floats, Floats]:
     people = len(genotypes.people)
-    sites, step = found["site"].to_numpy(), max(1, _CALLS_AT_ONCE // people)
+    step = max(1, _CALLS_AT_ONCE // people)
     # From here on, everything is of the allele that the file counts.
     counts_effect = found["counts_effect"].to_numpy()
     worth, published = found[WORTH].to_numpy(), found["frequency"].to_numpy()
@@ -73,7 +73,7 @@ def _sums(genotypes: Genotypes, found: pl.DataFrame) -> tuple[Floats, Floats]:
 
     def add(start: int) -> tuple[Floats, Floats]:
         rows = slice(start, start + step)
-        block = genotypes.packed[sites[rows]]
+        block = found_calls(found[rows], genotypes)
         counts = count_genotypes(block, np.ones(people, bool))
         is_measured = (counts.sum(axis=1) >= FEWEST_FOR_FREQUENCIES) | np.isnan(published[rows])
         frequency = np.nan_to_num(np.where(is_measured, allele_frequency(counts), published[rows]), nan=-1)
@@ -82,7 +82,7 @@ def _sums(genotypes: Genotypes, found: pl.DataFrame) -> tuple[Floats, Floats]:
 
     totals = np.zeros((2, people))
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        for sums in pool.map(add, range(0, len(sites), step)):
+        for sums in pool.map(add, range(0, len(found), step)):
             totals += sums
     return totals[0], len(found) - totals[1]
 

@@ -2,37 +2,39 @@
 
 import io
 import itertools
-import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
 
-import cyvcf2
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.genotypes.genotypes import AUTOSOMES, SITE_SCHEMA, Genotypes, tidy_sites
-from dementia_risk.records.genotypes.packed import Packed, pack
+from dementia_risk.records.genotypes import apoe
+from dementia_risk.records.genotypes.formats import no_hard_calls_error, reference_blocks_error
+from dementia_risk.records.genotypes.genotypes import (
+    AUTOSOMES,
+    SITE_SCHEMA,
+    Genotypes,
+    tidy_chromosome,
+    tidy_sites,
+)
+from dementia_risk.records.genotypes.packed import MOST_CALLS, Packed, pack
+from dementia_risk.records.genotypes.vcf_calls import DOSAGE_FIELDS, Alleles, CallParser
 from dementia_risk.records.tables.source import LONGEST_LINE, Source
 
-# Calls are held at two bits each. A .bed needs no such limit, since it stays on disk.
-MOST_CALLS = 16_000_000_000
 _CALLS_AT_ONCE = 200_000
-_NO_SECOND_COPY = -2
-# cyvcf2 keeps 16 bits of an allele's number, so 65537 would pass for 1.
-_HUGE_ALLELE = re.compile(rb"\t[^:\t]*?\d{5}")
 _RSID = re.compile(r"rs\d+")
-_HEADER = (
-    '##fileformat=VCFv4.2\n##contig=<ID=1>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
-    "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
-)
-
-# htslib's own warnings quote lines of the file.
-cyvcf2.cyvcf2.set_htslib_log_level(0)
+# Imputation servers use FILTER to say where a call came from.
+_NO_FAULTS = {"PASS", ".", "GENOTYPED", "GENOTYPED_ONLY", "TYPED", "TYPED_ONLY", "IMPUTED"}
+# A gVCF's block has no ALT but one of these, and runs to its END.
+_ANY_ALLELE = {"<NON_REF>", "<*>", "<X>", "."}
+_END = re.compile(r"(?:^|;)END=(\d+)")
 
 
 class _Site(NamedTuple):
@@ -41,7 +43,41 @@ class _Site(NamedTuple):
     row: tuple[str, int, str, str, str]
     # The allele's number; 0 where the record has none.
     counted: int
-    alleles: NDArray[np.int16]
+    alleles: Alleles
+
+
+@dataclass
+class _Seen:
+    """What reading the records showed, beside their calls. See `Genotypes`."""
+
+    notes: Counter[str] = field(default_factory=Counter)
+    unsure_apoe: list[tuple[int, str]] = field(default_factory=list)
+    chromosomes: set[str] = field(default_factory=set)
+
+
+class _Targets:
+    """Some variants' rsIDs, and their positions in both builds."""
+
+    def __init__(self, variants: pl.DataFrame) -> None:
+        self.places = {*variants["position"], *variants["lifted_position"]}
+        self.rsids = set(variants["rsid"].drop_nulls())
+
+    def include(self, position: int, name: str) -> bool:
+        return position in self.places or not self.rsids.isdisjoint(_RSID.findall(name.lower()))
+
+
+class _Record(NamedTuple):
+    """A line's columns. The samples' cells are left as one, to be parsed only if they are wanted."""
+
+    number: int
+    chromosome: str
+    position: int
+    name: str
+    reference: str
+    others: str
+    filters: str
+    layout: str
+    cells: bytes
 
 
 def read_vcf(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
@@ -56,8 +92,15 @@ def read_vcf(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
         people = header.decode().split("\t")[9:] if header.startswith(b"#CHROM") else []
         if not people:
             raise DataError(f"{path} has no #CHROM line with samples. Give a VCF with genotypes.")
-        sites, packed = _gather(path, _read_sites(path, lines, len(people), wanted), len(people))
-    return Genotypes(path, _without_families(people) if is_from_plink else people, sites, packed)
+        if is_from_plink:
+            people = _without_families(people)
+        seen = _Seen()
+        records = _records(path, lines, seen)
+        if wanted is not None:
+            records = _at_wanted_places(records, _Targets(wanted))
+        sites, packed = _gather(path, _read_sites(path, records, people, seen), len(people))
+    names = pl.select(tidy_chromosome(pl.lit(pl.Series(list(seen.chromosomes), dtype=pl.String)))).to_series()
+    return Genotypes(path, people, sites, packed, seen.notes, tuple(seen.unsure_apoe), frozenset(names))
 
 
 def _lines(path: Path, stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -79,35 +122,74 @@ def _without_families(names: list[str]) -> list[str]:
     return halves if [f"{half}_{half}" for half in halves] == names else names
 
 
-def _read_sites(
-    path: Path, lines: Iterable[tuple[int, bytes]], people: int, wanted: pl.DataFrame | None
-) -> Iterator[_Site]:
+def _records(path: Path, lines: Iterable[tuple[int, bytes]], seen: _Seen) -> Iterator[_Record]:
+    layout, has_hard_calls = "GT", False
+    for number, line in lines:
+        try:
+            *texts, cells = line.split(b"\t", 9)
+            columns = b"\t".join(texts).decode(errors="replace").split("\t")
+            chromosome, place, name, reference, others, _, filters, info, layout = columns
+            position = int(place)
+        except ValueError:
+            raise _damaged(path, number) from None
+        if (
+            others in _ANY_ALLELE
+            and (end := _END.search(info))
+            and float(end[1]) >= position + len(reference)
+        ):
+            raise reference_blocks_error(path)
+        has_hard_calls = has_hard_calls or layout.partition(":")[0] == "GT"
+        seen.chromosomes.add(chromosome)
+        yield _Record(number, chromosome, position, name, reference, others, filters, layout, cells)
+    if seen.chromosomes and not has_hard_calls:
+        raise no_hard_calls_error(path, layout)
+
+
+def _at_wanted_places(records: Iterable[_Record], targets: _Targets) -> Iterator[_Record]:
+    """A wanted record's neighbours at the same place come too: they may hold the site's third allele."""
+    # Records at position 0 have no known place, so each stands alone.
+    for _, group in itertools.groupby(records, lambda record: record.position or -record.number):
+        neighbours = list(group)
+        if any(targets.include(record.position, record.name) for record in neighbours):
+            yield from neighbours
+
+
+def _read_sites(path: Path, records: Iterable[_Record], people: list[str], seen: _Seen) -> Iterator[_Site]:
     """htslib would parse every sample of every record, so it is shown only the calls that are wanted."""
-    if wanted is not None:
-        places, rsids = {*wanted["position"], *wanted["lifted_position"]}, set(wanted["rsid"].drop_nulls())
-    header = _HEADER + "\t".join(map(str, range(people))) + "\n"
-    with closing(cyvcf2.Writer.from_string(os.devnull, header)) as parser:
-        for number, line in lines:
+    apoe_variants = _Targets(apoe.VARIANTS)
+    with closing(CallParser(len(people))) as parser:
+        for record in records:
+            if not _NO_FAULTS.issuperset(record.filters.split(";")):
+                seen.notes[f"Records left out, because their FILTER is {record.filters[:40]}"] += 1
+                continue
+            fields = record.layout.split(":")
+            is_autosome = record.chromosome.upper().removeprefix("CHR") in AUTOSOMES
             try:
-                *texts, calls = line.split(b"\t", 9)
-                chromosome, position, name, reference, others, _, filters, _, layout = (
-                    text.decode(errors="replace") for text in texts
-                )
-                is_wanted = (
-                    wanted is None
-                    or int(position) in places
-                    or not rsids.isdisjoint(_RSID.findall(name.lower()))
-                )
-                if is_wanted and filters in ("PASS", "."):
-                    alleles = _alleles(chromosome, layout, calls, parser, people)
-                    spelt = [(at, bases) for at, bases in enumerate(others.split(","), 1) if bases.isalpha()]
-                    for at, bases in spelt or [(0, ".")]:
-                        yield _Site((chromosome, int(position), name, bases, reference), at, alleles)
+                alleles = parser.alleles(fields, record.cells, is_autosome=is_autosome)
+                if fields[0] == "GT" and apoe_variants.include(record.position, record.name):
+                    unsure = np.flatnonzero(parser.is_unsure(fields, record.cells, alleles))
+                    seen.unsure_apoe += [(record.position, people[at]) for at in unsure]
             except Exception:  # cyvcf2 raises no narrower class
-                raise DataError(
-                    f"{path}, line {number}, is damaged or cut short: a VCF record has a whole position and "
-                    "a call for each sample, between tabs. Copy the file again."
-                ) from None
+                raise _damaged(path, record.number) from None
+            if fields[0] != "GT":
+                seen.notes["Records taken as missing, because they have no hard calls (GT)"] += 1
+            elif not DOSAGE_FIELDS.isdisjoint(fields):
+                seen.notes["Records read by their hard calls (GT), not their dosages"] += 1
+            spelt = [(at, bases) for at, bases in enumerate(record.others.split(","), 1) if bases.isalpha()]
+            for at, bases in spelt or [(0, ".")]:
+                yield _Site(
+                    (record.chromosome, record.position, record.name, bases, record.reference), at, alleles
+                )
+        seen.notes["Calls taken as missing, for no reads, a quality of 0 or a failed filter (FT)"] += (
+            parser.rejected
+        )
+
+
+def _damaged(path: Path, number: int) -> DataError:
+    return DataError(
+        f"{path}, line {number}, is damaged or cut short: a VCF record has a whole position and "
+        "a call for each sample, between tabs. Copy the file again."
+    )
 
 
 def _gather(path: Path, sites: Iterator[_Site], people: int) -> tuple[pl.DataFrame, Packed]:
@@ -120,32 +202,6 @@ def _gather(path: Path, sites: Iterator[_Site], people: int) -> tuple[pl.DataFra
             raise DataError(f"{path} has too many calls to hold. Convert it with `plink2 --make-bed`.")
         blocks.append(pack(_copies(np.array(alleles), np.array(counted))))
     return tidy_sites(pl.DataFrame(rows, SITE_SCHEMA, orient="row")), np.concatenate(blocks)
-
-
-def _alleles(
-    chromosome: str, layout: str, calls: bytes, parser: cyvcf2.Writer, people: int
-) -> NDArray[np.int16]:
-    """As [2, people], and negative where missing. Off the autosomes, a single copy counts twice."""
-    if (
-        layout == "GT"
-        and len(calls) == 4 * people - 1
-        and calls[3::4] == b"\t" * (people - 1)
-        and not calls[1::4].translate(None, b"/|")
-    ):
-        # The usual form, 0/1 in every cell, is read in place. A full stop sorts below 0.
-        return np.frombuffer(calls, np.uint8)[::2].reshape(-1, 2).T.astype(np.int16) - ord("0")
-    if calls.count(b"\t") != people - 1:
-        raise ValueError("the calls do not match the samples")
-    if layout.partition(":")[0] == "GT":
-        if _HUGE_ALLELE.search(b"\t" + calls):
-            raise ValueError("no site has so many alleles")
-        record = parser.variant_from_string(f"1\t1\t.\tA\tC\t.\t.\t.\t{layout}\t{calls.decode()}")
-        if record.ploidy <= 2:
-            first, second = record.genotype.array()[:, [0, -2]].T
-            is_single = (second == _NO_SECOND_COPY) | (record.ploidy == 1)
-            is_autosome = chromosome.upper().removeprefix("CHR") in AUTOSOMES
-            return np.array([first, np.where(is_single, -1 if is_autosome else first, second)])
-    return np.full((2, people), -1, np.int16)
 
 
 def _copies(alleles: NDArray[np.int16], counted: NDArray[np.int64]) -> NDArray[np.int8]:

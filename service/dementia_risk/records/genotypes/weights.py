@@ -19,6 +19,10 @@ _NUMBERS = ["effect_weight", *WORTH, "allelefrequency_effect", "chr_position", "
 _LARGEST_NUMBER = 1e12
 _COMPLEX = ["is_haplotype", "is_diplotype", "is_interaction"]
 _TEXTS = ["rsid", "hm_rsid", "chr_name", "hm_chr", "effect_allele", "other_allele", "hm_inferotherallele"]
+_STATEMENT = re.compile(r'(?m)^[ "]*# *(\w+) *[=:]([^\t\n]*)')
+_RATIO = re.compile(r"(?i)(?<![a-z])(ORs?|HRs?|RRs?)(?![a-z])|odds|ratio|relative.risk|exp\(")
+_LOGARITHM = re.compile(r"(?i)log(?!istic)|(?<![a-z])ln|^beta")
+_FEWEST_TO_JUDGE = 5
 
 
 class Weights(NamedTuple):
@@ -38,6 +42,9 @@ def read_weights(path: Path = BELLENGUEZ) -> Weights:
             raise DataError(f"{path} has no column effect_allele. Give a scoring file from the PGS Catalog.")
         separator = max("\t,;", key=header.count)
         names = [name.strip(' "\n').lower() for name in header.split(separator)]
+        if repeated := [name for name in names if name and names.count(name) > 1]:
+            raise DataError(f"{path} has two columns named {repeated[0]}. Remove or rename one.")
+        names = [name or f"column {number}" for number, name in enumerate(names, 1)]
         rows = text.read()
         unended = rows[rows.rfind("\n") + 1 :]
         if unended.strip() and unended.count(separator) < header.count(separator):
@@ -48,13 +55,32 @@ def read_weights(path: Path = BELLENGUEZ) -> Weights:
             separator=separator,
             schema=dict.fromkeys(names, pl.String),
         )
-    stated = dict(re.findall(r"(?m)^#(\w+)=([^\t\n]*)", preamble))
-    if stated.get("weight_type", "").strip().lower() in ("or", "hr", "odds ratio", "hazard ratio"):
+    stated = {key.lower(): value.strip(' ",;') for key, value in _STATEMENT.findall(preamble)}
+    variants = _variants(path, table)
+    _refuse_ratios(path, stated.get("weight_type", ""), table)
+    return Weights(stated.get("pgs_id") or stated.get("pgs_name") or path.name, variants)
+
+
+def _refuse_ratios(path: Path, weight_type: str, table: pl.DataFrame) -> None:
+    """Odds and hazard ratios multiply, so their sum means nothing."""
+    # The Catalog's first format states the type in every row.
+    types = {weight_type, *(table["weight_type"].drop_nulls().unique() if "weight_type" in table else [])}
+    if any(_RATIO.search(each) and not _LOGARITHM.search(each) for each in types):
         raise DataError(
             f"{path} says that its weights are ratios, which cannot be added up. Put their logarithms under "
             "effect_weight, and set weight_type=beta."
         )
-    return Weights(stated.get("pgs_id") or stated.get("pgs_name") or path.name, _variants(path, table))
+    if "effect_weight" not in table or any(map(_LOGARITHM.search, types)):
+        return
+    weights = table["effect_weight"].str.strip_chars().cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    # Logarithms gather around 0 and ratios around 1. Counts of risk alleles are whole numbers.
+    is_near_one = (weights > 0.7) & (weights < 1.5) & (weights != 1)
+    if len(weights) >= _FEWEST_TO_JUDGE and weights.min() > 0 and is_near_one.mean() > 0.75:
+        raise DataError(
+            f"{path}: effect_weight is always positive and mostly near 1, as odds ratios are, and those "
+            "cannot be added up. Put their logarithms there. If these are logarithms, start the file with "
+            "the line #weight_type=beta"
+        )
 
 
 def _variants(path: Path, table: pl.DataFrame) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +13,7 @@ from dementia_risk.records.measures.text import cells, lines, numbers, opening
 
 # As GEO's annotation files and the makers' platform tables head it.
 _SYMBOL_HEADERS = ("genesymbol", "symbol", "ilmngene", "gene")
-_DESCRIPTIONS = re.compile(r"!Sample_(title|source_name|characteristics)(_ch1)?$")
+_DESCRIPTIONS = re.compile(r"!Sample_(title|source_name|characteristics)(?:_ch1|(_ch\d+))?$")
 
 
 def is_series_matrix(path: Path) -> bool:
@@ -20,7 +21,7 @@ def is_series_matrix(path: Path) -> bool:
     return opening(path).lstrip('"').startswith(("!Series_", "!Sample_"))
 
 
-def read_series_matrix(path: Path, probes: Path | None = None) -> pl.DataFrame:
+def read_series_matrix(path: Path, probes: Path | None, tell: Callable[[str], None]) -> pl.DataFrame:
     """A row for each sample. With a platform's table of `probes`, each gene is the median of its probes."""
     every_line = lines(path)
     preamble = list(itertools.takewhile(lambda line: "!series_matrix_table_begin" not in line, every_line))
@@ -47,9 +48,12 @@ def read_series_matrix(path: Path, probes: Path | None = None) -> pl.DataFrame:
         matrix = matrix.with_columns(
             name="gene_" + names.replace_strict(symbols, default=None, return_dtype=pl.String)
         )
+        unnamed = matrix["name"].null_count()
         matrix = matrix.drop_nulls("name").group_by("name").median().sort("name")
         if matrix.is_empty():
             raise DataError(f"{probes} names no probe of {path}. Give the table of the series' own platform.")
+        if unnamed:
+            tell(f"{unnamed:,} of {len(names):,} probes were left out: {probes} gives them no single gene.")
     descriptions = _descriptions(path, preamble, samples)
     if clashes := set(descriptions.columns) & set(matrix["name"]):
         raise DataError(f"{path} has a characteristic named {min(clashes)}, like a row of values. Rename it.")
@@ -57,7 +61,11 @@ def read_series_matrix(path: Path, probes: Path | None = None) -> pl.DataFrame:
 
 
 def _descriptions(path: Path, preamble: list[str], samples: list[str]) -> pl.DataFrame:
-    """Each `key: value` goes under its key, because samples need not list theirs in the same order."""
+    """Each `key: value` goes under its key, because samples need not list theirs in the same order.
+
+    Keys that differ only in case are one. Those of a second channel end in `_ch2`.
+    """
+    spellings = {"id": "id"}
     people = [{"id": sample} for sample in samples]
     for name, *texts in map(cells, filter(None, preamble)):
         if field := _DESCRIPTIONS.match(name):
@@ -67,7 +75,9 @@ def _descriptions(path: Path, preamble: list[str], samples: list[str]) -> pl.Dat
                 key, colon, value = text.partition(":")
                 if field[1] != "characteristics" or not colon:
                     key, value = field[1], text
-                while (key := key.strip()) in person:
+                key = key.strip() + (field[2] or "")
+                key = spellings.setdefault(key.lower(), key)
+                while key in person:
                     key += " (again)"
                 if value.strip():
                     person[key] = value.strip()

@@ -20,7 +20,8 @@ _HEAD_SIZE = dict.fromkeys(["EstimatedTotalIntraCranialVol", "IntraCranialVol", 
 _SURFACE_MEASURES = {"ThickAvg": "thickness", "GrayVol": "volume", "SurfArea": "area", "MeanCurv": "meancurv"}
 _SURFACE_TOTALS = {"MeanThickness": "thickness", "WhiteSurfArea": "area"}
 # A subject's folder also holds other atlases, whose regions have the same names as these.
-_IN_FOLDERS = re.compile(r"(?i)(.*[_.-])?(aseg|[lr]h\.aparc)\.stats|.*\.(tsv|txt|csv|table)")
+_STATS_NAME = re.compile(r"(?!\.)(.*[_.-])?(aseg|[lr]h\.aparc)\.stats(\.gz)?", re.IGNORECASE)
+_IN_FOLDERS = re.compile(rf"{_STATS_NAME.pattern}|.*\.(tsv|txt|csv|table)(\.gz)?", re.IGNORECASE)
 _TABLE_CORNER = re.compile(r'(?i)"?(Measure:volume|[lr]h\.aparc[\w.]*\.\w+)"?[\s,;]')
 _CLINICA_COLUMNS = ("label_name", "mean_scalar")
 _BIDS_PARTS = re.compile(r"(?:^|_)([a-z]+)-([A-Za-z0-9]+)")
@@ -36,7 +37,26 @@ def imaging_files(path: Path) -> list[Path]:
     return sorted(file for file in files if _reader(file))
 
 
-def read_imaging(files: list[Path]) -> pl.DataFrame:
+def tell_of_unread(folder: Path, files: list[Path], tell: Callable[[str], None]) -> None:
+    """Name the subjects' folders that gave none of `files`, and the other stats files and tables."""
+    used = {parent for file in files for parent in file.parents}
+    # recon-all makes these folders first, so a run that failed has them too.
+    subjects = {path.parent for name in ("stats", "mri") for path in folder.rglob(name) if path.is_dir()}
+    if lost := subjects - used:
+        names = ", ".join(sorted(str(path.relative_to(folder)) for path in lost))
+        tell(f"Left out, for want of a readable aseg.stats or ?h.aparc.stats: {names}.")
+    others = {
+        path for path in folder.rglob("*") if _IN_FOLDERS.fullmatch(path.name) or path.suffix == ".stats"
+    }
+    if unread := sorted({path.name for path in others.difference(files)}):
+        tell(f"Not read, being of another atlas or no FreeSurfer or Clinica table: {_some(unread)}.")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
+
+
+def read_imaging(files: list[Path], tell: Callable[[str], None]) -> pl.DataFrame:
     """A row per person, or per person and `session` where Clinica names sessions."""
     frames = []
     for path in files:
@@ -59,21 +79,28 @@ def read_imaging(files: list[Path]) -> pl.DataFrame:
             f"{clashes['id'][0]} has two values of {clashes['measure'][0]}. Keep one scan of each person, "
             "and one atlas, in the folder."
         )
-    readings = readings.filter(value.count().over("measure") > 0)
-    if readings.is_empty():
+    if not readings["value"].count():
         raise DataError(f"Every measure in {files[0]} is missing. Write it again.")
     table = readings.pivot("measure", index=["id", "session"], values="value")
+    if empty := [name for name in table.columns[2:] if not table[name].count()]:
+        tell(f"Left out, because nobody has a value: {_some(empty)}.")
+        table = table.drop(empty)
     return table if table["session"].count() else table.drop("session")
 
 
 def _reader(path: Path) -> Callable[[Path], Iterator[Reading]] | None:
     start = opening(path)
-    if start.startswith("#") and re.search(r"generating_program mri(_seg|s_anatomical_)stats", start):
+    # FastSurfer writes the same files with a program of its own.
+    is_stats = start.startswith("#") and re.search(r"generating_program \S*(seg|anatomical_)stats", start)
+    if is_stats:
         return _stats
     if _TABLE_CORNER.match(start):
         return _table
     header = start.partition("\n")[0]
-    return _clinica if all(name in header for name in _CLINICA_COLUMNS) else None
+    if all(name in header for name in _CLINICA_COLUMNS):
+        return _clinica
+    # An empty or damaged stats file is known by its name, so that it is refused and not passed over.
+    return _stats if _STATS_NAME.fullmatch(path.name) else None
 
 
 def _stats(path: Path) -> Iterator[Reading]:
