@@ -13,7 +13,7 @@ from dementia_risk.model.manifest import Manifest
 from dementia_risk.records.genotypes.model_inputs import read_variants, variants_of
 from dementia_risk.records.genotypes.opening import open_genotypes
 from dementia_risk.records.measures import read_measures
-from dementia_risk.records.tables import read_table
+from dementia_risk.records.tables import SheetNeeded, read_described_table
 from dementia_training.cohort.cohort import Block, Rows, Step
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.cohort.genotypes import GenotypeBlock
@@ -32,6 +32,8 @@ class Joined:
     # The headers of each modality that has a file; under None, those of the cohort's table.
     headers: dict[str | None, list[str]]
     blocks: list[Block] = field(default_factory=list)
+    # How the files were read, where that is not plain.
+    notes: list[str] = field(default_factory=list)
 
     def keep(self, rows: NDArray[np.bool_], reason: str) -> None:
         if not rows.all():
@@ -50,10 +52,12 @@ def read_joined(
             "sequence models side by side."
         )
     folder = data.parent if isinstance(data, Path) else Path()
-    frame = _read(data, [*wanted, *recipe.where], folder, recipe.probes) if isinstance(data, Path) else data
-    joined = Joined(
-        frame, np.arange(len(frame)), [Step("Rows in the table", len(frame))], {None: frame.columns}
-    )
+    if isinstance(data, Path):
+        frame, sheet, notes = _read(data, [*wanted, *recipe.where], folder, recipe)
+    else:
+        frame, sheet, notes = data, None, []
+    first_step = Step(f"Rows in the table (sheet {sheet})" if sheet else "Rows in the table", len(frame))
+    joined = Joined(frame, np.arange(len(frame)), [first_step], {None: frame.columns}, notes=notes)
     for name, condition in recipe.where.items():
         joined.keep(_meets(joined.frame, {name: condition}), f"Left out by `where` on {name}")
         if joined.frame.is_empty():
@@ -70,9 +74,19 @@ def read_joined(
     return joined
 
 
-def _read(path: Path, wanted: Sequence[str], folder: Path, probes: str | None) -> pl.DataFrame:
-    measures = read_measures(path, folder / probes if probes else None)
-    return read_table(path, wanted=wanted) if measures is None else measures
+def _read(
+    path: Path, wanted: Sequence[str], folder: Path, spec: Recipe | Modality
+) -> tuple[pl.DataFrame, str | None, list[str]]:
+    """A file's rows, the sheet that they came from, and the reader's notes."""
+    measures = read_measures(path, folder / spec.probes if spec.probes else None)
+    if measures is not None:
+        return measures, None, []
+    try:
+        frame, table = read_described_table(path, wanted, sheet=spec.sheet)
+    except SheetNeeded as error:
+        owner = "recipe" if isinstance(spec, Recipe) else "modality"
+        raise RecipeError(f"{error} The {owner}'s key for that is `sheet`.") from error
+    return frame, table.sheet, table.notes
 
 
 def _meets(frame: pl.DataFrame, where: Mapping[str, Condition]) -> NDArray[np.bool_]:
@@ -108,7 +122,10 @@ def _join_table(
     joined: Joined, name: str, modality: Modality, folder: Path, people: NDArray[np.str_], person: str
 ) -> None:
     keys = [modality.id] if modality.id else [person, "id"]
-    own = _read(folder / str(modality.file), [*keys, *modality.where], folder, modality.probes)
+    own, sheet, notes = _read(folder / str(modality.file), [*keys, *modality.where], folder, modality)
+    if sheet:
+        joined.notes.append(f"{name}: read from the sheet {sheet}.")
+    joined.notes += [f"{name}: {note}" for note in notes]
     own = own.filter(_meets(own, modality.where))
     columns = Columns(own, keys)
     key = next(filter(columns.headers.__contains__, keys), keys[-1])

@@ -87,7 +87,7 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         demographics=list(demographics.values()),
         apoe=groups.read_apoe(columns),
         flow=flow,
-        notes=[*notes, *person_notes],
+        notes=[*joined.notes, *columns.notes, *notes, *person_notes],
         leaks=leaks,
     ).subset(np.flatnonzero(kept))
     _check_outcomes(cohort, recipe)

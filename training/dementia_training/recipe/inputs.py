@@ -77,6 +77,7 @@ class Modality(StrictStruct, frozen=True, kw_only=True):
     inputs: dict[str, InputSpec | None] = {}
     genotypes: GenotypeFilters | None = None
     file: str | None = None
+    sheet: str | None = None
     probes: str | None = None
     # The columns that name the person: in the file, and in the cohort's table.
     id: str | None = None
@@ -93,10 +94,10 @@ class Modality(StrictStruct, frozen=True, kw_only=True):
             raise ValueError("a modality needs either `inputs` or `genotypes: {}`")
         if any(spec and spec.role == "covariate" for spec in self.inputs.values()):
             raise ValueError("a covariate serves every modality, so list it under the recipe's own `inputs`")
-        if not self.file and (self.genotypes or self.probes or self.id or self.person or self.where):
-            raise ValueError("`genotypes`, `probes`, `id`, `person` and `where` go with a `file`")
-        if self.genotypes and (self.probes or self.id or self.where):
-            raise ValueError("`probes`, `id` and `where` are for tables, not `genotypes`")
+        if not self.file and any((self.genotypes, self.sheet, self.probes, self.id, self.person, self.where)):
+            raise ValueError("`genotypes`, `sheet`, `probes`, `id`, `person` and `where` go with a `file`")
+        if self.genotypes and (self.sheet or self.probes or self.id or self.where):
+            raise ValueError("`sheet`, `probes`, `id` and `where` are for tables, not `genotypes`")
 
 
 def is_pattern(name: str) -> bool:

@@ -167,6 +167,8 @@ class Recipe(StrictStruct, frozen=True, kw_only=True):
     outcome: OutcomeSpec
     population: PopulationSpec = PopulationSpec()
     where: dict[str, Condition] = {}
+    # The sheet to read, where the cohort's table is a workbook.
+    sheet: str | None = None
     # The platform's annotation, where the cohort's table is a GEO series matrix.
     probes: str | None = None
     inputs: dict[str, InputSpec | None] = {}

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import polars as pl
@@ -14,13 +15,20 @@ import polars as pl
 from dementia_risk.clinical.headers import header_key
 from dementia_risk.errors import DataError
 from dementia_risk.records.tables.decimals import with_decimal_points
-from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
+from dementia_risk.records.tables.header import read_header
+from dementia_risk.records.tables.layout import ROWS_SEARCHED, Names, find_header, without_empty_rows
+from dementia_risk.records.tables.other_rows import with_other_rows_marked
 from dementia_risk.records.tables.source import Source
 from dementia_risk.records.tables.table import PROBLEM, Table, rows_per_batch
 
 SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 2**18
 _NARROW = 20
+# R's write.table separates with spaces unless told otherwise.
+_QUOTED_AND_SPACED = re.compile(r'"[^"]*"( "[^"]*")+$')
+_ROW_NAMES = (
+    "The header is one cell short, as R writes it, so the first cell of each row was taken as its name."
+)
 _LARGEST_UPLOAD_BLOCK = 2**23
 
 
@@ -30,17 +38,23 @@ class _Row(NamedTuple):
     is_sound: bool = True
 
 
-class _Layout(NamedTuple):
-    """How a file reads with one separator."""
+class _Split(NamedTuple):
+    """How a file's first lines read with one separator."""
 
     # Higher is likelier: wanted names in the header, then rows of the commonest width, then that width.
     fit: tuple[int, int, int]
+    separator: str
+    rows: list[_Row]
+    header_position: int
+
+
+class _Layout(NamedTuple):
     separator: str
     headers: list[str]
     lines_before_data: int
 
 
-def open_delimited(source: Source, encoding: str, wanted: Collection[str], numbers: Collection[str]) -> Table:
+def open_delimited(source: Source, encoding: str, wanted: Names, numbers: Collection[str]) -> Table:
     """A table in text. `wanted` names help to find the header; `numbers` is as for `open_table`."""
     with source.open_text(encoding) as text:
         head = text.read(_HEAD_CHARACTERS) + "".join(source.read_line(text) for _ in range(5))
@@ -48,31 +62,51 @@ def open_delimited(source: Source, encoding: str, wanted: Collection[str], numbe
         raise DataError(f"{source.name} is empty. It needs a header row and a row for each patient.")
     lines = io.StringIO(head).readlines()[:ROWS_SEARCHED]
     source.check_count("columns", 1 + max(line.count(mark) for line in lines for mark in SEPARATORS))
-    layout = max((_layout(lines, separator, wanted) for separator in SEPARATORS), key=lambda it: it.fit)
+    separators = SEPARATORS + " " if _QUOTED_AND_SPACED.match(lines[0]) else SEPARATORS
+    split = max((_split(lines, separator, wanted) for separator in separators), key=lambda it: it.fit)
+    rows = [row.cells for row in split.rows]
+    rows[split.header_position], notes = _fitted_header(split, lines)
+    header = read_header(source.name, rows, split.header_position, wanted)
+    header.notes.extend(notes)
+    lines_before_data = sum(row.lines for row in split.rows[: header.first_data_row])
+    layout = _Layout(split.separator, header.names, lines_before_data)
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
         # Between semicolons, 1.234 may be a thousand and more.
         keys = set(map(header_key, numbers)) if layout.separator == "," else ()
-        plain = [header for header in layout.headers if header_key(header) in keys and header not in verbatim]
-        blocks = _blocks(source, encoding, layout, plain)
+        plain = [name for name in layout.headers if header_key(name) in keys and name not in verbatim]
+        blocks = with_other_rows_marked(source.name, _blocks(source, encoding, layout, plain), header, wanted)
         return with_decimal_points(blocks, verbatim, commas_usual=layout.separator == ";")
 
-    return Table(layout.headers, batches)
+    return Table(layout.headers, batches, notes=header.notes)
 
 
-def _layout(lines: list[str], separator: str, wanted: Collection[str]) -> _Layout:
+def _split(lines: list[str], separator: str, wanted: Names) -> _Split:
     rows = list(_rows(deque(lines), separator, read_on=lambda: ""))
     position, hits = find_header([row.cells for row in rows], wanted)
-    header = rows[position].cells
-    body = [row.cells for row in rows[position + 1 :] if any(row.cells)]
-    # Some programs end the header, or every row but the header, with a separator.
-    if body and all(len(cells) == len(header) + 1 and not cells[-1] for cells in body):
-        header = [*header, ""]
-    elif body and header[-1:] == [""] and all(len(cells) == len(header) - 1 for cells in body):
-        header = header[:-1]
     [(width, count)] = Counter(len(row.cells) for row in rows if row.cells).most_common(1) or [(0, 0)]
-    fit = (hits, count if width > 1 else 0, width)
-    return _Layout(fit, separator, name_columns(header), sum(row.lines for row in rows[: position + 1]))
+    return _Split((hits, count if width > 1 else 0, width), separator, rows, position)
+
+
+def _fitted_header(split: _Split, lines: list[str]) -> tuple[list[str], list[str]]:
+    """The header's cells, as many as the rows have where it is plain which are lacking, and any notes."""
+    header = split.rows[split.header_position].cells
+    body = [row.cells for row in split.rows[split.header_position + 1 :] if any(row.cells)]
+    extra_cells = {len(cells) - len(header) for cells in body}
+    if extra_cells == {1}:
+        # R quotes the header and each row's name. Without quotes, any cell could be the extra one.
+        starts = accumulate((row.lines for row in split.rows[:-1]), initial=0)
+        is_quoted = all(lines[start][0] in '"\n' for start in islice(starts, split.header_position, None))
+        has_names = is_quoted and len({cells[0] for cells in body}) == len(body)
+        # Some programs end the header, or every row but the header, with a separator.
+        if any(cells[-1] for cells in body):
+            return (["", *header], [_ROW_NAMES]) if has_names else (header, [])
+        if has_names and [cells[0] for cells in body] == [str(n + 1) for n in range(len(body))]:
+            return header, []  # R's with an empty last column, or ids from 1 and a separator too many
+        return [*header, ""], []
+    if extra_cells == {-1} and header[-1:] == [""]:
+        return header[:-1], []
+    return header, []
 
 
 def _blocks(source: Source, encoding: str, layout: _Layout, numbers: list[str]) -> Iterator[pl.DataFrame]:

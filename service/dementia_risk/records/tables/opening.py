@@ -13,6 +13,8 @@ import polars as pl
 from dementia_risk.errors import DataError
 from dementia_risk.records.tables.delimited import open_delimited
 from dementia_risk.records.tables.json_lines import open_json
+from dementia_risk.records.tables.labelled import labelled_kind, open_labelled
+from dementia_risk.records.tables.layout import Names
 from dementia_risk.records.tables.source import CUT_OR_DAMAGED, Source
 from dementia_risk.records.tables.table import NO_ROWS, PROBLEM, Table, rows_per_batch
 from dementia_risk.records.tables.workbook import open_workbook
@@ -30,7 +32,14 @@ def read_table(
     `wanted` names help to find the header row and the sheet. Decimal commas become points, except under
     the headers in `verbatim`.
     """
-    table = open_table(file, wanted, sheet=sheet)
+    return read_described_table(file, wanted, sheet=sheet, verbatim=verbatim)[0]
+
+
+def read_described_table(
+    file: File, wanted: Collection[str] = (), *, sheet: str | None = None, verbatim: Collection[str] = ()
+) -> tuple[pl.DataFrame, Table]:
+    """As `read_table`, with the opened table, which names its sheet and holds the notes."""
+    table = open_table(file, wanted, sheet=sheet, use_column_labels=False)
     frames: list[pl.DataFrame] = []
     for batch in table.batches([header for header in verbatim if header in table.headers]):
         if PROBLEM in batch.columns and len(malformed := batch[PROBLEM].is_not_null().arg_true()):
@@ -39,19 +48,25 @@ def read_table(
         frames.append(batch.drop(PROBLEM, strict=False))
     if not any(map(len, frames)):
         raise DataError(NO_ROWS)
-    return pl.concat(frames)
+    return pl.concat(frames), table
 
 
 def open_table(
-    file: File, wanted: Collection[str] = (), *, sheet: str | None = None, numbers: Collection[str] = ()
+    file: File,
+    wanted: Collection[str] = (),
+    *,
+    sheet: str | None = None,
+    numbers: Collection[str] = (),
+    use_column_labels: bool = True,
 ) -> Table:
     """A table on disk, or the bytes of an upload, to be read in batches.
 
-    A column named in `numbers` may come as floats in some batches, and as text in others.
+    A column named in `numbers` may come as floats in some batches, and as text in others. With
+    `use_column_labels`, a column of an SPSS, Stata or SAS file may be headed by its label.
     """
     source = _source(file)
     with worded_errors(source):
-        table = _open_format(source, wanted, sheet, numbers)
+        table = _open_format(source, Names(wanted), sheet, numbers, use_column_labels)
 
     def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
         with worded_errors(source):
@@ -65,21 +80,23 @@ def _source(file: File) -> Source:
 
 
 def _open_format(
-    source: Source, wanted: Collection[str], sheet: str | None, numbers: Collection[str]
+    source: Source, wanted: Names, sheet: str | None, numbers: Collection[str], use_column_labels: bool
 ) -> Table:
     # A pipe can be read only once, and would lose its first rows to the search for its format.
     if isinstance(source.content, Path) and not stat.S_ISREG(source.content.stat().st_mode):
         raise DataError(f"{source.name} is a folder or a pipe. Give the path of a saved table.")
     with source.open() as stream:
-        start = stream.read(4)
+        start = stream.read(32)
         lines = 0
         while source.most_bytes is not None and (block := stream.read(2**20)):
             source.check_size(stream.tell())
             lines += max(block.count(b"\n"), block.count(b"\r"))
-    if start == b"PAR1":
+    if start.startswith(b"PAR1"):
         return _open_parquet(source)
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return open_workbook(source, wanted, sheet)
+    if kind := labelled_kind(start):
+        return open_labelled(source, kind, wanted if use_column_labels else None, Names(numbers))
     source.check_count("lines", lines)
     encoding = source.encoding()
     with source.open_text(encoding) as text:
@@ -105,7 +122,10 @@ def worded_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise DataError(f"{source.name} mixes text encodings. Save it again as CSV (UTF-8).") from None
+        raise DataError(
+            f"{source.name} mixes text encodings, or is not a table in a known format. "
+            "Save it again as CSV (UTF-8)."
+        ) from None
     except (*CUT_OR_DAMAGED, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.") from None

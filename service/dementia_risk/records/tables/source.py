@@ -1,13 +1,12 @@
 """A file on disk or an upload, as bytes or as text."""
 
 import io
-import math
 import zipfile
 import zlib
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-import charset_normalizer
+import chardet
 from isal import igzip, isal_zlib
 
 from dementia_risk.errors import DataError
@@ -15,6 +14,7 @@ from dementia_risk.errors import DataError
 # Far above any real row: a million genotypes take a few megabytes.
 LONGEST_LINE = 64 * 2**20
 _BLOCK_BYTES = 2**20
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 CUT_OR_DAMAGED: Any = (OSError, EOFError, zlib.error, isal_zlib.error)  # isal's stubs mistype the last
 # zipfile raises the last two for a password, an unknown version, a bad offset or a name that is not UTF-8.
 DAMAGED_ZIP = (zipfile.BadZipFile, RuntimeError, ValueError)
@@ -79,18 +79,9 @@ class Source(NamedTuple):
         with self.open() as stream:
             blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
             sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        if len(sample) == _BLOCK_BYTES:
-            # Whole characters only, in UTF-8 and in UTF-16.
-            sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","))]
-            if len(sample) % 2:
-                sample += b"\n"
-        is_wide = sample.count(0) > len(sample) / 4
-        known = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "utf_16", "cp1252"]
-        # A table is no prose, so no amount of punctuation rules an encoding out.
-        found = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=math.inf).best()
-        if found is None:
-            raise DataError(f"{self.name} is not a table in a known format. Save it as CSV (UTF-8) or Excel.")
-        return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
+            sample += stream.read(4)  # the rest of a character that the block cuts
+        found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=2 * _BLOCK_BYTES)["encoding"]
+        return "utf_8_sig" if found in (None, "ascii", "utf-8") else str(found)
 
     def open_text(self, encoding: str) -> IO[str]:
         """The unpacked content as text, with every line ending as a newline."""

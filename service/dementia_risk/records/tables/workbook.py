@@ -1,120 +1,164 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 import fastexcel
 import polars as pl
 
 from dementia_risk.errors import DataError
 from dementia_risk.records.tables.decimals import with_typed_commas
-from dementia_risk.records.tables.layout import ROWS_SEARCHED, find_header, name_columns, without_empty_rows
-from dementia_risk.records.tables.source import DAMAGED_ZIP, Source, TableTooLarge
+from dementia_risk.records.tables.header import Header, read_header
+from dementia_risk.records.tables.layout import ROWS_SEARCHED, Names, find_header, without_empty_rows
+from dementia_risk.records.tables.other_rows import SUMMARY_ROW, with_other_rows_marked, with_problem
+from dementia_risk.records.tables.sheets import Sheet, choose_sheet, notes_on_named
+from dementia_risk.records.tables.source import DAMAGED_ZIP, Source
 from dementia_risk.records.tables.table import SheetNeeded, Table, rows_per_batch
-from dementia_risk.records.tables.workbook_trial import CAP_BYTES, count_cells
+from dementia_risk.records.tables.workbook_limits import check_by_trial, check_extent
+from dementia_risk.records.tables.xlsx_markup import Place, SheetMarkup, as_shown, header_merges
 
-_FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,99}>""")
-_SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]{0,99}>\s*<v>(\d{1,10})<""")
 _OTHER_KINDS = ("content.xml", "workbook.bin")  # parts of an .ods and an .xlsb
-_MOST_EMPTY_CELLS = 20_000_000
-_SHORT_TEXT_BYTES = 100
+_NOT_XLSX = (
+    "In this kind of workbook, a cell in error reads as empty, hidden rows are read, and a number's format "
+    "is not applied to an id. Save it as .xlsx to have these checked."
+)
 
 
-def open_workbook(source: Source, wanted: Collection[str], sheet: str | None) -> Table:
-    """The table on the named sheet, or else on the one that holds the most `wanted` names."""
-    with source.open() as stream:
-        content = stream.read()
+def open_workbook(source: Source, wanted: Names, sheet_name: str | None) -> Table:
+    """The table on the named sheet, or else on the only visible one that holds patients."""
+    with _damage_worded(source):
+        book, xlsx = _open_book(source)
+        sheets = [_load_sheet(book, name, is_xlsx=bool(xlsx)) for name in book.sheet_names]
+        sheet, notes = _find_sheet(source, sheets, wanted, sheet_name)
+        numbers = _load_sheet(book, sheet.name, is_xlsx=bool(xlsx), as_numbers=True).cells
+        columns = [
+            _in_full(text, number).str.strip_suffix(" 00:00:00")
+            for text, number in zip(sheet.cells, numbers, strict=True)
+        ]
+        markup = SheetMarkup(xlsx, sheet.name) if xlsx else None
+        merges = markup.merges() if markup else []
+        summary_rows = list(markup.summary_rows()) if markup else []
+        if markup:
+            _write_errors(columns, markup, sheet.first_column)
+            notes += [f"The sheet has hidden {things}, which were read too." for things in markup.hidden()]
+        else:
+            notes.append(_NOT_XLSX)
+    where = f"{source.name}, sheet {sheet.name},"
+    rows = pl.DataFrame(columns).head(ROWS_SEARCHED).rows()
+    position, _ = find_header(rows, wanted)
+    header = read_header(where, rows, position, wanted, header_merges(merges, sheet.first_column))
+    header.notes.extend(notes)
+    _fill_merged_rows(columns, merges, sheet.first_column, header.first_data_row)
+
+    def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
+        frame = pl.DataFrame(dict(zip(header.names, columns, strict=True)))
+        if markup:
+            with _damage_worded(source):
+                frame = frame.with_columns(
+                    _formatted(frame[name], markup, sheet.first_column, header) for name in verbatim
+                )
+        frame = with_typed_commas(frame, verbatim)
+        frame = with_problem(frame, pl.int_range(frame.height, eager=True).is_in(summary_rows), SUMMARY_ROW)
+        frame = without_empty_rows(frame.slice(header.first_data_row))
+        for marked in with_other_rows_marked(where, [frame], header, wanted):
+            yield from marked.iter_slices(rows_per_batch(frame.width))
+
+    return Table(header.names, batches, sheet.name, _visible(sheets), header.notes)
+
+
+@contextmanager
+def _damage_worded(source: Source) -> Iterator[None]:
     try:
-        is_xlsx = False
-        if content.startswith(b"PK"):
-            _check_extent(source, archive := zipfile.ZipFile(io.BytesIO(content)))
-            is_xlsx = not any(part.lower().endswith(_OTHER_KINDS) for part in archive.namelist())
-        if source.most_bytes and not is_xlsx:
-            _check_by_trial(source, content)
-        book = fastexcel.read_excel(content)
-        sheet, cells, position = _find_sheet(source, book, wanted, sheet)
-        numbers = book.load_sheet(sheet, header_row=None, dtypes="float").to_polars()
-    except (fastexcel.FastExcelError, *DAMAGED_ZIP) as error:
+        yield
+    except (fastexcel.FastExcelError, KeyError, *DAMAGED_ZIP) as error:
         raise DataError(
             f"{source.name} is not a workbook that can be opened: it may be damaged, protected by a "
             "password, or a zip of other files. Save it again as .xlsx or CSV."
         ) from error
-    headers = name_columns(cells.row(position))
-    frame = pl.DataFrame(dict(zip(headers, map(_in_full, cells, numbers), strict=True)))
-    frame = without_empty_rows(frame.slice(position + 1))
-
-    def batches(verbatim: Collection[str]) -> Iterator[pl.DataFrame]:
-        return with_typed_commas(frame, verbatim).iter_slices(rows_per_batch(frame.width))
-
-    return Table(headers, batches, sheet, book.sheet_names)
 
 
-def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
-    """The library holds a sheet as a full rectangle, so one far-off cell could exhaust memory."""
-    unpacked_bytes = sum(part.file_size for part in archive.infolist())
-    source.check_size(unpacked_bytes)
-    long_texts = _long_texts(archive) if source.most_bytes else {}
-    for sheet in (archive.read(part) for part in archive.namelist() if "worksheets/" in part):
-        if long_texts:
-            unpacked_bytes += sum(long_texts.get(int(text[1]), 0) for text in _SHARED_TEXT.finditer(sheet))
-            source.check_size(unpacked_bytes)
-        if cells := _FILLED_CELL.findall(sheet):
-            columns, rows = {column for column, _ in cells}, {row for _, row in cells}
-            letters = max(map(bytes.upper, columns), key=lambda column: (len(column), column))
-            height = max(map(int, rows))
-            if _column_number(letters) * height > 20 * len(cells) + _MOST_EMPTY_CELLS:
-                raise DataError(
-                    f"{source.name} has stray cells as far as column {letters.decode()} and row "
-                    f"{height}. Delete them, or save the table as CSV."
-                )
+def _open_book(source: Source) -> tuple[fastexcel.ExcelReader, zipfile.ZipFile | None]:
+    """The workbook, once it is known to fit in memory, and its archive if it is an .xlsx."""
+    with source.open() as stream:
+        content = stream.read()
+    xlsx = None
+    if content.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        check_extent(source, archive)
+        if not any(part.lower().endswith(_OTHER_KINDS) for part in archive.namelist()):
+            xlsx = archive
+    if source.most_bytes and not xlsx:
+        check_by_trial(source, content)
+    return fastexcel.read_excel(content), xlsx
 
 
-def _column_number(letters: bytes) -> int:
-    """A is 1, and AA is 27."""
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def _load_sheet(book: fastexcel.ExcelReader, name: str, *, is_xlsx: bool, as_numbers: bool = False) -> Sheet:
+    # Empty rows at the top of an .xlsx are kept, so that a row's position is the one in its markup.
+    sheet = book.load_sheet(
+        name, header_row=None, skip_rows=0 if is_xlsx else None, dtypes="float" if as_numbers else "string"
+    )
+    first_column = sheet.selected_columns[0].absolute_index if sheet.width else 0
+    return Sheet(name, sheet.visible == "visible", sheet.to_polars(), first_column)
 
 
-def _check_by_trial(source: Source, content: bytes) -> None:
-    if (cells := count_cells(content)) is None:
-        raise TableTooLarge(
-            f"{source.name} takes more than {CAP_BYTES // 2**20} MB to open. "
-            "Delete any stray cells, or save the table as CSV."
-        )
-    source.check_count("cells, empty ones included", cells)
-
-
-def _long_texts(archive: zipfile.ZipFile) -> dict[int, int]:
-    """Their sizes, by position. A text is stored once, but the library copies it into each of its cells."""
-    stored = b"".join(archive.read(part) for part in archive.namelist() if "sharedstrings" in part.lower())
-    sizes = (len(text[0]) for text in re.finditer(rb"(?s)<si[ >].*?(?:</si>|\Z)", stored))
-    return {position: size for position, size in enumerate(sizes) if size > _SHORT_TEXT_BYTES}
+def _visible(sheets: list[Sheet]) -> list[str]:
+    return [sheet.name for sheet in sheets if sheet.is_visible]
 
 
 def _find_sheet(
-    source: Source, book: fastexcel.ExcelReader, wanted: Collection[str], chosen: str | None
-) -> tuple[str, pl.DataFrame, int]:
-    """The one sheet with the most wanted names, its cells as text, and its header's position."""
-    if chosen is not None and chosen not in book.sheet_names:
-        raise DataError(f"{source.name} has no sheet {chosen}. Its sheets are {', '.join(book.sheet_names)}.")
-    found = []
-    for name in book.sheet_names if chosen is None else [chosen]:
-        cells = book.load_sheet(name, header_row=None, dtypes="string").to_polars()
-        if cells.height:
-            position, hits = find_header(cells.head(ROWS_SEARCHED).rows(), wanted)
-            found.append(((hits, cells.width > 1), name, cells, position))
-    if not found:
-        raise DataError(f"{source.name} is empty. It needs a header row and a row for each patient.")
-    best_fit = max(fit for fit, *_ in found)
-    best = [(name, cells, position) for fit, name, cells, position in found if fit == best_fit]
-    if len(best) > 1:
-        raise SheetNeeded(
-            f"{source.name} has a table on each of the sheets {', '.join(name for name, *_ in best)}. "
-            "Name the one to read, or save it as a file of its own.",
-            [name for name, *_ in best],
-        )
-    return best[0]
+    source: Source, sheets: list[Sheet], wanted: Names, name: str | None
+) -> tuple[Sheet, list[str]]:
+    if name is None:
+        return choose_sheet(source.name, sheets, wanted)
+    chosen = next((sheet for sheet in sheets if sheet.name == name), None)
+    if chosen is None:
+        visible = _visible(sheets)
+        raise SheetNeeded(f"{source.name} has no sheet {name}. Its sheets are {', '.join(visible)}.", visible)
+    if chosen.cells.is_empty():
+        raise DataError(f"{source.name}, sheet {name}, is empty. Name the sheet that holds the patients.")
+    return chosen, notes_on_named(chosen, sheets, wanted)
+
+
+def _write_errors(columns: list[pl.Series], markup: SheetMarkup, first_column: int) -> None:
+    """Put the text of each error in its cell, which fastexcel leaves empty. #N/A does mean missing."""
+    rows: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for (row, column), text in markup.errors():
+        if text != "#N/A" and 0 <= column - first_column < len(columns) and 0 <= row < len(columns[0]):
+            rows[column - first_column, text].append(row)
+    for (column, text), positions in rows.items():
+        columns[column] = columns[column].scatter(positions, text)
+
+
+def _fill_merged_rows(
+    columns: list[pl.Series], merges: list[tuple[Place, Place]], first_column: int, first_data_row: int
+) -> None:
+    """A cell that is merged down a column belongs to each of its rows, but is stored only in the first."""
+    sources: dict[int, dict[int, int]] = defaultdict(dict)
+    cells_left = len(columns) * len(columns[0])  # overlapping merges, in a damaged file, could cover far more
+    for (top, left), (bottom, right) in merges:
+        if left == right and top >= first_data_row and 0 <= left - first_column < len(columns):
+            rows = range(top + 1, min(bottom + 1, len(columns[0])))[:cells_left]
+            cells_left -= len(rows)
+            sources[left - first_column] |= dict.fromkeys(rows, top)
+    for column, tops in sources.items():
+        if tops:
+            columns[column] = columns[column].scatter(list(tops), columns[column].gather(list(tops.values())))
+
+
+def _formatted(ids: pl.Series, markup: SheetMarkup, first_column: int, header: Header) -> pl.Series:
+    """The ids as Excel shows them. A format that cannot be applied adds to the header's notes."""
+    cells = ids.to_list()
+    note = f"The column {ids.name} has a number format that was not applied, so Excel may show it otherwise."
+    for row, code in markup.number_formats(first_column + header.names.index(ids.name)):
+        if 0 <= row < len(cells) and cells[row] and code.lower() not in ("general", "@"):
+            shown = as_shown(cells[row], code)
+            cells[row] = shown or cells[row]
+            if shown is None and note not in header.notes:
+                header.notes.append(note)
+    return pl.Series(ids.name, cells, pl.String)
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
