@@ -4258,6 +4258,10 @@ components:
           type: integer
         summary:
           $ref: '#/components/schemas/Summary'
+        table_findings:
+          type: array
+          items:
+            type: string
         unreadable:
           type: object
           additionalProperties:
@@ -4269,7 +4273,7 @@ components:
       - summary
     ProposedMatch:
       title: ProposedMatch
-      description: '`ready` is false while a sheet must be chosen or a column needs an answer.'
+      description: '`ready` is false while a sheet must be chosen, a column needs an answer, or none gives an input.'
       type: object
       properties:
         column_file:
@@ -4280,12 +4284,17 @@ components:
             $ref: '#/components/schemas/Input'
         match:
           $ref: '#/components/schemas/TableMatch'
+        parts:
+          type: array
+          items:
+            type: string
         ready:
           type: boolean
       required:
       - column_file
       - inputs
       - match
+      - parts
       - ready
     Input:
       title: Input
@@ -4584,6 +4593,11 @@ components:
           type: array
           items:
             type: string
+        codes:
+          anyOf:
+          - $ref: '#/components/schemas/Coding'
+          - type: 'null'
+          default: null
       required:
       - header
       - input

@@ -29,12 +29,18 @@ def statuses(answer):
 
 
 def test_the_api_examples(answers):
-    one, many, file, every, error = answers("api")
+    one, many, file, every, proposed, assessed, corrected, error = answers("api")
     assert all(f"`{field}`" in page("api") for field in json.loads(one))
     assert json.loads(one)["status"] == "scored"
     assert statuses(many) == ["scored", "ineligible"]
     assert file.count(",scored,") == 2
     assert statuses(every) == ["scored", "scored"]
+    assert (json.loads(proposed)["ready"], json.loads(proposed)["match"]["id"]) == (True, "Patient No")
+    assert [line.split(",")[:2] for line in assessed.splitlines()[1:]] == [
+        ["007", "risk"],
+        ["008", "needs_assessment"],
+    ]
+    assert [row["inputs"]["mmse"] for row in json.loads(corrected)["rows"]] == [26, 20]
     assert json.loads(code_blocks("docs/api.md", "json")[0]).items() <= json.loads(error).items()
 
 

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
@@ -11,7 +13,7 @@ from dementia_risk.batch.table_population import TableBatch
 from dementia_risk.errors import DataError
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.model.record_schema import echoed
-from dementia_risk.model.table_columns import Column
+from dementia_risk.model.table_readings import Column, Read, Reading
 
 
 class Correction(NamedTuple):
@@ -55,22 +57,49 @@ class Corrections:
             )
 
     def _with_texts(self, batch: TableBatch, name: str, texts: dict[int, str]) -> TableBatch:
-        columns = {owner: dict(own) for owner, own in batch.columns.items()}
+        header = f"\0corrected {name}"
+        readings = {owner: dict(own) for owner, own in batch.readings.items()}
         for checks in self._wanted:
-            if name in checks.by_name:
-                added = Column(f"\0corrected {name}", replace(checks.by_name[name], coding=None))
-                columns[checks.owner].setdefault(name, added)
-        cells = batch.cells
-        blank = pl.Series([None] * cells.height, dtype=pl.String)
-        for header in {own[name].header for own in columns.values() if name in own}:
-            column = cells.get_column(header, default=blank)
-            if not can_be_text(column):
-                raise DataError(f"{name} cannot be corrected: its column holds lists. Save it as text.")
-            corrected = column.cast(pl.String).clone().scatter(list(texts), list(texts.values()))
-            cells = cells.with_columns(corrected.alias(header))
-        return batch._replace(cells=cells, columns=columns)
+            if name not in checks.by_name:
+                continue
+            original = readings[checks.owner].get(name)
+            if isinstance(original, Column):
+                corrected = Corrected(header, original.rule, doubt=original.doubt, original=original)
+            else:
+                corrected = Corrected(header, replace(checks.by_name[name], coding=None), original=original)
+            readings[checks.owner][name] = corrected
+        column = pl.Series(header, [texts.get(row) for row in range(len(batch.ids))], pl.String)
+        return batch._replace(cells=batch.cells.with_columns(column), readings=readings)
 
 
-def can_be_text(column: pl.Series) -> bool:
-    """Whether a column's cells can be written as text."""
-    return not (column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration))
+@dataclass(frozen=True)
+class Corrected(Column):
+    """A column of corrections, which is null in the rows where the `original` reading stands."""
+
+    original: Reading | None = None
+
+    def read(self, frame: pl.DataFrame) -> Read:
+        """Each row's value and remarks, from its correction if it has one."""
+        new = super().read(frame)
+        if self.original is None:
+            return new
+        old = self.original.read(frame)
+        stands = frame[self.header].is_null().to_numpy()
+        return Read(
+            np.where(stands, old.values, new.values),
+            new.invalid + [(why, rows & stands) for why, rows in old.invalid],
+            new.unclear + [(why, rows & stands) for why, rows in old.unclear],
+        )
+
+
+def text_of(reading: Reading, cells: pl.DataFrame, row: int) -> str:
+    """What one row has for an input: its correction, its cell, or the cells that it is worked out from."""
+    if isinstance(reading, Corrected) and reading.original and cells[row, reading.header] is None:
+        return text_of(reading.original, cells, row)
+    return "; ".join(_as_written(cells[row, column.header]) for column in reading.columns)
+
+
+def _as_written(cell: object) -> str:
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")  # a column of numbers comes as floats
+    return "" if cell is None else str(cell)

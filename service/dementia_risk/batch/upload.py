@@ -12,7 +12,7 @@ from dementia_risk.batch.screening import RESULTS_PER_BATCH
 from dementia_risk.batch.table_population import TableBatch, TablePopulation
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.model.model import Model
-from dementia_risk.model.table_columns import ColumnMap
+from dementia_risk.model.table_map import ColumnMap
 from dementia_risk.records.tables.source import TableTooLarge
 from dementia_risk.records.tables.table import PROBLEM
 
@@ -64,5 +64,6 @@ class Upload:
 
 def _without_unused_cells(batch: TableBatch) -> TableBatch:
     """A row's other cells are dropped at once, however many there are."""
-    used = {PROBLEM} | {column.header for own in batch.columns.values() for column in own.values()}
+    readings = [reading for own in batch.readings.values() for reading in own.values()]
+    used = {PROBLEM} | {column.header for reading in readings for column in reading.columns}
     return batch._replace(cells=batch.cells[[header for header in batch.cells.columns if header in used]])

@@ -2,15 +2,12 @@
 
 import io
 from collections import Counter
-from datetime import date
 from typing import IO, Any, NamedTuple
 
 from flask import request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
 
-from dementia_risk.clinical.as_of import parse_as_of
-from dementia_risk.errors import DataError
 from dementia_risk.model.record_schema import echoed
 from dementia_risk.web import bodies, limits, schemas
 from dementia_risk.web.problems import Problem, invalid
@@ -30,13 +27,12 @@ class TableRequest(NamedTuple):
     # Each has a `row`, an `input` and a `text`.
     corrections: list[dict[str, Any]]
     sheet: str | None
-    as_of: date | None
+    as_of: str | None
     with_inputs: bool
 
 
 def read_table_request(query: dict[str, Any]) -> TableRequest:
     """The current request's table, given its checked query."""
-    as_of = _day(query.get("as_of"))
     body = bodies.read(limits.UPLOAD_BYTES)
     parts = _form_parts(body) if request.mimetype.startswith("multipart/") else {"file": body}
     return TableRequest(
@@ -44,21 +40,9 @@ def read_table_request(query: dict[str, Any]) -> TableRequest:
         column_file=parts.get("columns"),
         corrections=_corrections(parts["corrections"]) if parts.get("corrections") else [],
         sheet=query.get("sheet") or None,
-        as_of=as_of,
+        as_of=query.get("as_of"),
         with_inputs=query.get("echo") == "inputs",
     )
-
-
-def _day(text: str | None) -> date | None:
-    """A table has no latest event, so a site whose own default is `last` gets today."""
-    message = "as_of must be a date such as 2026-03-31: the day on which a date of birth gives the age."
-    if text == "last":
-        raise invalid("as_of", message)
-    try:
-        as_of = parse_as_of(text)
-    except DataError as error:
-        raise invalid("as_of", message) from error
-    return as_of if isinstance(as_of, date) else None
 
 
 def _form_parts(body: bytes) -> dict[str, bytes]:

@@ -9,13 +9,14 @@ import polars as pl
 
 from dementia_risk.assessment.assessment import Assessments, every_check
 from dementia_risk.assessment.summary import Summary
-from dementia_risk.batch.corrections import can_be_text
+from dementia_risk.batch.corrections import text_of
 from dementia_risk.batch.table_population import TableBatch
 from dementia_risk.batch.upload import UploadedTable
 from dementia_risk.clinical.findings import Effect
 from dementia_risk.clinical.inputs import Value
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.model.model import Model
+from dementia_risk.model.row_findings import RowFindings
 from dementia_risk.outputs.assessed_table import assessed_table
 from dementia_risk.web import metrics
 
@@ -30,6 +31,8 @@ class AssessedRow(TypedDict):
     inputs: NotRequired[dict[str, Value | None]]
     # The text of each input's cell that could not be read.
     unreadable: NotRequired[dict[str, str]]
+    # The codes of findings that the table gave, and that `inputs` alone would not give again.
+    table_findings: NotRequired[list[str]]
 
 
 def as_frames(table: UploadedTable, models: Sequence[Model]) -> Iterator[pl.DataFrame]:
@@ -53,7 +56,7 @@ def as_rows(
         if with_inputs:
             readings = {checks: checked(checks) for checks in every_check(models)}
             _add_inputs(rows, readings)
-            _add_unreadable(rows, readings, batch)
+            _add_what_inputs_lack(rows, readings, batch)
         yield rows
 
 
@@ -80,29 +83,24 @@ def _add_inputs(rows: list[AssessedRow], readings: dict[InputChecks, Checked]) -
                 rows[position]["inputs"][rule.name] = rule.decode(value)
 
 
-def _add_unreadable(rows: list[AssessedRow], readings: dict[InputChecks, Checked], batch: TableBatch) -> None:
+def _add_what_inputs_lack(
+    rows: list[AssessedRow], readings: dict[InputChecks, Checked], batch: TableBatch
+) -> None:
+    """Marks the rows of which the table says more than their inputs do, as a comment or a bad cell may."""
     for checks, checked in readings.items():
-        columns = batch.columns[checks.owner]
-        refused = [
-            [
-                str(found.input)
-                for found in findings
-                if found.effect is Effect.INVALID and found.input in columns
-            ]
-            for findings in checked.findings.distinct
-        ]
-        names = {name for own in refused for name in own}
-        texts = {name: _as_text(batch.cells[columns[name].header]) for name in names}
-        for position, combination in enumerate(checked.findings.by_patient.tolist()):
+        by_input = batch.readings[checks.owner]
+        # A row's findings begin with the table's own, and end with those that its values give.
+        from_values = checks.check_columns(checked.encoded, []).findings
+        counts = _counts(checked.findings) - _counts(from_values)
+        for position in np.flatnonzero(counts).tolist():
             row = rows[position]
-            for name in refused[combination]:
-                if name not in row["inputs"]:
-                    row.setdefault("unreadable", {})[name] = texts[name][position]
+            for found in checked.findings.distinct[checked.findings.by_patient[position]][: counts[position]]:
+                if found.code not in row.setdefault("table_findings", []):
+                    row["table_findings"].append(found.code)
+                name = str(found.input)
+                if found.effect is Effect.INVALID and name in by_input and name not in row["inputs"]:
+                    row.setdefault("unreadable", {})[name] = text_of(by_input[name], batch.cells, position)
 
 
-def _as_text(cells: pl.Series) -> list[str]:
-    if not can_be_text(cells):
-        return [str(cell) for cell in cells.to_list()]
-    texts = cells.cast(pl.String).fill_null("")
-    # A column of numbers comes as floats, and 700 was not written as 700.0.
-    return (texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts).to_list()
+def _counts(findings: RowFindings) -> np.ndarray:
+    return np.array([len(each) for each in findings.distinct])[findings.by_patient]

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from math import isnan
 from typing import Any, TypedDict
 from urllib.parse import quote
@@ -16,12 +17,13 @@ from dementia_risk.assessment.assessment import every_check
 from dementia_risk.assessment.results import results_of
 from dementia_risk.batch.column_map import column_file, read_column_file
 from dementia_risk.batch.corrections import Correction
-from dementia_risk.batch.table_match import TableMatch, UnsettledColumns, propose_match
+from dementia_risk.batch.table_match import TableMatch, UnsettledColumns, day_for_table, propose_match
 from dementia_risk.batch.upload import Upload, UploadedTable
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.model import Model
-from dementia_risk.model.table_columns import ColumnMap
+from dementia_risk.model.table_columns import DECEASED, PARTS
+from dementia_risk.model.table_map import ColumnMap
 from dementia_risk.outputs.scored_table import scored_table
 from dementia_risk.outputs.table_files import write_csv, write_excel
 from dementia_risk.records.tables.source import TableTooLarge
@@ -36,12 +38,14 @@ LONGEST_HEADER = 2000  # proxies refuse an answer with a few kilobytes of header
 
 
 class ProposedMatch(TypedDict):
-    """`ready` is false while a sheet must be chosen or a column needs an answer."""
+    """`ready` is false while a sheet must be chosen, a column needs an answer, or none gives an input."""
 
     ready: bool
     match: TableMatch
     # What a column can be mapped to.
     inputs: list[Input]
+    # Further names for a column, such as a date of birth, from which an input is worked out.
+    parts: list[str]
     column_file: str
 
 
@@ -50,15 +54,18 @@ def propose(sent: TableRequest, models: Sequence[Model]) -> ProposedMatch:
     wanted = every_check(models)
     with _as_problems():
         try:
-            match = propose_match(sent.content, wanted, _mapped(sent), sent.sheet, sent.as_of)
-            ready = not any(column.needs_answer for column in match.columns)
+            match = propose_match(sent.content, wanted, _mapped(sent), sent.sheet, _day(sent))
         except SheetNeeded as error:
-            match, ready = _choice_of_sheets(error), False
+            match = _choice_of_sheets(error)
     inputs: dict[str, Input] = {}
     for checks in wanted:
         inputs |= {rule.name: _for_any_model(rule) for rule in checks.rules if rule.name not in inputs}
     return ProposedMatch(
-        ready=ready, match=match, inputs=list(inputs.values()), column_file=column_file(match)
+        ready=_is_ready(match),
+        match=match,
+        inputs=list(inputs.values()),
+        parts=[*PARTS, DECEASED.name],
+        column_file=column_file(match),
     )
 
 
@@ -91,9 +98,16 @@ def _options(sent: TableRequest) -> dict[str, Any]:
         "most_rows": limits.BATCH_RECORDS,
         "mapped": _mapped(sent),
         "sheet": sent.sheet,
-        "as_of": sent.as_of,
+        "as_of": _day(sent),
         "corrections": [Correction(**correction) for correction in sent.corrections],
     }
+
+
+def _day(sent: TableRequest) -> date | None:
+    try:
+        return day_for_table(sent.as_of)
+    except DataError as error:
+        raise invalid("as_of", str(error)) from error
 
 
 def _mapped(sent: TableRequest) -> ColumnMap:
@@ -101,6 +115,11 @@ def _mapped(sent: TableRequest) -> ColumnMap:
         return read_column_file(sent.column_file) if sent.column_file else {}
     except DataError as error:
         raise invalid("columns", str(error)) from error
+
+
+def _is_ready(match: TableMatch) -> bool:
+    taken = {column.input for column in match.columns if column.certainty in ("given", "sure")}
+    return bool(taken - {"id", DECEASED.name}) and not any(column.needs_answer for column in match.columns)
 
 
 def _for_any_model(rule: Input) -> Input:
