@@ -26,9 +26,14 @@ class LoadedModel:
         """One result for each record, in order, from one run of the graph."""
         return results_of(Answers(self.model, self.model.checks.check_records(list(records))))
 
-    def score_table(self, frame: Any) -> Any:
-        """Scores a polars or pandas frame. The answer is of the same kind, with one row for each row."""
+    def score_table(
+        self, frame: Any, *, columns: Mapping[str, Any] | None = None, as_of: str | None = None
+    ) -> Any:
+        """Scores a polars or pandas frame. The answer is of the same kind, with one row for each row.
+
+        `columns` is as `{"age": "AGE", "ignore": ["ADAS13"]}`. A date of birth gives the age at `as_of`.
+        """
         # polars costs start-up time and memory that a program of single records never needs.
         from dementia_risk.batch.frames import score_frame
 
-        return score_frame(self.model, frame)
+        return score_frame(self.model, frame, columns, as_of)

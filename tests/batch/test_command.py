@@ -117,7 +117,7 @@ def test_rows_are_numbered_when_there_is_no_id(clinic, monkeypatch):
     monkeypatch.setattr(delimited, "_block_characters", lambda width: 100)
     simulated_patients(20).drop("id").write_csv(clinic)
     assert "no id column" in score("thin", clinic, "-o", "out.csv").stdout
-    assert pl.read_csv("out.csv")["id"].to_list() == list(range(1, 21))
+    assert pl.read_csv("out.csv")["id"].to_list() == [f"row {number}" for number in range(1, 21)]
 
 
 def test_columns_and_codes_are_mapped_by_option_and_by_file(clinic):
@@ -156,15 +156,15 @@ def test_columns_and_codes_are_mapped_by_option_and_by_file(clinic):
         ("thin clinic.csv -o out.csv --column age=years", "no such column"),
         ("thin clinic.csv -o out.csv --column age", "must name an input and a column"),
         ("thin clinic.csv -o out.csv --columns other.csv", "not a map of columns"),
-        ("thin clinic.csv -o out.csv --columns codes.yaml", "mapped to man, but sex must be"),
-        ("thin clinic.csv -o out.csv --as-of 2020-01-01", "for FHIR and OMOP"),
+        ("thin clinic.csv -o out.csv --columns codes.yaml", "mapped to mail, but sex must be"),
+        ("thin clinic.csv -o out.csv --as-of last", "for FHIR and OMOP"),
         ("thin . -o out.csv", "among the charts"),
     ],
 )
 def test_mistakes_are_named_and_write_nothing(arguments, cause, tmp_path):
     (tmp_path / "header.csv").write_text(as_text([HEADER]))
     (tmp_path / "other.csv").write_text("a,b\n1,2\n")
-    (tmp_path / "codes.yaml").write_text("sex: {map: {1: man}}")
+    (tmp_path / "codes.yaml").write_text("sex: {map: {1: mail}}")
     before = set(tmp_path.iterdir())
     run = score(*arguments.split())
     assert run.exit_code != 0

@@ -129,7 +129,7 @@ def test_an_id_that_cannot_be_written_out_is_refused(tmp_path, odd):
 @pytest.mark.parametrize("read", [read_recipe, lambda path: column_map(path, [])], ids=["recipe", "columns"])
 @pytest.mark.parametrize(
     "text",
-    [b"[" * 600, b'sex: {"\\ud800": 1}', b"id: [2021-02-30]", b"? [[a]]"],
+    [b"[" * 600, b'sex: {"\\ud800": 1}', b"id: [[2021-02-30]]", b"? [[a]]"],
     ids=lambda text: str(text[:20]),
 )
 def test_yaml_that_its_reader_cannot_build(tmp_path, read, text):

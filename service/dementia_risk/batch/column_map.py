@@ -51,7 +51,7 @@ def column_file(match: TableMatch) -> str:
     for column in match.columns:
         if column.input and column.certainty in ("given", "sure"):
             taken.setdefault(column.input, []).append(_saved(column))
-    entries = {"sheet": match.sheet} if match.sheet else {}
+    entries: dict[str, Any] = {"sheet": match.sheet} if match.sheet else {}
     entries |= {name: each[0] if len(each) == 1 else each for name, each in taken.items()}
     ignored = [column.header.strip() for column in match.columns if column.certainty == "ignored"]
     lines = [

@@ -1,13 +1,12 @@
 """Scores a polars or pandas frame that is already in memory."""
 
-from datetime import date
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dementia_risk.assessment.answers import Answers
-from dementia_risk.batch.table_match import Matching, rules_for_table
+from dementia_risk.batch.table_match import Matching, day_for_table, rules_for_table
 from dementia_risk.batch.table_population import RowReader
 from dementia_risk.model.model import Model
 from dementia_risk.model.table_ids import SeenIds
@@ -16,7 +15,7 @@ from dementia_risk.outputs.scored_table import scored_table
 from dementia_risk.records.tables.layout import name_columns
 
 
-def score_frame(model: Model, frame: Any, mapped: ColumnMap | None = None, as_of: date | None = None) -> Any:
+def score_frame(model: Model, frame: Any, mapped: ColumnMap | None = None, as_of: str | None = None) -> Any:
     """Score a polars or pandas frame. Its id comes first, if it has one, and a pandas index is kept."""
     if isinstance(frame, pl.LazyFrame):
         return score_frame(model, frame.collect(), mapped, as_of).lazy()
@@ -25,7 +24,7 @@ def score_frame(model: Model, frame: Any, mapped: ColumnMap | None = None, as_of
         raise TypeError(f"score_table takes a polars or pandas DataFrame, not {type(frame).__name__}.")
     rules_for_table([model.checks], mapped or {})
     cells = frame if is_polars else _from_pandas(frame)
-    matching = Matching(cells, [model.checks], mapped or {}, as_of)
+    matching = Matching(cells, [model.checks], mapped or {}, day_for_table(as_of))
     id_header = matching.id_header
     ids = pl.Series() if id_header is None else cells[id_header]
     is_repeated = None if id_header is None or ids.dtype == pl.Object else SeenIds().add(ids)

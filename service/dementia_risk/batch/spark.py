@@ -86,7 +86,7 @@ def _score_inputs(
     reader, id_header = RowReader.of(matching), matching.id_header
     if id_header is None:
         raise DataError('Spark keeps no row numbers, so the data needs an id: columns={"id": "ITS NAME"}.')
-    unread = set(matching.unused) - set(matching.watched)
+    unread = set(matching.unused) - {*matching.watched, *matching.sign_columns}
     headers = [header for header in data.columns if header not in unread]
     data = data.select(list(map(_named, headers)))
     shipped = _ship(models, data)

@@ -9,7 +9,10 @@ import msgspec
 import polars as pl
 
 from dementia_risk.batch.free_text import holds_text
+from dementia_risk.batch.sign_columns import SignColumn, sign_column
 from dementia_risk.clinical.as_of import parse_as_of
+from dementia_risk.clinical.cognitive_tests import cognitive_tests
+from dementia_risk.clinical.column_names import header_is
 from dementia_risk.clinical.inputs import Coding, Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.input_checks import InputChecks
@@ -98,11 +101,11 @@ class Matching:
         self.unused = [
             header for header in sample.columns if header != self.id_header and header not in self._used
         ]
+        others = [header for header in self.unused if header not in self._finder.ignored]
+        self.sign_columns = self._sign_columns(others)
         # The columns whose text is read for signs.
         self.watched = [
-            header
-            for header in self.unused
-            if header not in self._finder.ignored and holds_text(sample[header])
+            header for header in others if header not in self.sign_columns and holds_text(sample[header])
         ]
         columns = [each for header in sample.columns for each in self._matches_of(header)]
         self.match = TableMatch(None, [], self.id_header, columns, [])
@@ -112,6 +115,18 @@ class Matching:
         """Raises `UnsettledColumns` if any column needs the user's word."""
         if any(column.needs_answer for column in self.match.columns):
             raise UnsettledColumns(self.match)
+
+    def _sign_columns(self, headers: list[str]) -> dict[str, SignColumn]:
+        """Those of the headers that bear on cognition and can be read without being an input."""
+        total_headers = {
+            name: header for header, own in self._used.items() for name in own if name in cognitive_tests()
+        }
+        return {
+            header: column
+            for header in headers
+            if header in self._finder.sign_headers
+            and (column := sign_column(self._sample[header], total_headers))
+        }
 
     def _matches_of(self, header: str) -> Iterator[ColumnMatch]:
         samples = _samples(self._sample[header])
@@ -136,24 +151,33 @@ class Matching:
             return ColumnMatch(header, None, "ignored", False, "You said to ignore it.", samples)
         if self._id_rivalry and id_candidates([header], id_names()):
             return ColumnMatch(header, "id", "likely", True, self._id_rivalry, samples)
+        if column := self.sign_columns.get(header):
+            return ColumnMatch(header, None, "none", False, column.why, samples)
         is_sign = header in self._finder.sign_headers
         why = f'"{header.strip()}" {_MAY_HOLD_A_SIGN}' if is_sign else ""
         if likely := self._finder.proposed.get(header):
             start = f"{why} It" if is_sign else f'"{header.strip()}"'
             why = f"{start} may be {likely.rule.name}, but was not taken. {likely.why}".strip()
             return ColumnMatch(header, likely.rule.name, "likely", is_sign, why, samples)
+        if self.id_header is None and not is_sign and header_is("id", header):
+            return ColumnMatch(
+                header, "id", "likely", False, f'"{header}" may be the id, but was not taken.', samples
+            )
         return ColumnMatch(header, None, "none", is_sign, why or "It holds no input.", samples)
 
     def _notes(self) -> Iterator[str]:
         if self.id_header is None:
-            yield 'The table has no id column, so `id` reads "row 1", "row 2" and so on, from the first patient.'
+            yield 'The table has no id column, so `id` reads "row 1", "row 2" and so on down the patients.'
+        if self.sign_columns:
+            yield f"Read for signs of impairment only: {listed_names(list(self.sign_columns))}."
         if self.ignored_columns:
             yield f"Ignored columns: {listed_names(self.ignored_columns)}."
 
     @property
     def ignored_columns(self) -> list[str]:
-        """The named columns that give neither an input nor the id."""
-        return [header.strip() for header in self.unused if not header.startswith("(column ")]
+        """The named columns that give no input, no sign and no id."""
+        unread = [header for header in self.unused if header not in self.sign_columns]
+        return [header.strip() for header in unread if not header.startswith("(column ")]
 
 
 def rules_for_table(wanted: Sequence[InputChecks], mapped: ColumnMap) -> list[Input]:

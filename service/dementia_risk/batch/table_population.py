@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from dementia_risk.batch.free_text import Mention, findings_of, mentions_in
+from dementia_risk.batch.sign_columns import SignColumn
 from dementia_risk.batch.table_match import Matching, listed_names, open_matched
 from dementia_risk.clinical.findings import Finding, finding
 from dementia_risk.errors import DataError
@@ -52,18 +53,22 @@ class RowReader(NamedTuple):
     readings: Mapping[str, Mapping[str, Reading]]
     deceased: Reading | None
     watched: Sequence[str]
+    sign_columns: Sequence[SignColumn]
 
     @classmethod
     def of(cls, matching: Matching) -> "RowReader":
         """Raises `UnsettledColumns` if any column needs the user's word."""
         matching.check_settled()
-        return cls(matching.readings, matching.deceased, matching.watched)
+        return cls(matching.readings, matching.deceased, matching.watched, [*matching.sign_columns.values()])
 
     def batch(self, ids: pl.Series, cells: pl.DataFrame, is_repeated: Rows | None = None) -> TableBatch:
         """Some rows with their ids. `is_repeated` marks those whose id another row has too."""
         reported = [] if is_repeated is None else [(finding("repeated_id", "id"), is_repeated)]
         if self.deceased:
             reported.append((finding("deceased"), self.deceased.read(cells).values == 1))
+        for column in self.sign_columns:
+            doubt = finding("mentioned", where=f'The column "{column.header.strip()}"')
+            reported.append((doubt, column.doubtful(cells)))
         return TableBatch(ids.alias("id"), cells, self.readings, reported, mentions_in(cells, self.watched))
 
 

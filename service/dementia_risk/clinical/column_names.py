@@ -11,6 +11,7 @@ import msgspec
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.headers import header_key
 from dementia_risk.clinical.inputs import Coding, Input
+from dementia_risk.clinical.screens import SCREENS
 from dementia_risk.strict_struct import StrictStruct
 from dementia_risk.strict_yaml import load_yaml
 
@@ -18,8 +19,13 @@ from dementia_risk.strict_yaml import load_yaml
 _CHOICE = re.compile(r"\(choice=(.+)\)\s*$|___(\D.*)")
 _WORD_BREAK = re.compile(r"[\W_]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
-# "0 = no, 1 = yes" agrees with how cells are read. Any other key to the codes stays part of the name.
-_FORMAT = re.compile(r"\b(y n|yes no|0 no 1 yes|1 yes 0 no|0(?= \d+$)|(dd mm|mm dd) yy(yy)?|yyyy mm dd)\b")
+# How a value is written, or that it is the first of its kind. A later wave's number stays part of the name.
+_FORMAT = re.compile(
+    r"\b(y n|yes no|0(?= \d+$)|(dd mm|mm dd) yy(yy)?|yyyy mm dd|at baseline|instance 0|(v1|w1|t0)$)\b"
+)
+# A key to the codes, as in "Sex (1=M, 2=F)". One with other answers stays part of the name.
+_CODE = r"(\d) ?= ?(m|f|male|female|yes|no|y|n)\b"
+_KEY = re.compile(rf"(?i)[(\[]?({_CODE}[,;/ ]*){{2}}[)\]]?\s*$")
 
 
 class Usual(StrictStruct, frozen=True):
@@ -28,6 +34,8 @@ class Usual(StrictStruct, frozen=True):
     names: str = ""
     fallbacks: str = ""
     likely: str = ""
+    # A regular expression for all the words of a header, such as a question on a form.
+    asked: str | None = None
     caution: str = ""
     dated: bool = False
     levels_under: float | None = None
@@ -54,10 +62,12 @@ class ColumnNames(StrictStruct, frozen=True):
     """The whole of column_names.yaml."""
 
     ids: dict[str, str]
+    prefix: str
     filler: dict[str, str]
     inputs: dict[str, Usual]
     answers: dict[str, str]
     unanswered: str
+    verdicts: dict[str, str]
     headers: dict[str, str]
     exports: list[_Export]
 
@@ -96,17 +106,32 @@ def words_of(header: str) -> str:
     return _WORD_BREAK.sub(" ", spaced).casefold().strip()
 
 
+def own_words(header: str) -> str:
+    """A header's words without the name of its form, as in "vs_bmi", or a key to its format."""
+    # SPSS and Stata columns arrive as "name: label".
+    name, _, label = _KEY.sub("", header).partition(": ")
+    words = words_of(label if label and _is_variable_name(name) else f"{name} {label}")
+    return " ".join(_FORMAT.sub("", re.sub(column_names().prefix, "", words)).split())
+
+
+def codes_in(header: str) -> dict[str, str]:
+    """The meaning of each code that a header lists, as in "Sex (1=M, 2=F)"."""
+    key = _KEY.search(header)
+    pairs = re.findall(_CODE, key[0].lower()) if key else []
+    return {code: {"m": "male", "f": "female"}.get(answer, answer) for code, answer in pairs}
+
+
 def core_of(header: str, kind: str) -> str:
     """What is left of a header without the words that add nothing for an input of this type."""
     if (choice := _CHOICE.search(header)) and not header_is("relative", header):
         header = choice[1] or choice[2]
-    words = _FORMAT.sub("", words_of(header)).split()
+    words = own_words(header).split()
     return "".join(word for word in words if word not in _filler(kind))
 
 
 def named_test(text: str) -> str | None:
     """The cognitive test whose total score this is the name of, such as `mmse` for "MMSE score (/30)"."""
-    words = _FORMAT.sub("", words_of(text)).split()
+    words = own_words(text).split()
     for name, pattern in _test_patterns().items():
         without_filler = " ".join(word for word in words if word not in _filler("number"))
         if pattern.fullmatch(without_filler) or pattern.fullmatch(" ".join(words)):
@@ -114,9 +139,18 @@ def named_test(text: str) -> str | None:
     return None
 
 
+def named_screen(header: str) -> str | None:
+    """The bedside screen whose score this is the name of, such as `amts` for "AMTS total (/10)"."""
+    words = " ".join(word for word in own_words(header).split() if word not in _filler("number"))
+    for name, screen in SCREENS.items():
+        if screen.top and re.fullmatch(rf"(({'|'.join(screen.names)}) ?){{1,2}}({screen.top})?", words):
+            return name
+    return None
+
+
 def header_is(kind: str, header: str) -> bool:
     """Whether a header has words of one of the kinds under `headers` in column_names.yaml."""
-    return bool(_header_pattern(kind).search(words_of(header)))
+    return bool(_header_pattern(kind).search(re.sub(column_names().prefix, "", words_of(header))))
 
 
 def is_of_a_relative(header: str) -> bool:
@@ -127,7 +161,7 @@ def is_of_a_relative(header: str) -> bool:
 def may_hold_a_sign(header: str) -> bool:
     """Whether a header may stand for the patient's dementia, memory problem or cognitive test result."""
     is_test = header_is("test", header) and not header_is("not_a_sign", header)
-    if not (is_test or header_is("sign", header)):
+    if not (is_test or header_is("sign", header) or named_screen(header)):
         return False
     if is_of_a_relative(header) or _header_pattern("about_a_form").search(header):
         return False
@@ -150,6 +184,17 @@ def export_codings(headers: Collection[str]) -> dict[str, dict[str, tuple[str, C
     return found
 
 
+def _is_variable_name(text: str) -> bool:
+    """True of "ph114", but not of "Mother" or "MMSE_2019", which change what the label means."""
+    is_one_word = re.fullmatch(r"\w+", text) and not re.fullmatch(r"[A-Z][a-z]+", text)
+    return (
+        bool(is_one_word)
+        and not header_is("someone_else", text)
+        and not header_is("relative", text)
+        and not re.search(r"(19|20)\d\d", text)
+    )
+
+
 @cache
 def _filler(kind: str) -> frozenset[str]:
     filler = column_names().filler
@@ -161,9 +206,8 @@ def _test_patterns() -> dict[str, re.Pattern[str]]:
     patterns = {}
     for name, test in cognitive_tests().items():
         names = "|".join([*test.names, words_of(test.label).replace(" ", " ?")])
-        patterns[name] = re.compile(
-            rf"(({names})( ?(exam|examination|test|score|total))* ?){{1,2}}({test.scale[1]:g})?"
-        )
+        endings = "|".join(["exam", "examination", "test", "score", "total", "tot", "step 1"])
+        patterns[name] = re.compile(rf"(({names})( ?({endings}))* ?){{1,2}}({test.scale[1]:g})?")
     return patterns
 
 

@@ -44,6 +44,14 @@ SCREENS = {
         normal=(9, 10),
         sign=(0, 8),
     ),
+    # Hsieh 2015 gives two cut-offs: 25 is the sensitive one.
+    "mini_ace": Screen(
+        names=("m(ini)?.?ace", "mini.?addenbrooke.?s?( cognitive examination)?"),
+        codes={},
+        top=30,
+        normal=(26, 30),
+        sign=(0, 25),
+    ),
     # It is scored in many ways, so only a verdict can be read.
     CLOCK_DRAWING: Screen(names=("clock.?draw(ing)?", "clock test"), codes={}),
     "four_at": Screen(

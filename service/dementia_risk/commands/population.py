@@ -112,9 +112,8 @@ class Run(NamedTuple):
             click.echo("\n".join(match_lines(error.match)))
             first = next(column for column in error.match.columns if column.needs_answer)
             header = first.header.strip()
-            raise click.ClickException(
-                f'{error} For example, add --column "{first.input or "INPUT"}={header}" or --ignore "{header}".'
-            ) from error
+            options = f'--column "{first.input or "INPUT"}={header}" or --ignore "{header}"'
+            raise click.ClickException(f"{error} For example, add {options}.") from error
         self._save(population.match)
         return population
 

@@ -114,6 +114,10 @@ def _read_cell(cell: str, rule: Input, meanings: dict[str | float, float]) -> fl
 def _usual_answer(text: str, rule: Input) -> float:
     """The meaning of a cell such as "Checked", "Ex-smoker", "72 yrs" or "22/30"."""
     known = usual(rule)
+    # Stata's labels repeat their code, as in "1.male", and GP systems add theirs, as in "Smoker (137R.)".
+    text = re.sub(r"^\d\. ?(?=[a-z])| \((?=\w*[\d.])[\w.]{5}\)$", "", text)
+    if text in rule.values or (rule.type == "boolean" and text in _YES_OR_NO):
+        return rule.encode(text) if text in rule.values else _YES_OR_NO[text]
     answers = list(known.answers.items()) if known else []
     if rule.type == "boolean":
         answers += column_names().answers.items()

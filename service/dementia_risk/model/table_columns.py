@@ -1,6 +1,7 @@
 """Which columns of a table hold each of a model's inputs, and how they are written."""
 
 import dataclasses
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
@@ -11,13 +12,16 @@ from msgspec.structs import replace
 
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.column_names import (
+    codes_in,
     column_names,
     core_of,
     export_codings,
+    header_is,
     is_of_a_relative,
     listed,
     may_hold_a_sign,
     named_test,
+    own_words,
     shared_name,
     usual,
     words_of,
@@ -131,8 +135,8 @@ class ColumnFinder:
         columns = [self._column(rule, header, "It is the input's name.") for header in dict.fromkeys(own)]
         if len(columns) > 1:
             return self._rivalry(rule, columns)
-        # A model's own predictor keeps the meaning that it was trained with.
-        if columns and (rule.type != "boolean" or rule.coding):
+        # A sign counts in every column that shows it. Any other input is as its own column gives it.
+        if columns and (shared_name(rule) not in DIAGNOSIS_INPUTS or rule.type != "boolean"):
             return columns
         for headers, why in self._by_other_names(rule):
             others = [
@@ -162,10 +166,13 @@ class ColumnFinder:
             if known.dated:
                 names += [form.format(each) for each in names for form in ("{} date", "date {}")]
             headers += self._with_core(rule, names)
+            if known.asked:
+                headers += [header for header in self._headers if _asks(header, known.asked)]
         if rule.name != name == "dementia":
             # This model's own outcome was called `dementia`.
             headers = [header for header in headers if header_key(header) != "dementia"]
         fallbacks = self._with_core(rule, listed(known.fallbacks))
+        headers = [header for header in headers if header not in fallbacks]
         why = "It is a usual name for the input."
         return [(headers, why), (fallbacks, f"{why} {known.caution}".strip())]
 
@@ -191,6 +198,8 @@ class ColumnFinder:
         export, documented = self._exports.get(shared_name(rule), {}).get(header, (None, None))
         if coding is None and documented and _suits(documented, rule):
             coding, why = documented, f"It is read by the codes of {export}."
+        if coding is None and (codes := codes_in(header)) and _suits(Coding(header, {**codes}), rule):
+            coding, why = Coding(header, {**codes}), "It is read by the codes of its header."
         coded = replace(rule, coding=checked_coding(coding, rule))
         return Column(header, coded, "sure", why, doubt_about_scale(self._sample[header], coded))
 
@@ -223,6 +232,8 @@ class ColumnFinder:
         name = words_of(shared_name(rule))
         for header in self._headers:
             if name not in header.lower().replace("_", " ") or is_of_a_relative(header):
+                continue
+            if "date" in words_of(header).split() and not known.dated:
                 continue
             is_sign = shared_name(rule) in (*DIAGNOSIS_INPUTS, *cognitive_tests())
             if f" {name} " in f" {words_of(header)} " and is_sign == (header in self.sign_headers):
@@ -292,6 +303,16 @@ def _own_names(rule: Input) -> list[str]:
     # "Age (years)" is the input `age`, but "Age (months)" is not.
     with_unit = [f"{rule.name} ({rule.unit})", f"{rule.label} ({rule.unit})"] if rule.unit else []
     return [rule.name, *with_unit, *([rule.coding.column] if rule.coding else [])]
+
+
+def _asks(header: str, question: str) -> bool:
+    """Whether a header is this question, put of the patient and not turned round by a "no"."""
+    is_of_another = is_of_a_relative(header) or (
+        header_is("someone_else", header) and not header_is("informant", header)
+    )
+    if is_of_another or header_is("changes_the_question", header):
+        return False
+    return bool(re.fullmatch(question, own_words(header)))
 
 
 def _suits(coding: Coding, rule: Input) -> bool:

@@ -25,6 +25,10 @@ def day_comes_first(cells: pl.Series) -> bool | None:
 def read_dates(cells: pl.Series, day_first: bool, latest: date) -> pl.Series:
     """Null for a cell that is no date. A year of two digits is the last such year up to `latest`."""
     text = cells.cast(pl.String).str.to_lowercase().str.strip_chars().str.replace(_TIME, "")
+    # Some GP systems add the age, as in "27/06/1948 (78)".
+    text = text.str.replace(r" ?\(\d+\D*\)$", "")
+    # A year alone is its first day, as in a chart, so that nobody is taken to be younger than they are.
+    text = text.str.replace(r"^(\d{4})(\.0)?$", "$1 01 01")
     text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3").str.replace(r"(\d)(st|nd|rd|th)\b", "$1")
     text = text.str.replace(r"^(\d\d?)([a-z]{3})(\d+)$", "$1 $2 $3").str.replace_all(r"[\s,./-]+", " ")
     is_this_century = text.str.extract(_SHORT_YEAR, 2).cast(pl.Int32, strict=False) <= latest.year % 100

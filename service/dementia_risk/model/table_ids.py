@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dementia_risk.clinical.column_names import column_names, listed, words_of
+from dementia_risk.clinical.column_names import column_names, listed, own_words
 from dementia_risk.clinical.headers import ambiguous_columns
 from dementia_risk.model.cells import is_blank
 from dementia_risk.model.row_findings import Rows
@@ -77,7 +77,7 @@ class SeenIds:
 
 
 def _id_key(header: str) -> str:
-    return _GROUP.sub("", words_of(header.replace("#", " no "))).replace(" ", "")
+    return _GROUP.sub("", own_words(header.replace("#", " no "))).replace(" ", "")
 
 
 def _drawback(cells: pl.Series) -> int:

@@ -57,7 +57,7 @@ class Column:
             return Read(np.full(len(cells), np.nan), [(self.doubt, invalid | ~np.isnan(values))], [])
         known = usual(self.rule)
         unclear = [
-            (why, np.isnan(values) & _holds(cells, rf"^\s*({pattern})\s*$"))
+            (why, np.isnan(values) & holds(cells, rf"^\s*({pattern})\s*$"))
             for pattern, why in (known.unclear if known else {}).items()
         ]
         if not invalid.any():
@@ -67,7 +67,7 @@ class Column:
             hints[EITHER_WAY] = _EITHER_WAY_HINT
         faults = []
         for pattern, hint in hints.items():
-            rows = invalid & _holds(cells, pattern)
+            rows = invalid & holds(cells, pattern)
             faults.append((hint, rows))
             invalid = invalid & ~rows
         return Read(values, [*faults, ("", invalid)], unclear)
@@ -159,7 +159,8 @@ class AgeFromBirth:
 Reading = Column | AnyOf | AgeAtVisit | BodyMass | AgeFromBirth
 
 
-def _holds(cells: pl.Series, pattern: str) -> Rows:
+def holds(cells: pl.Series, pattern: str) -> Rows:
+    """Which cells hold text that matches a regular expression, in any letter case."""
     if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return np.zeros(len(cells), bool)
     return cells.cast(pl.String).str.contains(f"(?i){pattern}").fill_null(False).to_numpy()
