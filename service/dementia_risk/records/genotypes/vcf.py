@@ -29,12 +29,14 @@ from dementia_risk.records.genotypes.vcf_calls import DOSAGE_FIELDS, Alleles, Ca
 from dementia_risk.records.tables.source import LONGEST_LINE, Source
 
 _CALLS_AT_ONCE = 200_000
-_RSID = re.compile(r"rs\d+")
+_RSID = re.compile(rb"rs\d+")
 # Imputation servers use FILTER to say where a call came from.
 _NO_FAULTS = {"PASS", ".", "GENOTYPED", "GENOTYPED_ONLY", "TYPED", "TYPED_ONLY", "IMPUTED"}
 # A gVCF's block has no ALT but one of these, and runs to its END.
-_ANY_ALLELE = {"<NON_REF>", "<*>", "<X>", "."}
-_END = re.compile(r"(?:^|;)END=(\d+)")
+_ANY_ALLELE = {b"<NON_REF>", b"<*>", b"<X>", b"."}
+_END = re.compile(rb"(?:^|;)END=(\d+)")
+# A line's number, its position, and its columns with the samples' cells as the last.
+_Line = tuple[int, int, list[bytes]]
 
 
 class _Site(NamedTuple):
@@ -52,7 +54,7 @@ class _Seen:
 
     notes: Counter[str] = field(default_factory=Counter)
     unsure_apoe: list[tuple[int, str]] = field(default_factory=list)
-    chromosomes: set[str] = field(default_factory=set)
+    chromosomes: set[bytes] = field(default_factory=set)
 
 
 class _Targets:
@@ -60,14 +62,14 @@ class _Targets:
 
     def __init__(self, variants: pl.DataFrame) -> None:
         self.places = {*variants["position"], *variants["lifted_position"]}
-        self.rsids = set(variants["rsid"].drop_nulls())
+        self.rsids = set(variants["rsid"].drop_nulls().cast(pl.Binary))
 
-    def include(self, position: int, name: str) -> bool:
+    def include(self, position: int, name: bytes) -> bool:
         return position in self.places or not self.rsids.isdisjoint(_RSID.findall(name.lower()))
 
 
 class _Record(NamedTuple):
-    """A line's columns. The samples' cells are left as one, to be parsed only if they are wanted."""
+    """A wanted line's columns, with the samples' cells as one."""
 
     number: int
     chromosome: str
@@ -95,11 +97,13 @@ def read_vcf(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
         if is_from_plink:
             people = _without_families(people)
         seen = _Seen()
-        records = _records(path, lines, seen)
+        split = _split(path, lines, seen)
         if wanted is not None:
-            records = _at_wanted_places(records, _Targets(wanted))
+            split = _at_wanted_places(split, _Targets(wanted))
+        records = map(_record, split)
         sites, packed = _gather(path, _read_sites(path, records, people, seen), len(people))
-    names = pl.select(tidy_chromosome(pl.lit(pl.Series(list(seen.chromosomes), dtype=pl.String)))).to_series()
+    written = pl.Series([name.decode(errors="replace") for name in seen.chromosomes], dtype=pl.String)
+    names = pl.select(tidy_chromosome(pl.lit(written))).to_series()
     return Genotypes(path, people, sites, packed, seen.notes, tuple(seen.unsure_apoe), frozenset(names))
 
 
@@ -122,36 +126,48 @@ def _without_families(names: list[str]) -> list[str]:
     return halves if [f"{half}_{half}" for half in halves] == names else names
 
 
-def _records(path: Path, lines: Iterable[tuple[int, bytes]], seen: _Seen) -> Iterator[_Record]:
-    layout, has_hard_calls = "GT", False
+def _split(path: Path, lines: Iterable[tuple[int, bytes]], seen: _Seen) -> Iterator[_Line]:
+    """Every line of a genome passes through here, so nothing is decoded yet."""
+    layout, has_hard_calls = b"GT", False
     for number, line in lines:
+        columns = line.split(b"\t", 9)
         try:
-            *texts, cells = line.split(b"\t", 9)
-            columns = b"\t".join(texts).decode(errors="replace").split("\t")
-            chromosome, place, name, reference, others, _, filters, info, layout = columns
+            chromosome, place, _, reference, others, _, _, info, layout, _ = columns
             position = int(place)
         except ValueError:
             raise _damaged(path, number) from None
-        if (
-            others in _ANY_ALLELE
-            and (end := _END.search(info))
-            and float(end[1]) >= position + len(reference)
-        ):
+        end = _END.search(info) if others in _ANY_ALLELE else None
+        if end and float(end[1]) >= position + len(reference):
             raise reference_blocks_error(path)
-        has_hard_calls = has_hard_calls or layout.partition(":")[0] == "GT"
+        has_hard_calls = has_hard_calls or layout.partition(b":")[0] == b"GT"
         seen.chromosomes.add(chromosome)
-        yield _Record(number, chromosome, position, name, reference, others, filters, layout, cells)
+        yield number, position, columns
     if seen.chromosomes and not has_hard_calls:
-        raise no_hard_calls_error(path, layout)
+        raise no_hard_calls_error(path, layout.decode(errors="replace"))
 
 
-def _at_wanted_places(records: Iterable[_Record], targets: _Targets) -> Iterator[_Record]:
+def _at_wanted_places(lines: Iterable[_Line], targets: _Targets) -> Iterator[_Line]:
     """A wanted record's neighbours at the same place come too: they may hold the site's third allele."""
-    # Records at position 0 have no known place, so each stands alone.
-    for _, group in itertools.groupby(records, lambda record: record.position or -record.number):
-        neighbours = list(group)
-        if any(targets.include(record.position, record.name) for record in neighbours):
-            yield from neighbours
+    waiting: list[_Line] = []
+    last_position, is_wanted = 0, False
+    for line in lines:
+        _, position, columns = line
+        # Records at position 0 have no known place, so each stands alone.
+        if position != last_position or position == 0:
+            waiting, last_position, is_wanted = [], position, False
+        waiting.append(line)
+        is_wanted = is_wanted or targets.include(position, columns[2])
+        if is_wanted:
+            yield from waiting
+            waiting = []
+
+
+def _record(line: _Line) -> _Record:
+    number, position, (*texts, cells) = line
+    chromosome, _, name, reference, others, _, filters, _, layout = (
+        b"\t".join(texts).decode(errors="replace").split("\t")
+    )
+    return _Record(number, chromosome, position, name, reference, others, filters, layout, cells)
 
 
 def _read_sites(path: Path, records: Iterable[_Record], people: list[str], seen: _Seen) -> Iterator[_Site]:
@@ -166,7 +182,7 @@ def _read_sites(path: Path, records: Iterable[_Record], people: list[str], seen:
             is_autosome = record.chromosome.upper().removeprefix("CHR") in AUTOSOMES
             try:
                 alleles = parser.alleles(fields, record.cells, is_autosome=is_autosome)
-                if fields[0] == "GT" and apoe_variants.include(record.position, record.name):
+                if fields[0] == "GT" and apoe_variants.include(record.position, record.name.encode()):
                     unsure = np.flatnonzero(parser.is_unsure(fields, record.cells, alleles))
                     seen.unsure_apoe += [(record.position, people[at]) for at in unsure]
             except Exception:  # cyvcf2 raises no narrower class

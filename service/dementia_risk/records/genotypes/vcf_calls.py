@@ -23,6 +23,8 @@ FEWEST_SURE_READS = 7
 _NO_SECOND_COPY = -2
 # cyvcf2 keeps 16 bits of an allele's number, so 65537 would pass for 1.
 _HUGE_ALLELE = re.compile(rb"\t[^:\t]*?\d{5}")
+_HEAD = np.arange(4)
+_PLAIN_HEADS = re.compile(rb"(?:[.0-9][/|][.0-9]:)*+")
 # Callers differ in whether these are whole numbers.
 _NUMBERS = "".join(
     f'##FORMAT=<ID={name},Number=.,Type=Float,Description="">\n'
@@ -55,22 +57,18 @@ class CallParser:
 
     def alleles(self, fields: list[str], cells: bytes, *, is_autosome: bool) -> Alleles:
         """Everyone's two alleles. Off the autosomes, a single copy counts twice."""
-        is_bare = fields[0] == "GT" and _QUALITY_FIELDS.isdisjoint(fields)
-        if is_bare and (plain := self._plain_alleles(cells)) is not None:
-            return plain
-        if cells.count(b"\t") != self.people - 1:
-            raise ValueError("the calls do not match the samples")
         if fields[0] != "GT":
             return np.full((2, self.people), -1, np.int16)
+        alleles = self._plain_alleles(cells)
+        if alleles is not None and _QUALITY_FIELDS.isdisjoint(fields):
+            return alleles
         record = self._parse(fields, cells)
-        if record.ploidy > 2:
-            return np.full((2, self.people), -1, np.int16)
-        first, second = record.genotype.array()[:, [0, -2]].T
-        is_single = (second == _NO_SECOND_COPY) | (record.ploidy == 1)
-        alleles = np.array([first, np.where(is_single, -1 if is_autosome else first, second)])
-        is_rejected = self._is_unfounded(record, fields) & (first >= 0)
-        self.rejected += int(is_rejected.sum())
-        alleles[:, is_rejected] = -1
+        if alleles is None:
+            alleles = self._any_alleles(record, cells, is_autosome)
+        is_unfounded = self._is_unfounded(record, fields)
+        if is_unfounded.any():
+            self.rejected += int((alleles[0, is_unfounded] >= 0).sum())
+            alleles[:, is_unfounded] = -1
         return alleles
 
     def is_unsure(self, fields: list[str], cells: bytes, alleles: Alleles) -> Flags:
@@ -99,29 +97,37 @@ class CallParser:
             and not cells[1::4].translate(None, b"/|")
         ):
             return codes[::2].reshape(-1, 2).T.astype(np.int16) - ord("0")
-        starts = np.append(0, np.flatnonzero(codes == ord("\t")) + 1)
-        if len(starts) != self.people or starts[-1] + 3 >= len(codes):
+        starts = np.flatnonzero(np.frombuffer(b"\t" + cells, np.uint8) == ord("\t"))
+        if len(starts) != self.people:
+            raise ValueError("the calls do not match the samples")
+        if starts[-1] + 3 >= len(codes):
             return None
-        first, slash, second, colon = (codes[starts + offset].tobytes() for offset in range(4))
-        if (
-            (first + second).translate(None, b".0123456789")
-            or slash.translate(None, b"/|")
-            or colon.strip(b":")
-        ):
+        heads = codes[starts[:, None] + _HEAD]
+        if not _PLAIN_HEADS.fullmatch(heads.tobytes()):
             return None
-        return np.frombuffer(first + second, np.uint8).reshape(2, -1).astype(np.int16) - ord("0")
+        return heads[:, ::2].T.astype(np.int16) - ord("0")
 
-    def _parse(self, fields: list[str], cells: bytes) -> cyvcf2.Variant:
+    def _any_alleles(self, record: cyvcf2.Variant, cells: bytes, is_autosome: bool) -> Alleles:
         if _HUGE_ALLELE.search(b"\t" + cells):
             raise ValueError("no site has so many alleles")
+        if record.ploidy > 2:
+            return np.full((2, self.people), -1, np.int16)
+        first, second = record.genotype.array()[:, [0, -2]].T
+        is_single = (second == _NO_SECOND_COPY) | (record.ploidy == 1)
+        return np.array([first, np.where(is_single, -1 if is_autosome else first, second)])
+
+    def _parse(self, fields: list[str], cells: bytes) -> cyvcf2.Variant:
         return self._htslib.variant_from_string(
             f"1\t1\t.\tA\tC\t.\t.\t.\t{':'.join(fields)}\t{cells.decode()}"
         )
 
     def _is_unfounded(self, record: cyvcf2.Variant, fields: list[str]) -> Flags:
         """GATK writes 0/0 for a sample without reads, and shows it only by a depth or quality of 0."""
-        is_unfounded = (self._reads(record, fields) == 0) | (self._total(record, fields, "GQ") == 0)
-        if "GQ" not in fields:
+        is_unfounded = np.zeros(self.people, bool)
+        for name in ("DP", "GQ"):
+            if name in fields:
+                is_unfounded |= record.format(name, "Float")[:, 0] == 0
+        if "AD" in fields and "GQ" not in fields:
             # Where nothing rates the call, reads that show neither allele cannot have made it.
             is_unfounded |= self._total(record, fields, "AD") == 0
         if "FT" in fields:
