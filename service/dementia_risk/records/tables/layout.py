@@ -8,8 +8,10 @@ import polars as pl
 from dementia_risk.clinical.headers import header_key
 
 ROWS_SEARCHED = 200
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
+_DATE_IN_WORDS = rf"(?:\d\d?[ /-]?{_MONTH}[ /-]?|{_MONTH} \d\d?,? )\d\d[\d\s:]*"
 # A number or a date, but not a name such as 6CIT. Written for both `re` and polars.
-FIGURE = r"^\s*[-+]?\d[\d\s.,:/-]*$"
+FIGURE = rf"^\s*(?:[-+]?\d[\d\s.,:/-]*|{_DATE_IN_WORDS})$"
 is_figure = re.compile(FIGURE).match
 
 Row = Sequence[str | None]
@@ -47,8 +49,9 @@ def find_header(rows: Sequence[Row], wanted: Names) -> tuple[int, int]:
     """The header's position, and how many of the wanted names it holds."""
     hits = [wanted.count_in(row) for row in rows]
     for position, row in enumerate(rows):
-        # A patient's cell may be a wanted name too, such as a diagnosis of "Diabetes".
-        if hits[position] == 1 and is_record(row) and _is_under_a_full_header(rows, position):
+        # A patient's cells may be wanted names too, such as diagnoses of "Diabetes" and "Stroke".
+        could_be_patient = hits[position] == 1 or (hits[position] > 1 and filled(row)[0] not in wanted)
+        if could_be_patient and is_record(row) and _is_under_a_full_header(rows, position):
             hits[position] = 0
     most = max(hits, default=0)
     # "Sex: | female" above a table holds a wanted name too, so among equals the fullest row wins.
