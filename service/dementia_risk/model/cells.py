@@ -32,6 +32,8 @@ EITHER_WAY = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"
 _PLAIN_NUMBER = re.compile(r"[+-]?((\d+|\d{1,3}( \d{3})+)\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
 # After a letter, as in kg/m², the mark is a power.
 _BEFORE_FOOTNOTE = re.compile(r"(?<![^\W\d])(?=[\u00b2\u00b3\u00b9\u2070-\u209f\u2460-\u24ff])")
+# Stata's labels repeat their code, as in "1.male", and GP systems add theirs, as in "Smoker (137R.)".
+_OWN_CODE = re.compile(r"^\d\. ?(?=[A-Za-z]{2})|(?<=[a-z]) \((?=\w*[\d.])[\w.]{5}\)$")
 
 # Stands for a cell that cannot be read, because it fails every range test.
 _UNREADABLE = math.inf
@@ -107,6 +109,8 @@ def _read_cell(cell: str, rule: Input, meanings: dict[str | float, float]) -> fl
         return float(meaning)
     if cell in rule.values:
         return rule.encode(cell)
+    if (bare := _OWN_CODE.sub("", cell)) != cell:
+        return _read_cell(bare, rule, meanings)
     is_unlisted_code = isinstance(key, float) and rule.coding and rule.coding.map
     return _UNREADABLE if is_unlisted_code else _usual_answer(_fold(cell), rule)
 
@@ -114,10 +118,6 @@ def _read_cell(cell: str, rule: Input, meanings: dict[str | float, float]) -> fl
 def _usual_answer(text: str, rule: Input) -> float:
     """The meaning of a cell such as "Checked", "Ex-smoker", "72 yrs" or "22/30"."""
     known = usual(rule)
-    # Stata's labels repeat their code, as in "1.male", and GP systems add theirs, as in "Smoker (137R.)".
-    text = re.sub(r"^\d\. ?(?=[a-z])| \((?=\w*[\d.])[\w.]{5}\)$", "", text)
-    if text in rule.values or (rule.type == "boolean" and text in _YES_OR_NO):
-        return rule.encode(text) if text in rule.values else _YES_OR_NO[text]
     answers = list(known.answers.items()) if known else []
     if rule.type == "boolean":
         answers += column_names().answers.items()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
+from dementia_risk.clinical.column_names import may_hold_a_sign
 from dementia_risk.errors import DataError
 from dementia_risk.records.tables.apart import CAP_BYTES, run_apart
 from dementia_risk.records.tables.layout import Names, name_columns
@@ -32,7 +33,6 @@ _MEANS_MISSING = re.compile(
     r"(?i)\W*(missing( data| value)?|unknown|refused|declined|do(n.?t| not) know|no (answer|response|data)"
     r"|n/?a|not (applicable|available|known|asked|answered|done|tested|assessed|recorded|collected))\W*"
 )
-_ABOUT_COGNITION = re.compile(r"(?i)dementia|alzheimer|memory|cognit|mmse|moca|mini.?mental")
 _NO_SAS_LABELS = "A SAS file holds no value labels, so its codes were read as they stand."
 
 
@@ -97,7 +97,7 @@ def _heading(column: _Column, wanted: Names | None) -> str:
         return column.name
     if column.label in wanted:
         return column.label
-    return f"{column.name}: {column.label}" if _ABOUT_COGNITION.search(column.label) else column.name
+    return f"{column.name}: {column.label}" if may_hold_a_sign(column.label) else column.name
 
 
 def _is_category(cells: pl.Series, labels: dict[str, str]) -> bool:
