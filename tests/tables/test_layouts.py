@@ -269,3 +269,8 @@ def test_a_patients_diagnoses_are_not_taken_for_the_header(saved, born):
 def test_a_sheet_whose_only_figures_are_dates_in_words_is_not_passed_over():
     with pytest.raises(SheetNeeded, match="first, second"):
         read(as_workbook(first=LIST, second=[["Who", "Born"], ["A1", "3 May 1944"]]))
+
+
+def test_a_reports_details_are_no_second_list():
+    content = as_workbook(north=LIST, **{"Report details": [["Report", "Reviews"], ["Run", "01/02/2027"]]})
+    assert read(content)[0].sheet == "north"

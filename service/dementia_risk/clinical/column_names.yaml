@@ -25,7 +25,7 @@ ids:
 
 # A regular expression for the start of a header that only names its form, its wave or its group of columns.
 prefix:
-  '^(dem (?=dob|birth|sex|gender|age|edu|race|ethnic|marital|height|weight|bmi|smok|post|lang|name|hand)|(demo|demog|vs|vitals?|cts|enc|anthro|base|scr|referral(?= \w+ (no|id|number)$)) (?=\w)|(cog|cognition|cognitive|np|npsy) ?(?=s?mmse|moca|ace |mini)|r\d\d?\w+ (\w+ )?w\d+ r |[rw]\d\d? ?(?=[a-z]{3})|o e |(patient|pat|pt)(?=dob|sex|age$|gender))'
+  '^(dem (?=dob|birth|sex|gender|age|edu|race|ethnic|marital|height|weight|bmi|smok|post|lang|name|hand|liv|occup|employ|income|country|zip|phone|email|address)|(demo|demog|vs|vitals?|cts|enc|anthro|base|scr|referral(?= \w+ (no|id|number)$)) (?=\w)|(cog|cognition|cognitive|np|npsy) ?(?=s?mmse|moca|ace |mini)|r\d\d?\w+ (\w+ )?w\d+ r |[rw]\d\d? ?(?=[a-z]{3})|o e |(patient|pat|pt)(?=dob|sex|age$|gender))'
 
 # Words that add nothing to a name, by the input's type.
 filler:

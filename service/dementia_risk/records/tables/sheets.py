@@ -11,7 +11,7 @@ from dementia_risk.records.tables.table import SheetNeeded
 
 _ABOUT_THE_DATA = re.compile(
     r"(?i)\b(keys?|notes?|read ?me|legend|dictionary|code ?book|codes|look-?ups?|instructions|about|info"
-    r"|cover|summary|metadata|parameters|criteria)\b"
+    r"|cover|summary|metadata|parameters|criteria|(report|export|search) details)\b"
 )
 _NAMES_A_FIELD = re.compile(r"(?i)(variable|field|column)s?\b.*|meaning|definition")
 
