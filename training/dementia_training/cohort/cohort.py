@@ -103,6 +103,8 @@ class Cohort:
     demographics: list[tuple[Input, Floats]] = field(default_factory=list)
     # The table's APOE column, for the model that genetics must beat.
     apoe: list[tuple[Input, Floats]] = field(default_factory=list)
+    # What each code of the outcome was taken for: the code, its meaning, and how many people have it.
+    status_codes: list[tuple[str, str, int]] = field(default_factory=list)
     flow: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Signs of a leak that showed only before rows were left out.
