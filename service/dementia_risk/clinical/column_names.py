@@ -206,7 +206,9 @@ def _test_patterns() -> dict[str, re.Pattern[str]]:
     patterns = {}
     for name, test in cognitive_tests().items():
         names = "|".join([*test.names, words_of(test.label).replace(" ", " ?")])
-        endings = "|".join(["exam", "examination", "test", "score", "total", "tot", "section", "step 1"])
+        endings = "|".join(
+            ["exam", "examination", "test", "score", "total", "tot", "patient", "section", "step 1"]
+        )
         patterns[name] = re.compile(rf"(({names})( ?({endings}))* ?){{1,2}}({test.scale[1]:g})?")
     return patterns
 

@@ -233,7 +233,7 @@ unanswered: -+|unknown|not (known|asked|done|tested|recorded|stated|assessed)|mi
 # Results in words, under a header that bears on cognition.
 verdicts:
   normal:
-    (cognitively |cognition )?(normal|intact|unimpaired)( cognition| screen| range)?|negative( screen)?|screen negative|pass(ed)?|correct|nad|wnl|within normal limits|excellent|(very )?good|none|nil|cn|(healthy )?control|not impaired|no (memory |cognitive )?(concerns?|impairment|problems?|complaints?|issues?)
+    (cognitively |cognition )?(normal|intact|unimpaired)( cognition| screen| range)?|negative( screen)?|screen negative|pass(ed)?|correct|nad|wnl|within normal limits|excellent|(very )?good|none|nil|cn|(healthy )?control|not impaired|no dementia|no (memory |cognitive )?(concerns?|impairment|problems?|complaints?|issues?)
   abnormal: abnormal|impaired|positive( screen)?|screen positive|fail(ed)?|incorrect|borderline|mild|moderate|severe|fair|(very )?poor|mixed|vascular|lewy body|ad|dlb|ftd
 
 # Regular expressions for the words of a header.

@@ -11,7 +11,10 @@ from dementia_risk.records.tables.table import SheetNeeded
 
 _ABOUT_THE_DATA = re.compile(
     r"(?i)\b(keys?|notes?|read ?me|legend|dictionary|code ?book|codes|look-?ups?|instructions|about|info"
-    r"|cover|summary|metadata|parameters|criteria|(report|export|search) details)\b"
+    r"|cover|summary|metadata|parameters|criteria)\b"
+)
+_DETAIL_OF_REPORT = re.compile(
+    r"(?i)\D*\b(report|run|date|data|printed|export\w*|extract\w*|generated|created|version|count)\b\D*"
 )
 _NAMES_A_FIELD = re.compile(r"(?i)(variable|field|column)s?\b.*|meaning|definition")
 
@@ -82,7 +85,14 @@ def _holds_patients(sheet: Sheet, wanted: Names) -> bool:
     if hits == 1 and any(map(is_record, body)):
         return True
     # A sheet that continues another may have no header at all.
-    return not _ABOUT_THE_DATA.search(sheet.name) and any(map(is_record, rows))
+    records = [row for row in rows if is_record(row) and not _is_detail_of_report(row)]
+    return not _ABOUT_THE_DATA.search(sheet.name) and bool(records)
+
+
+def _is_detail_of_report(row: Row) -> bool:
+    """Whether a row is a label and its value, such as "Run date" and a date."""
+    cells = filled(row)
+    return len(cells) == 2 and bool(_DETAIL_OF_REPORT.fullmatch(cells[0].strip()))
 
 
 def _is_dictionary(rows: list[tuple[str | None, ...]], position: int, wanted: Names) -> bool:
