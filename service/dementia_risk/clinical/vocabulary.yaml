@@ -69,6 +69,16 @@ high_cholesterol:
   chart: {kind: present, code_sets: [high_cholesterol, statins]}
 hearing_loss:
   {type: boolean, label: Hearing loss, chart: {kind: present, code_sets: [hearing_loss]}}
+falls:
+  type: boolean
+  label: Fall
+  help: A fall within the past two years.
+  chart: {kind: present, code_sets: [falls], within_years: 2}
+delirium:
+  type: boolean
+  label: Past delirium
+  help: An episode of delirium or acute confusion, at any time.
+  chart: {kind: present, code_sets: [delirium]}
 aspirin:
   {type: boolean, label: Takes aspirin, chart: {kind: present, code_sets: [aspirin], within_years: 1}}
 antihypertensives:

@@ -10,12 +10,11 @@ from msgspec.structs import replace
 from dementia_risk.clinical.checks import Check
 from dementia_risk.clinical.findings import Finding, finding
 from dementia_risk.clinical.inputs import Input
-from dementia_risk.clinical.signs import inputs_meaning, patient_checks, with_patient_inputs
 from dementia_risk.clinical.site import Site
 from dementia_risk.model.graph import Floats, Graph, Outputs
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.model.manifest import Manifest
-from dementia_risk.model.model_checks import absence_checks, support_checks
+from dementia_risk.model.model_checks import rules_and_checks
 from dementia_risk.model.result import Contribution
 
 # From this relative error, sampled contributions may put the inputs in the wrong order.
@@ -47,12 +46,7 @@ class Model:
         self.explanation: str | None = None
         self.modalities = _modalities(self.predictors)
         self.cautions = _cautions(self.manifest, site)
-        # Training leaves `dementia` out of the inputs only where it is the name of the outcome's column.
-        has_dementia_input = bool(inputs_meaning("dementia", manifest.inputs))
-        is_outcome = "dementia" in manifest.population.excludes and not has_dementia_input
-        rules = with_patient_inputs(manifest.inputs, outcome_is_called_dementia=is_outcome)
-        checks = patient_checks(rules, site.tests()) + support_checks(rules) + absence_checks(manifest)
-        self.checks = self._input_checks(rules, checks)
+        self.checks = self._input_checks(*rules_and_checks(manifest, site))
         # The manifest's own inputs come first in a checked row, in its order.
         self.positions = {rule.name: position for position, rule in enumerate(manifest.inputs)}
         self.predictor_columns = np.array([self.positions[rule.name] for rule in self.predictors])

@@ -7,7 +7,18 @@ from collections.abc import Sequence
 from dementia_risk.clinical.checks import Check, is_missing, when_equal, when_missing, when_outside
 from dementia_risk.clinical.findings import finding
 from dementia_risk.clinical.inputs import Input, Range
+from dementia_risk.clinical.signs import inputs_meaning, patient_checks, with_patient_inputs
+from dementia_risk.clinical.site import Site
 from dementia_risk.model.manifest import Manifest
+
+
+def rules_and_checks(manifest: Manifest, site: Site) -> tuple[list[Input], list[Check]]:
+    """Every input that a model accepts, its own first, and every check on them."""
+    # Training leaves `dementia` out of the inputs only where it is the name of the outcome's column.
+    has_dementia_input = bool(inputs_meaning("dementia", manifest.inputs))
+    is_outcome = "dementia" in manifest.population.excludes and not has_dementia_input
+    rules = with_patient_inputs(manifest.inputs, outcome_is_called_dementia=is_outcome)
+    return rules, patient_checks(rules, site.tests()) + support_checks(rules) + absence_checks(manifest)
 
 
 def support_checks(inputs: Sequence[Input]) -> list[Check]:

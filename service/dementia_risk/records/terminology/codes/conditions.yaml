@@ -350,6 +350,20 @@ hearing_loss:
     icd9: 388.01 388.2 389
     snomed: 15188001 60700002
 
+# A fall that happened, and not the risk or fear of one.
+falls:
+  domain: condition
+  source: ICD titles; model-labelled
+  terms:
+    - '^((accidental|mechanical|recurrent|repeated|frequent|multiple|unexplained|unwitnessed|unspecified|elderly) )*falls?( \(\w+\))?$'
+    - '^((accidental|mechanical) )?fall (from|on|down|at home|in home)'
+    - '^(personal )?history of fall(s|ing)?'
+  codes:
+    icd10: W00 W01 W03 W04 W05 W06 W07 W08 W10 W11 W17 W18 -W18.4 W19 R29.6 Z91.81
+    icd9: E880 E881 E884 E885 E888 V15.88
+    omop: 436583
+    snomed: 1912002 161898004 217082002 279992002
+
 # UK practices end a diagnosis by adding one of these. Neither is the disease.
 depression_resolved:
   domain: condition
