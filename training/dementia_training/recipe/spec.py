@@ -5,7 +5,7 @@ import functools
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from dementia_risk.clinical.inputs import Range, Value
 from dementia_risk.model.manifest import (
@@ -35,6 +35,11 @@ OutcomeKind = Literal["risk", "continuous"]
 Share = Annotated[float, Meta(gt=0, lt=1)]
 Reason = Annotated[str, Meta(min_length=1)]
 
+# The time and the status in a cohort from charts. A status is 0 for censored, 1 for dementia and 2 for death.
+FOLLOW_UP_COLUMNS = ("years", "status")
+
+DAYS_PER_YEAR = 365.25
+
 
 class OutcomeSpec(StrictStruct, frozen=True, kw_only=True):
     description: str
@@ -49,6 +54,19 @@ class OutcomeSpec(StrictStruct, frozen=True, kw_only=True):
     change_from: str | None = None
     time: str | None = None
     time_unit: Literal["years", "months", "days"] = "years"
+    # In place of `time`: the columns of dates or ages at which follow-up began and ended.
+    start: str | None = None
+    end: str | None = None
+    # Columns of their own for when the event came, for whether the person died, and for when.
+    event_at: str | None = None
+    death: str | None = None
+    death_at: str | None = None
+    # Where each row is a visit: the column that says when it was, and how an event between two is dated.
+    visit: str | None = None
+    onset: Literal["midpoint", "diagnosis"] = "midpoint"
+    date_order: Literal["day-first", "month-first"] | None = None
+    # What blanks mean, where they go with the outcome.
+    blanks: Literal["censored", "leave-out"] | None = None
     status: str | None = None
     competing: Codes = ()
     censored: Codes | None = None
@@ -59,11 +77,31 @@ class OutcomeSpec(StrictStruct, frozen=True, kw_only=True):
 
     @property
     def columns(self) -> list[str]:
-        return [column for column in (self.column, self.time, self.status) if column]
+        """The columns that tell what happened, and so cannot be inputs."""
+        named = (self.column, self.time, self.status, self.end, self.event_at, self.death, self.death_at)
+        return [column for column in named if column]
+
+    @property
+    def moments(self) -> list[str]:
+        """The columns that say when."""
+        named = (self.time, self.start, self.end, self.visit, self.event_at, self.death_at)
+        return [column for column in named if column]
+
+    @property
+    def records_deaths(self) -> bool:
+        return bool(self.competing or self.death or self.death_at)
 
     @property
     def per_year(self) -> float:
-        return {"years": 1, "months": 12, "days": 365.25}[self.time_unit]
+        return {"years": 1, "months": 12, "days": DAYS_PER_YEAR}[self.time_unit]
+
+    def with_default_columns(self) -> "OutcomeSpec":
+        """An outcome with only a description and a horizon is in the columns that `extract` writes."""
+        bare = OutcomeSpec(description=self.description, horizon_years=self.horizon_years)
+        if self != bare or not self.horizon_years:
+            return self
+        time, status = FOLLOW_UP_COLUMNS
+        return replace(self, time=time, status=status, event=1, competing=(2,), censored=(0,))
 
     def check_names_its_data(self) -> None:
         if self.change_from and self.kind != "continuous":
@@ -71,16 +109,26 @@ class OutcomeSpec(StrictStruct, frozen=True, kw_only=True):
         if self.stages and (len(self.stages) < 2 or self.kind != "risk" or not self.column):
             raise ValueError("`stages` lists two or more diagnoses that the outcome's `column` holds")
         if self.kind == "continuous":
-            complete: object = self.column and not (self.time or self.status) and self.event is None
+            complete: object = self.column and not (self.moments or self.status) and self.event is None
         elif self.column:
-            complete = self.event is not None and not (self.time or self.status or self.competing)
+            complete = self.event is not None and not (self.moments or self.status or self.records_deaths)
         else:
-            complete = self.time and self.status and self.event is not None and self.horizon_years
+            self._check_follow_up_keys()
+            tells_event = self.event is not None if self.status else self.event_at
+            complete = (self.time or self.end or self.visit) and tells_event and self.horizon_years
         if not complete:
             raise ValueError(
                 "outcome needs `column` and `event`; or `time`, `status`, `event` and `horizon_years`; "
-                "or `column` and `kind: continuous`"
+                "or `column` and `kind: continuous`. `start` and `end`, or `visit`, can stand for `time`"
             )
+
+    def _check_follow_up_keys(self) -> None:
+        if bool(self.start) != bool(self.end):
+            raise ValueError("`start` and `end` go together; `end` is the last contact")
+        if sum(map(bool, (self.time, self.start, self.visit))) > 1:
+            raise ValueError("give only one of `time`, `start` with `end`, and `visit`")
+        if self.visit and (self.event_at or (self.death and not self.death_at)):
+            raise ValueError("with `visit`, the event comes from `status`, and `death` needs `death_at`")
 
     def for_manifest(self) -> Outcome:
         return Outcome(
@@ -121,6 +169,7 @@ class Allowances(StrictStruct, frozen=True):
     likely_leak: Reason | None = None
     no_better_than_chance: Reason | None = None
     training_rows: Reason | None = None
+    repeated_people: Reason | None = None
 
 
 class PublishedTerm(StrictStruct, frozen=True, kw_only=True):
@@ -195,7 +244,10 @@ class Recipe(StrictStruct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.published is None and self.omop is None:
+            force_setattr(self, "outcome", self.outcome.with_default_columns())
             self.outcome.check_names_its_data()
+        if self.outcome.visit and not self.person:
+            raise ValueError("the outcome has a `visit`, so the recipe needs `person` to say whose it is")
         for name, modality in self.modalities.items():
             if modality.file and not (self.person or modality.person):
                 raise ValueError(f"{name} has a `file`, so the recipe needs `person` to join it by")
@@ -212,7 +264,8 @@ class Recipe(StrictStruct, frozen=True, kw_only=True):
     @property
     def design_columns(self) -> list[str]:
         """The columns that describe the study, and are no inputs."""
-        return [*self.outcome.columns, *filter(None, (self.person, self.weight, self.validation.column))]
+        named = (self.outcome.start, self.outcome.visit, self.person, self.weight, self.validation.column)
+        return [*self.outcome.columns, *filter(None, named)]
 
     @property
     def listed_inputs(self) -> list[tuple[str | None, str, InputSpec]]:
