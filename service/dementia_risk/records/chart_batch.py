@@ -6,20 +6,30 @@ from typing import Any
 from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.records.chart_inputs import input_reader
+from dementia_risk.records.side_table import SideTable
 from dementia_risk.records.timeline import Timeline
 
 
 class ChartBatch:
-    def __init__(self, timelines: Sequence[Timeline], as_of: AsOf) -> None:
+    def __init__(
+        self, timelines: Sequence[Timeline], as_of: AsOf, side_table: SideTable | None = None
+    ) -> None:
         self.timelines = timelines
         self.ids = [timeline.id for timeline in timelines]
         self.references = [timeline.reference for timeline in timelines]
         self._as_of = as_of
+        self._side_table = side_table
 
     def checked(self, checks: InputChecks, given: Mapping[str, Any] | None = None) -> Checked:
         """Reads each chart's inputs and checks them. `given` holds a caller's own, which win."""
         reader = input_reader(checks)
-        charts = [reader.read(timeline, self._as_of, given or {}) for timeline in self.timelines]
+        by_patient = [given or {}] * len(self.ids)
+        if self._side_table:
+            by_patient = [{**row, **(given or {})} for row in self._side_table.inputs_of(self.ids, checks)]
+        charts = [
+            reader.read(timeline, self._as_of, own)
+            for timeline, own in zip(self.timelines, by_patient, strict=True)
+        ]
         checked = checks.check_records([chart.values for chart in charts])
         checked = checked.after([chart.findings for chart in charts])
         return checked._replace(citations=[chart.citation for chart in charts])

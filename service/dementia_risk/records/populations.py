@@ -6,6 +6,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from datetime import date
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Protocol
@@ -19,6 +20,7 @@ from dementia_risk.records.omop.database import open_database
 from dementia_risk.records.omop.files import OmopFiles, open_zip, table_of
 from dementia_risk.records.omop.tables import OmopSource
 from dementia_risk.records.omop.timelines import OmopData
+from dementia_risk.records.side_table import SideTable
 from dementia_risk.records.tables.opening import opened
 from dementia_risk.records.tables.source import DAMAGED_ZIP
 from dementia_risk.records.timeline import Timeline
@@ -32,7 +34,7 @@ class Charts(Protocol):
     unmapped: Counter[str]
     notes: list[str]
 
-    def timelines(self, keep_codes: bool) -> Iterator[Timeline]: ...
+    def timelines(self, keep_codes: bool, index_date: date | None = None) -> Iterator[Timeline]: ...
 
 
 class ChartPopulation:
@@ -44,16 +46,26 @@ class ChartPopulation:
         self.description = charts.description
         self.unmapped = charts.unmapped
         self.notes = charts.notes
+        # Set this before reading, to add inputs by id.
+        self.side_table: SideTable | None = None
 
-    def batches(self, *, keep_codes: bool = False) -> Iterator[ChartBatch]:
-        """The patients, some at a time. `keep_codes` keeps every record's codes, for sequence models."""
-        timelines = self._charts.timelines(keep_codes)
+    def batches(self, *, keep_codes: bool = False, index_date: date | None = None) -> Iterator[ChartBatch]:
+        """The patients, some at a time. `keep_codes` keeps every record's codes, for sequence models.
+
+        With an `index_date`, each timeline is the chart as it stood before that day, and has its `hindsight`.
+        """
+        timelines = self._charts.timelines(keep_codes, index_date)
         some = list(islice(timelines, PATIENTS_PER_BATCH))
         if not some:
             raise DataError(f"No patient was found in {self.description}. Check that the export finished.")
         while some:
-            yield ChartBatch(some, self._as_of)
+            batch = ChartBatch(some, self._as_of, self.side_table)
+            if self.side_table:
+                self.side_table.meet(batch.ids)
+            yield batch
             some = list(islice(timelines, PATIENTS_PER_BATCH))
+        if self.side_table:
+            self.notes += self.side_table.notes()
 
 
 def open_population(

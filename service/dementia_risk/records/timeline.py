@@ -59,6 +59,23 @@ class CodedRows(msgspec.Struct):
     domains: set[str]
 
 
+class Hindsight(msgspec.Struct, kw_only=True):
+    """What a chart shows beyond the eve of an index date. Follow-up reads it, and no input does."""
+
+    # The events that cannot be shown to have been in the chart before the index date.
+    events: list[Event] = []
+    # The first and last day of each observation period. None for FHIR, which has none.
+    periods: list[tuple[str, str]] | None = None
+    # The days on which records were made. Where there are periods, only the latest is kept.
+    contacts: set[str] = set()
+    # Whether a later diagnosis was withheld or could not be looked up.
+    may_hide_dementia: bool = False
+
+    def of(self, code_set: str) -> list[Event]:
+        """The events of one code set."""
+        return [event for event in self.events if event.code_set == code_set]
+
+
 class Timeline(msgspec.Struct, kw_only=True):
     """What a chart says of one patient, and where it may be incomplete."""
 
@@ -83,6 +100,8 @@ class Timeline(msgspec.Struct, kw_only=True):
     coded: CodedRows | list[CodedFact] | None = None
     # Why nothing could be read at all.
     error: str | None = None
+    # Only for a cohort. The rest of the timeline is then the chart as it stood before the index date.
+    hindsight: Hindsight | None = None
 
     def add(self, event: Event) -> None:
         """File an event under its code set."""
@@ -98,6 +117,24 @@ class Timeline(msgspec.Struct, kw_only=True):
             )
         else:
             self.death = day or ""
+
+    def rewind(self, index_date: str) -> Hindsight:
+        """Keep only what was known before the index date, and set the rest aside. Call it before `finish`."""
+        self.hindsight = Hindsight()
+        events = [event for own in self.events.values() for event in own]
+        self.events = {}
+        for event in events:
+            written = day_of(event.moment) or event.start or ""
+            if not event.start or max(last_day(event.start), last_day(written)) >= index_date:
+                self.hindsight.events.append(event)
+            elif event.end and last_day(event.end) >= index_date:
+                if event.code_set == "died":
+                    self.hindsight.events.append(event)
+                else:
+                    self.add(msgspec.structs.replace(event, end=ONGOING, is_resolved=False))
+            else:
+                self.add(event)
+        return self.hindsight
 
     def finish(self) -> None:
         """Draw what follows from the events together. Call it after the last `add`."""

@@ -4,6 +4,7 @@ import pickle
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import lru_cache
 from pathlib import Path
 
@@ -64,9 +65,10 @@ class BulkExport:
         # By patient, or under "" if it could be anyone's: what is missing from Bundles that stop short.
         self._truncated: dict[str, set[Domain]] = defaultdict(set)
 
-    def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
+    def timelines(self, keep_codes: bool, index_date: date | None = None) -> Iterator[Timeline]:
         """Each patient's timeline, in the order of the Patient resources."""
         self._facts.keeps_codes = keep_codes
+        self._facts.index_date = index_date.isoformat() if index_date else None
         self._begin(set())
         with spools(*_SPOOLS) as on_disk:
             self._read_all(*on_disk)
@@ -175,6 +177,7 @@ class BulkExport:
         subjects.add((key, _pack(own)) for key, own in facts.subjects.items())
         drugs.add((key, _pack(drug)) for key, drug in facts.drugs.items())
         self._listed.update(*(own.types for own in facts.subjects.values()))
+        self._listed.update(*(day.types for own in facts.subjects.values() for day in own.later.values()))
         facts.clear()
 
     def _join(self, patients: Spool, subjects: Spool, drugs: Spool, owners: Spool) -> Iterator[Timeline]:
@@ -219,6 +222,7 @@ class BulkExport:
                 DOMAINS if self._complete else self._listed,
                 self._deleted,
                 keeps_codes=self._facts.keeps_codes,
+                index_date=self._facts.index_date,
             )
             for facts in unattributed:
                 fail_unattributed(timeline, facts)

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 from typing import IO
 
@@ -36,9 +37,10 @@ class BundleFiles:
         self.unmapped = self._facts.unmapped
         self.notes: list[str] = []
 
-    def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
+    def timelines(self, keep_codes: bool, index_date: date | None = None) -> Iterator[Timeline]:
         """Each patient's timeline, in the order of the files."""
         self._facts.keeps_codes = keep_codes
+        self._facts.index_date = index_date.isoformat() if index_date else None
         passed_over = 0
         merges = Merges()
         # No row can be given until it is known that no later file holds more of the same patient.

@@ -115,7 +115,13 @@ class ChartReader:
         elif complete:
             listed = DOMAINS
         timeline = build_timeline(
-            patient, keys[0], own, self.facts.drugs.get, listed, keeps_codes=keeps_codes
+            patient,
+            keys[0],
+            own,
+            self.facts.drugs.get,
+            listed,
+            keeps_codes=keeps_codes,
+            index_date=self.facts.index_date,
         )
         for domain, names in lists_needed(keeps_codes).items():
             if isinstance(complete, Collection):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from dementia_risk.model.sequence import visits
-from dementia_risk.records.dates import ONGOING, day_of, first_real
+from dementia_risk.records.dates import ONGOING, day_of, first_day, first_real
 from dementia_risk.records.fhir import other_resources as other
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import ConceptMatcher, Sets, codes_of
@@ -20,6 +20,7 @@ from dementia_risk.records.fhir.periods import (
     span_of,
     statuses,
 )
+from dementia_risk.records.fhir.record_days import day_entered, without_later_end
 from dementia_risk.records.fhir.resources import Concept, Period, citation, keys_of, target
 from dementia_risk.records.fhir.side_events import SideReader
 from dementia_risk.records.fhir.side_fields import (
@@ -96,6 +97,9 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     nameless: int = 0
     # The day of the latest record.
     last: str = ""
+    # Only for a cohort: the days on which records were made, and by day, the facts from the index date on.
+    contacts: set[str] = set()
+    later: "dict[str, Facts]" = {}
 
 
 class FactReader:
@@ -104,6 +108,8 @@ class FactReader:
     def __init__(self, *, keeps_codes: bool = False) -> None:
         # Whether to keep every record's codes, which only sequence models need.
         self.keeps_codes = keeps_codes
+        # Only for a cohort: records from this day on are kept apart.
+        self.index_date: str | None = None
         self.patients: list[tuple[fhir.Patient, str | None]] = []
         self.subjects: dict[str, Facts] = defaultdict(Facts)
         self.drugs: dict[str, Drug] = {}
@@ -123,9 +129,10 @@ class FactReader:
         kind = type(resource).__name__
         if read := _READERS.get(kind):
             record: Any = resource
-            facts = self.subjects[target(record.subject, "Patient")]
+            has_happened = record.status not in _NEVER_HAPPENED or _is_abandoned_test(record)
+            facts = self._facts_for(target(record.subject, "Patient"), record, is_contact=has_happened)
             facts.types.add(kind)
-            if record.status not in _NEVER_HAPPENED or _is_abandoned_test(record):
+            if has_happened:
                 events_before = len(facts.events) + len(facts.by_age)
                 read(self, record, url, facts)
                 if len(facts.events) + len(facts.by_age) > events_before and is_doubtful(record):
@@ -146,6 +153,15 @@ class FactReader:
             self.drugs.update(dict.fromkeys(keys_of(resource, url), self._drug(resource)))
         elif isinstance(resource, fhir.Unread) and resource.resource_type in DOMAINS:
             self._malformed(resource, str(resource.resource_type), place)
+
+    def _facts_for(self, subject: str, resource: fhir.Resource, *, is_contact: bool = True) -> Facts:
+        """Where a record's facts belong: with its subject's own, or among their later ones."""
+        facts = self.subjects[subject]
+        if self.index_date is None or (day := day_entered(resource)) is None:
+            return facts
+        if is_contact:
+            facts.contacts.add(day)
+        return facts if first_day(day) < self.index_date else facts.later.setdefault(day, Facts())
 
     def _malformed(self, resource: fhir.Unread, resource_type: str, place: str) -> None:
         """It leaves a gap, unless its code shows that it is of no interest."""
@@ -168,7 +184,7 @@ class FactReader:
         events = self._beside(resource, url, day, ONGOING if _is_care_going_on(resource) else None)
         is_partial = says_records_are_missing(resource)
         if events or is_partial:
-            facts = self.subjects[patient_of(resource)]
+            facts = self._facts_for(patient_of(resource), resource)
             facts.types.add(kind)
             facts.events += events
             _seen(facts, day)
@@ -177,6 +193,8 @@ class FactReader:
                 facts.withheld.setdefault("Condition", f"A {kind} ({where}) says that records are missing.")
 
     def _observation(self, observation: fhir.Observation, url: str | None, facts: Facts) -> None:
+        if self.index_date:
+            observation = without_later_end(observation, self.index_date)
         moment = moment_of(observation)
         day = _seen(facts, moment)
         parts: list[Valued] = [observation, *(observation.component or ())]

@@ -33,11 +33,12 @@ def build_timeline(
     deleted: Collection[str] = (),
     *,
     keeps_codes: bool = False,
+    index_date: str | None = None,
 ) -> Timeline:
     """The timeline of a patient with the facts `own`.
 
     `drug_of` finds a Medication by its key. `listed` are the resource types that are complete, and `deleted`
-    the resources, as "Condition/7", that no longer count.
+    the resources, as "Condition/7", that no longer count. `index_date` is that of the facts' reader.
     """
     sex = (patient.gender or "").lower()
     timeline = Timeline(
@@ -69,6 +70,8 @@ def build_timeline(
         if event.resource in of_one_visit and event.end == ONGOING:
             event.end = _end_of_visit(event, encounters)
         timeline.add(event)
+    if index_date:
+        _rewind(timeline, index_date, own, drug_of, deleted)
     timeline.finish()
     if keeps_codes:
         timeline.coded = [fact for facts in own for fact in facts.coded if fact.resource not in deleted]
@@ -78,6 +81,32 @@ def build_timeline(
             if fact.medication and (drug := drug_of(fact.medication)):
                 fact.codes = drug.codes
     return timeline
+
+
+def _rewind(
+    timeline: Timeline,
+    index_date: str,
+    own: Sequence[Facts],
+    drug_of: Callable[[str], Drug | None],
+    deleted: Collection[str],
+) -> None:
+    """Sets aside what was not known before the index date, and adds the later facts to it."""
+    later = [each for facts in own for each in facts.later.items()]
+    visits = {key: start for _, facts in later for key, (start, _, _) in facts.encounters.items()}
+    for events in timeline.events.values():
+        for event in events:
+            # A record that does not say when it was written was written at its visit.
+            if event.encounter in visits and not event.moment:
+                event.moment = visits[event.encounter] or ""
+    hindsight = timeline.rewind(index_date)
+    hindsight.contacts = {day for facts in own for day in facts.contacts}
+    # What cannot be read of later records is noted here, where it leaves no gap in the inputs.
+    afterwards = Timeline(id=timeline.id, reference=timeline.reference, birth=timeline.birth)
+    for day, facts in later:
+        for event in _events(afterwards, [facts], drug_of):
+            if event.resource not in deleted:
+                hindsight.events.append(msgspec.structs.replace(event, moment=day))
+    hindsight.may_hide_dementia = "condition" in afterwards.failed
 
 
 def _end_of_visit(event: Event, encounters: dict[str, tuple[str | None, str | None, bool]]) -> str:

@@ -8,10 +8,12 @@ from datetime import date
 import polars as pl
 
 from dementia_risk.clinical.as_of import AsOf
+from dementia_risk.errors import DataError
 from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.omop.coded_rows import coded_rows
 from dementia_risk.records.omop.events import events_of, with_meanings
+from dementia_risk.records.omop.index_date import NO_PERIODS, PERIODS, observation_periods, split_at
 from dementia_risk.records.omop.notes import events_in_notes
 from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
 from dementia_risk.records.omop.vocabulary import (
@@ -46,17 +48,22 @@ class OmopData:
         self.unmapped: Counter[str] = Counter()
         self.notes: list[str] = []
 
-    def timelines(self, keep_codes: bool) -> Iterator[Timeline]:
+    def timelines(self, keep_codes: bool, index_date: date | None = None) -> Iterator[Timeline]:
         """Each person's timeline, in the order of the person table."""
         with self.open_source() as source:
-            cdm = Partitioned(source)
+            cdm = Partitioned(source, (*COLUMNS, PERIODS)) if index_date else Partitioned(source)
+            if index_date and not source.has(PERIODS):
+                raise DataError(NO_PERIODS)
             vocabulary = None
             for part in cdm.parts():
                 if vocabulary is None:
                     concepts = read_concepts(source, cdm.concepts)
                     vocabulary = Vocabulary(concepts)
                     self.notes += _notes(cdm, concepts)
-                yield from omop_timelines(part, vocabulary, self.unmapped, keep_codes)
+                if index_date:
+                    yield from _timelines_before(index_date, part, vocabulary, self.unmapped)
+                else:
+                    yield from omop_timelines(part, vocabulary, self.unmapped, keep_codes)
 
 
 def _notes(cdm: Partitioned, concepts: Concepts) -> Iterator[str]:
@@ -92,6 +99,33 @@ def omop_timelines(
     part: Part, vocabulary: Vocabulary, unmapped: Counter[str], keep_codes: bool
 ) -> list[Timeline]:
     """The timeline of each person of a part. Codes that nothing recognises are counted in `unmapped`."""
+    people = _unfinished(part, vocabulary, unmapped, keep_codes)
+    for timeline in people.values():
+        timeline.finish()
+    return list(people.values())
+
+
+def _timelines_before(
+    index_date: date, part: Part, vocabulary: Vocabulary, unmapped: Counter[str]
+) -> list[Timeline]:
+    """Each person's timeline from the rows before the index date, with the other rows as its hindsight."""
+    people, afterwards = (
+        _unfinished(rows, vocabulary, unmapped, False) for rows in split_at(part, index_date)
+    )
+    periods: dict[str, list[tuple[str, str]]] = {timeline.id: [] for timeline in people.values()}
+    for timeline, start, end in _rows_of(people, observation_periods(part), "date", "end"):
+        periods[timeline.id].append((start, end))
+    for timeline, later in zip(people.values(), afterwards.values(), strict=True):
+        hindsight = timeline.rewind(index_date.isoformat())
+        hindsight.events += [event for events in later.events.values() for event in events]
+        hindsight.periods = periods[timeline.id]
+        hindsight.contacts = set(filter(None, [later.last or timeline.last]))
+        hindsight.may_hide_dementia = "condition" in later.gaps
+        timeline.finish()
+    return list(people.values())
+
+
+def _unfinished(part: Part, vocabulary: Vocabulary, unmapped: Counter[str], keep_codes: bool) -> People:
     people = {row[0]: person_timeline(*row) for row in part["person"].iter_rows()}
     for domain, tables in _TABLES.items():
         if part.keys().isdisjoint(tables):
@@ -109,9 +143,7 @@ def omop_timelines(
             _add_events(people, events_of(table, rows, visits, vocabulary))
     if "note" in part:
         _add_events(people, events_in_notes(part["note"], vocabulary.prose))
-    for timeline in people.values():
-        timeline.finish()
-    return list(people.values())
+    return people
 
 
 def person_timeline(person: int, sex: int, year: int | None, month: int | None, day: int | None) -> Timeline:
