@@ -1,24 +1,37 @@
 """`dementia-risk compare`"""
 
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
-from dementia_risk.model.manifest import REPORT_FILE
 from dementia_training.cohort.exclusions import describe_flow
-from dementia_training.commands.options import RECIPE_FILE, data_option, jobs_option, output_option
-from dementia_training.recipe import read_recipe
+from dementia_training.commands.cohort_data import (
+    ChartOptions,
+    at_horizon,
+    chart_options,
+    cohort_data,
+    recipe_of_model,
+)
+from dementia_training.commands.options import (
+    RECIPE_FILE,
+    horizon_option,
+    jobs_option,
+    output_option,
+    source_option,
+)
+from dementia_training.commands.printing import echo_ranking
+from dementia_training.recipe import Recipe, read_recipe
 from dementia_training.runs import compare as comparing
 from dementia_training.runs.compare_modalities import compare_modalities, has_grid
+from dementia_training.runs.steps import table_path
 
 
 @click.command()
 @click.argument("entries", nargs=-1, required=True)
-@data_option
+@source_option(required=True)
+@chart_options
+@horizon_option
 @click.option(
     "--recipe", type=RECIPE_FILE, help="Names the outcome, columns and folds.  [default: the first recipe]"
 )
@@ -28,7 +41,9 @@ from dementia_training.runs.compare_modalities import compare_modalities, has_gr
 @jobs_option
 def compare(
     entries: tuple[str, ...],
-    data: Path,
+    data: str,
+    charts: ChartOptions,
+    horizon_years: float | None,
     recipe: Path | None,
     baseline: str | None,
     each_learner: bool,
@@ -38,26 +53,28 @@ def compare(
 
     One recipe with `stages` or several `modalities` is compared with itself, in each of their combinations.
     """
-    study = read_recipe(recipe) if recipe else None
-    is_alone = len(entries) == 1 and not (study or baseline or each_learner) and Path(entries[0]).is_file()
-    if is_alone and has_grid(own := read_recipe(Path(entries[0]))):
-        grid, folder = compare_modalities(own, data, output)
+    named = [*entries, baseline] if baseline else entries
+    study = read_recipe(recipe) if recipe else _study_of(named, data, horizon_years)
+    source, study = cohort_data(data, charts, at_horizon(study, horizon_years))
+    is_alone = len(entries) == 1 and not (recipe or baseline or each_learner) and Path(entries[0]).is_file()
+    if is_alone and has_grid(study):
+        grid, folder = compare_modalities(study, table_path(source), output)
         tables = [*grid.tables(in_diagnosis=False), *grid.tables(in_diagnosis=True)]
         verdict = grid.verdict
     else:
         comparison, folder = comparing.compare(
-            entries, data, output, study=study, baseline=baseline, each_learner=each_learner
+            entries, table_path(source), output, study=study, baseline=baseline, each_learner=each_learner
         )
         click.echo(describe_flow(list(comparison.flow)))
         tables, verdict = [comparison.ranking], comparison.verdict
-    # Wide enough that a log or pipe gets whole rows.
-    console = Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200)
-    for title, columns, rows, _ in tables:
-        table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE)
-        for row in rows:
-            table.add_row(*map(str, row))
-        console.print(table)
-    for finding in verdict.findings:
-        click.echo(f"{finding.topic}: {finding.text}")
-    click.echo(f"Verdict: {verdict.headline}")
-    click.echo(f"Report: {folder / REPORT_FILE}")
+    echo_ranking(tables, verdict, folder)
+
+
+def _study_of(entries: Sequence[str], data: str, horizon_years: float | None) -> Recipe:
+    """The first recipe among the entries, or else the first model's own outcome."""
+    opened = list(comparing.open_entries(entries).values())
+    recipes = [each for each in opened if isinstance(each, Recipe)]
+    models = [each for each in opened if not isinstance(each, Recipe)]
+    if recipes and horizon_years:
+        raise click.UsageError("--horizon-years is for finished models. A recipe states its own horizon.")
+    return recipes[0] if recipes else recipe_of_model(models[0].manifest, data)

@@ -8,17 +8,19 @@ import joblib
 
 RECIPE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-data_option = click.option(
-    "--data", required=True, type=click.Path(exists=True, path_type=Path), help="The cohort's table."
-)
 recipe_option = click.option(
-    "--recipe", required=True, type=RECIPE_FILE, help="Names the cohort's outcome and columns."
+    "--recipe", type=RECIPE_FILE, help="Names a table's outcome and columns. Charts need none."
 )
 source_option = partial(
     click.option,
     "--data",
     metavar="PATH",
-    help="The cohort's table; or OMOP tables as a folder, a zip or a postgresql:// URL.",
+    help="The cohort's table; or charts, as OMOP tables, a postgresql:// URL or a FHIR export.",
+)
+horizon_option = click.option(
+    "--horizon-years",
+    type=click.FloatRange(0, 100, min_open=True),
+    help="Judge by the outcomes within so many years, as an interim check.  [default: the outcome's own]",
 )
 output_option = click.option(
     "-o",

@@ -5,6 +5,11 @@ from pathlib import Path
 import click
 
 from dementia_training import training
+from dementia_training.commands.cohort_data import (
+    ChartOptions,
+    chart_options,
+    cohort_data,
+)
 from dementia_training.commands.options import RECIPE_FILE, jobs_option, output_option, source_option
 from dementia_training.commands.printing import echo_result
 from dementia_training.recipe import read_recipe
@@ -13,12 +18,16 @@ from dementia_training.recipe import read_recipe
 @click.command()
 @click.argument("recipe", type=RECIPE_FILE)
 @source_option()
+@chart_options
 @output_option
 @click.option("--study", is_flag=True, help="Evaluate without the export gates, and write no graph.")
 @jobs_option
-def train(recipe: Path, data: str | None, output: Path, study: bool) -> None:
+def train(recipe: Path, data: str | None, charts: ChartOptions, output: Path, study: bool) -> None:
     """Validate RECIPE on the data, and write the model folder with its report."""
-    trained = training.train(read_recipe(recipe), data, output, study=study)
+    source, stated = None, read_recipe(recipe)
+    if data is not None:
+        source, stated = cohort_data(data, charts, stated)
+    trained = training.train(stated, source, output, study=study)
     echo_result(trained)
     if manifest := trained.run.manifest:
         click.echo(f"Model: {manifest.id} {manifest.version} ({manifest.method}) in {trained.folder}")

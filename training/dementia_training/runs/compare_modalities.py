@@ -15,6 +15,7 @@ from sklearn import metrics
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.graph import Floats
 from dementia_training.cohort import Cohort, read_cohort
+from dementia_training.cohort.charts import Charts
 from dementia_training.errors import RecipeError
 from dementia_training.evaluation import auc
 from dementia_training.evaluation.comparison import Resampled
@@ -34,7 +35,7 @@ def has_grid(recipe: Recipe) -> bool:
     return len(recipe.modalities) > 1 or bool(recipe.outcome.stages)
 
 
-def compare_modalities(recipe: Recipe, data: Path, output: Path) -> tuple[Grid, Path]:
+def compare_modalities(recipe: Recipe, data: Path | Charts, output: Path) -> tuple[Grid, Path]:
     """Validate each combination on the table `data`. Give the figures and the report's folder."""
     combinations = _combinations(recipe)
     cells, flows = [], {}
