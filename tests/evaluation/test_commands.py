@@ -104,7 +104,9 @@ def test_the_documented_commands(people):
 
     ranked = {each["name"]: each for each in figures("compared/comparison.json")["models"]}
     assert set(ranked) == {"local", "thin", "Age and sex"}
-    assert ranked["thin"]["posterior_odds"] is None
+    # It orders people best, but its risks are a fifth of the truth.
+    assert max(ranked, key=lambda name: ranked[name]["figures"]["auc"]["value"]) == "thin"
+    assert max(ranked, key=lambda name: ranked[name]["figures"]["brier"]["value"]) == "thin"
     assert ranked["thin"]["gain"]["low"] > 0
 
 

@@ -8,13 +8,17 @@ import polars as pl
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.model.manifest import Manifest
 from dementia_training.cohort import groups
+from dementia_training.cohort.charts import Charts
 from dementia_training.cohort.cohort import Cohort, Rows
 from dementia_training.cohort.columns import Columns
 from dementia_training.cohort.drop_out import Covariates
+from dementia_training.cohort.entry import read_entry_dates, read_ids
 from dementia_training.cohort.exclusions import describe_flow, select_rows
+from dementia_training.cohort.follow_up_checks import check_ages_reached
 from dementia_training.cohort.inputs import Declared, declared_inputs, inputs_of_model, read_input
 from dementia_training.cohort.joining import read_joined
-from dementia_training.cohort.outcomes import read_outcome
+from dementia_training.cohort.outcomes import read_outcomes
+from dementia_training.cohort.people import Traits, find_people
 from dementia_training.cohort.weights import LARGEST_CENSORING_WEIGHT, censoring_weights
 from dementia_training.errors import CohortError, some_of
 from dementia_training.recipe import Recipe
@@ -22,7 +26,7 @@ from dementia_training.recipe.input_rules import FEWEST_LACKING, fitted_rule, si
 from dementia_training.recipe.inputs import is_pattern
 
 
-def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | None = None) -> Cohort:
+def read_cohort(recipe: Recipe, data: Path | pl.DataFrame | Charts, model: Manifest | None = None) -> Cohort:
     """With a `model`, the inputs and eligibility are the model's, and the recipe only says where they are."""
     names = [spec.column or name for _, name, spec in recipe.listed_inputs if not is_pattern(name)]
     names += [*recipe.design_columns, *recipe.subgroups, *filter(None, [recipe.outcome.change_from])]
@@ -36,7 +40,8 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         declared = declared_inputs(recipe, joined)
     columns = Columns(frame, [*(each.column for each in declared), *names], joined.table_rows)
 
-    outcome, follow_up = read_outcome(columns, recipe.outcome)
+    outcomes = read_outcomes(columns, recipe, Columns(joined.whole_table, names))
+    outcome, follow_up = outcomes.outcome, outcomes.follow_up
     read: groups.Read = {}
     for each in declared:
         if (values := read_input(columns, each, recipe, is_finished=model is not None)) is not None:
@@ -48,7 +53,7 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
 
     kept, flow, notes, leaks = select_rows(
         joined.flow,
-        outcome,
+        outcomes,
         survey_weight,
         read | (_excluding_columns(frame, recipe, declared) if model is None else {}),
         model.population.excludes if model else recipe.excludes,
@@ -62,7 +67,17 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         notes.append(
             f"{at_start:,} events are at time 0. If they had it already, leave them out with `where`."
         )
-    person, person_notes = groups.read_person(columns, recipe.person)
+    if follow_up and "age" in demographics:
+        check_ages_reached(demographics["age"][1][kept], follow_up.years[kept], recipe.outcome)
+    people = find_people(
+        Columns(frame.filter(kept), recipe.design_columns, joined.table_rows[kept]),
+        recipe,
+        Traits.of(read, demographics, outcome, kept),
+        [each.column for each in declared],
+        is_training=model is None,
+    )
+    person = np.zeros(len(frame), np.intp)
+    person[kept] = people.person
 
     absent = np.full(len(frame), np.nan)
     predictors = [
@@ -80,14 +95,21 @@ def read_cohort(recipe: Recipe, data: Path | pl.DataFrame, model: Manifest | Non
         drop_out_covariates=_drop_out_covariates(read, demographics, len(frame)) if follow_up else None,
         survey_weight=survey_weight,
         prevalence=recipe.prevalence,
-        person=np.unique(person, return_inverse=True)[1],
+        person=person,
+        identifies_people=people.are_identified,
+        repeated_people=people.doubt,
         table_rows=joined.table_rows,
+        ids=read_ids(frame, recipe.person),
+        entry_dates=read_entry_dates(
+            frame, recipe, data.design.index_date if isinstance(data, Charts) else None
+        ),
         split_key=split_key,
         subgroups=subgroups,
         demographics=list(demographics.values()),
         apoe=groups.read_apoe(columns),
+        status_codes=outcomes.status_codes(kept, people.person),
         flow=flow,
-        notes=[*joined.notes, *columns.notes, *notes, *person_notes],
+        notes=[*joined.notes, *columns.notes, *outcomes.notes, *notes, *people.notes],
         leaks=leaks,
     ).subset(np.flatnonzero(kept))
     _check_outcomes(cohort, recipe)

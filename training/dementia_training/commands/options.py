@@ -29,6 +29,11 @@ output_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write.",
 )
+predictions_option = click.option(
+    "--predictions",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save each tested person's id, prediction and outcome to this CSV or Parquet file.",
+)
 jobs_option = click.option(
     "--jobs",
     type=click.IntRange(min=1),

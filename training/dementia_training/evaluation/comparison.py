@@ -17,6 +17,10 @@ from dementia_training.evaluation.summary import check_outcomes
 
 # A model must beat chance on both, and is ranked on both. Gains are in the first.
 DECIDING_FIGURES = {"risk": ("auc", "balanced_accuracy"), "continuous": ("pearson", "spearman")}
+# Risks are also ranked on this. Of two models that order people alike, the better calibrated has it lower.
+CALIBRATION_FIGURE = "brier"
+# From this rank correlation, two models order people alike, as a recalibrated model and its original do.
+SAME_ORDER = 0.9999
 # The challenge's own settings.
 PERMUTATIONS = 10_000
 TIED_BELOW_ODDS = 3
@@ -35,7 +39,7 @@ class Standing:
     # The larger of those (the intersection-union test), after Holm's correction for the number of models.
     adjusted_p_value: float
     better_than_chance: bool
-    # The median over draws of the mean rank on the deciding figures.
+    # The median over draws of the mean rank on the deciding figures, and for a risk on calibration.
     rank: Estimate
     # The odds that the leader outranks this model, at most the number of draws; None for the leader.
     posterior_odds: float | None
@@ -75,17 +79,30 @@ class Resampled:
 
 
 def compare(
-    models: Mapping[str, Predictions], *, baseline: str | None = None, seed: int = 1
+    models: Mapping[str, Predictions],
+    *,
+    baseline: str | None = None,
+    seed: int = 1,
+    on_calibration: bool = True,
 ) -> list[Standing]:
-    """Best first. All predictions are for the same rows; `baseline` names one of them."""
+    """Best first. All predictions are for the same rows; `baseline` names one of them.
+
+    With `on_calibration`, risks are also ranked on the Brier score, which breaks ties too.
+    """
     names = list(models)
     check_outcomes(models[names[0]])
     resampled = {name: Resampled(predictions, seed) for name, predictions in models.items()}
     deciding = resampled[names[0]].deciding
     draws = np.array([[resampled[name].draws(figure) for name in names] for figure in deciding])
-    rank = scipy.stats.rankdata(-np.nan_to_num(draws.round(12), nan=-1), axis=1).mean(axis=0)
-    order = np.lexsort((rank.mean(axis=1), np.median(rank, axis=1)))
-    wins = (rank[order[0]] < rank).sum(axis=1) + (rank[order[0]] == rank).sum(axis=1) / 2
+    if on_calibration and models[names[0]].kind == "risk":
+        errors = np.array([resampled[name].draws(CALIBRATION_FIGURE) for name in names])
+        # Balanced accuracy moves with a model's level by chance, which must not outweigh its calibration.
+        draws = np.concatenate([draws[:, _first_in_same_order(list(models.values()))], -errors[None]])
+    by_figure = scipy.stats.rankdata(-np.nan_to_num(draws.round(12), nan=-1), axis=1)
+    rank = by_figure.mean(axis=0)
+    place = rank + 1e-6 * by_figure[len(deciding) :].sum(axis=0)
+    order = np.lexsort((place.mean(axis=1), np.median(place, axis=1)))
+    wins = (place[order[0]] < place).sum(axis=1) + (place[order[0]] == place).sum(axis=1) / 2
     odds = wins / np.maximum(DRAWS - wins, 1)
     p_values = permutation_p_values(list(models.values()), seed)
     adjusted = holm(p_values.max(axis=1))
@@ -105,6 +122,14 @@ def compare(
         )
         for at in order
     ]
+
+
+def _first_in_same_order(models: list[Predictions]) -> list[int]:
+    """For each model, the position of the first that orders people as it does, which may be itself."""
+    ranked = scipy.stats.rankdata([each.predicted.mean(axis=0) for each in models], axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        is_alike = np.atleast_2d(np.corrcoef(ranked)) > SAME_ORDER
+    return (is_alike | np.eye(len(models), dtype=bool)).argmax(axis=1).tolist()
 
 
 def holm(p_values: Floats) -> Floats:

@@ -54,7 +54,7 @@ def evaluate(predictions: Predictions, *, thresholds: Sequence[float] = (), seed
     subgroups = [
         subgroup
         for grouping in predictions.subgroups
-        for subgroup in _subgroups(resampler, grouping, min(thresholds, default=None))
+        for subgroup in figures_by_group(resampler, grouping, min(thresholds, default=None))
     ]
     if predictions.kind == "continuous":
         metrics = continuous_figures(resampler, everyone)
@@ -90,7 +90,10 @@ def check_outcomes(predictions: Predictions) -> None:
         )
 
 
-def _subgroups(resampler: Resampler, grouping: str, threshold: float | None) -> list[SubgroupFigures]:
+def figures_by_group(
+    resampler: Resampler, grouping: str, threshold: float | None, *, without: Sequence[str] = ()
+) -> list[SubgroupFigures]:
+    """The figures of each group, with small ones suppressed. Those in `without` must have no weight."""
     predictions = resampler.predictions
     labels, group, sizes = np.unique(predictions.subgroups[grouping], return_inverse=True, return_counts=True)
 
@@ -107,15 +110,16 @@ def _subgroups(resampler: Resampler, grouping: str, threshold: float | None) -> 
         )
         return SubgroupFigures(grouping, label, predictions.count_people(rows), figures)
 
-    largest = np.argsort(-sizes, kind="stable")[:MOST_SUBGROUPS].tolist()
+    wanted = [at for at in np.argsort(-sizes, kind="stable").tolist() if labels[at] not in without]
+    largest = wanted[:MOST_SUBGROUPS]
     shown = [at for at in largest if is_large(group == at)]
     # What is hidden can be worked out from the total, so the hidden groups must be a large cell together.
-    if 0 < len(shown) < len(labels) and not is_large(~np.isin(group, shown)):
+    if 0 < len(shown) < len(wanted) and not is_large(~np.isin(group, shown)):
         shown.pop()
     subgroups = [
         describe(str(labels[at]), group == at) if at in shown else SubgroupFigures(grouping, str(labels[at]))
         for at in sorted(largest)
     ]
-    if 0 < len(shown) < len(labels):
-        subgroups.append(describe("the rest together", ~np.isin(group, shown)))
+    if 0 < len(shown) < len(wanted):
+        subgroups.append(describe("the rest together", np.isin(group, wanted) & ~np.isin(group, shown)))
     return subgroups

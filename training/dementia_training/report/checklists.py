@@ -6,6 +6,7 @@ An item is met only by what the run itself did. All that needs knowledge of the 
 from collections.abc import Iterator, Mapping
 
 from dementia_training.report.evidence import Evidence
+from dementia_training.report.methods import flow_unit
 from dementia_training.report.page import Block, Finding, Findings, State
 from dementia_training.report.verdict import enough_people
 
@@ -111,6 +112,8 @@ def _tripod(evidence: Evidence) -> Answers:
     if run.flow:
         answers["7"] = ("caution", "Exclusions are counted. Add any cleaning done before this run.")
         answers["20"] = ("caution", "The flow is under Model and people. Add a table of characteristics.")
+    if run.flow and run.cohort:
+        answers["20"] = ("met", "See Model and people, and Who was in the cohort.")
     if run.development and run.development.steps and evidence.is_risk:
         answers["13"] = ("met", "Any resampling is listed under Development.")
     if run.recalibrated:
@@ -140,8 +143,8 @@ def _probast(evidence: Evidence) -> Answers:
     }
     if run.flow:
         lost = run.flow[0].rows_left - run.flow[-1].rows_left
-        text = f"{lost:,} of the table's {run.flow[0].rows_left:,} rows were left out."
-        answers["4.3"] = ("caution", f"{text} Confirm that the table holds everyone enrolled.")
+        text = f"{lost:,} of the data's {run.flow[0].rows_left:,} {flow_unit(run.flow)} were left out."
+        answers["4.3"] = ("caution", f"{text} Confirm that the data holds everyone enrolled.")
     if predictions:
         handled = ["Intervals resample people."]
         if censored := int((predictions.weight == 0).sum()):

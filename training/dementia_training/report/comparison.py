@@ -52,11 +52,12 @@ class Comparison:
 
     @property
     def ranking(self) -> Table:
-        main = self.deciding[0]
+        on_calibration = self.outcome.kind == "risk" and not self.other_horizon
+        shown = [self.deciding[0], *(["observed_expected"] if on_calibration else [])]
         rows = [
             [
                 each.name,
-                with_interval(main, each.figures.get(main)),
+                *(with_interval(name, each.figures.get(name)) for name in shown),
                 f"{each.rank.value:g} ({each.rank.low:g} to {each.rank.high:g})",
                 _against_leader(each),
                 f"{'Yes' if each.better_than_chance else 'No'} (p = {each.adjusted_p_value:.2g})",
@@ -64,15 +65,17 @@ class Comparison:
             for each in self.standings
         ]
         first, second = (term(name).name for name in self.deciding)
+        third = ", and on the Brier score for calibration," if on_calibration else ""
         note = (
-            f"Models are ranked on {first} and on {second} in each of {DRAWS:,} resamples of people, and the "
-            "two ranks averaged. A model is tied with the leader where the posterior odds that the leader "
-            f"outranks it are below {TIED_BELOW_ODDS}. It beats chance only if permutation tests say so for "
-            "both figures (an intersection-union test); p is after Holm's correction for several models."
+            f"Models are ranked on {first} and on {second}{third} in each of {DRAWS:,} resamples of people, "
+            "and the ranks averaged. A model is tied with the leader where the posterior odds that the "
+            f"leader outranks it are below {TIED_BELOW_ODDS}. It beats chance only if permutation tests say "
+            f"so for both {first} and {second} (an intersection-union test); p is after Holm's correction "
+            "for several models."
         )
-        return Table(
-            "Best first", ["Model", first, "Median rank", "Against the leader", "Beats chance"], rows, note
-        )
+        figures = [term(name).name for name in shown]
+        columns = ["Model", *figures, "Median rank", "Against the leader", "Beats chance"]
+        return Table("Best first", columns, rows, note)
 
     @property
     def verdict(self) -> Verdict:
@@ -137,7 +140,8 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         text = f"Applied without refitting: {names}. One that was developed on these people is flattered."
         yield Finding("open", "Finished models", text)
     if names := ", ".join(comparison.other_horizon):
-        yield Finding("caution", "Another horizon", f"Judged only on how they rank people: {names}.")
+        text = f"Judged only on how they rank people: {names}. So no model's rank includes calibration."
+        yield Finding("caution", "Another horizon", text)
     for caution in comparison.cautions:
         yield Finding("caution", "Note", caution)
 

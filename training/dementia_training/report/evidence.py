@@ -1,12 +1,16 @@
 """The figures that a report derives from a run, computed once for all its sections."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from dementia_risk.model.manifest import Estimate
 from dementia_training.evaluation.comparison import DECIDING_FIGURES, Resampled
 from dementia_training.evaluation.curves import Curves
 from dementia_training.evaluation.sample_size import sample_size
+from dementia_training.report.characteristics import Characteristics, characteristics_of
+from dementia_training.report.follow_up import follow_up_of, status_codes_of
 from dementia_training.report.run import Run
+from dementia_training.report.strata import Strata, by_age, by_period
 
 
 class Baseline(NamedTuple):
@@ -43,3 +47,19 @@ class Evidence:
             if predictions and evaluation and run.development
             else None
         )
+        self.follow_up = follow_up_of(run.cohort) if run.cohort else None
+        self.status_codes = status_codes_of(run.cohort) if run.cohort else []
+        self.by_age = by_age(evaluation) if run.cohort and evaluation and self.is_risk else None
+
+    @cached_property
+    def characteristics(self) -> Characteristics | None:
+        """Who was in the cohort, where the run has one."""
+        return characteristics_of(self.run.cohort) if self.run.cohort else None
+
+    @cached_property
+    def by_period(self) -> Strata | None:
+        """Calibration by calendar period, for a risk that was tested on a cohort."""
+        run = self.run
+        if not (run.cohort and run.predictions and self.is_risk):
+            return None
+        return by_period(run.cohort, run.tested_rows, run.predictions, run.seed)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-import numpy as np
-
 from dementia_risk.clinical.inputs import Input
 from dementia_training.cohort.cohort import Step
+from dementia_training.report.characteristics import characteristics_table
 from dementia_training.report.charts import Axis, Chart, Mark, dots
+from dementia_training.report.coefficients import coefficient_tables
 from dementia_training.report.evidence import Evidence
+from dementia_training.report.follow_up import follow_up_table, status_table
 from dementia_training.report.page import Block, Bullets, Charts, Facts, Table
 from dementia_training.report.run import Run
 from dementia_training.report.wording import number, percent, term, with_interval
@@ -38,24 +39,49 @@ def model_and_people(evidence: Evidence) -> Iterator[Block]:
     inputs = manifest.inputs if manifest else run.behaviour.inputs if run.behaviour else ()
     if inputs:
         note = f"The first {INPUTS_LISTED} of {len(inputs):,} inputs." if len(inputs) > INPUTS_LISTED else ""
-        missing = {}
-        if run.behaviour:
-            shares = np.isnan(run.behaviour.values).mean(axis=0)
-            missing = {rule.name: share for rule, share in zip(run.behaviour.inputs, shares, strict=True)}
-        rows = [
-            [rule.name, rule.label, _accepted(rule), _use(rule, missing.get(rule.name, 0))]
-            for rule in inputs[:INPUTS_LISTED]
-        ]
+        rows = [[rule.name, rule.label, _accepted(rule), _use(rule)] for rule in inputs[:INPUTS_LISTED]]
         yield Table("Inputs", ["Name", "Meaning", "Scored for", "Use"], rows, note)
 
 
+def cohort(evidence: Evidence) -> Iterator[Block]:
+    """The section on who was in the cohort, and what became of them."""
+    run, found = evidence.run, evidence.characteristics
+    if not (run.cohort and found):
+        return
+    if evidence.people and evidence.people < found.people[0]:
+        yield (
+            f"This section describes all {found.people[0]:,} people in the cohort. The figures of "
+            f"performance are for the {evidence.people:,} who were held out."
+        )
+    if evidence.follow_up:
+        yield follow_up_table(evidence.follow_up)
+    if evidence.status_codes:
+        yield status_table(evidence.status_codes)
+    yield characteristics_table(found, run.cohort)
+
+
+def coefficients(evidence: Evidence) -> Iterator[Block]:
+    """The section with the coefficients of a model that this run fitted."""
+    fitting = evidence.run.development
+    if fitting and fitting.coefficients:
+        yield from coefficient_tables(fitting.coefficients)
+    elif fitting:
+        yield "This model has no short list of coefficients. Each result gives its own contributions."
+
+
 def flow_table(flow: Sequence[Step]) -> Table:
-    """The rows left out, and left, at each step."""
+    """The rows left out, and left, at each step. A cohort from charts counts people."""
     rows = []
     for before, step in pairwise([flow[0], *flow]):
         lost = before.rows_left - step.rows_left
         rows.append([step.reason, f"{lost:,}" if lost else "", f"{step.rows_left:,}"])
-    return Table("From the table to the cohort", ["Step", "Rows left out", "Rows left"], rows)
+    unit = flow_unit(flow).capitalize()
+    return Table("From the data to the cohort", ["Step", f"{unit} left out", f"{unit} left"], rows)
+
+
+def flow_unit(flow: Sequence[Step]) -> str:
+    """What the steps count, as the first one names it: "rows" or "people"."""
+    return "rows" if flow[0].reason.startswith("Rows") else "people"
 
 
 def development(evidence: Evidence) -> Iterator[Block]:
@@ -114,10 +140,10 @@ def _accepted(rule: Input) -> str:
     return "any number" if rule.is_numeric else ", ".join(rule.values or ("yes", "no"))
 
 
-def _use(rule: Input, missing_share: float) -> str:
+def _use(rule: Input) -> str:
     use = "Predictor" if rule.role == "predictor" else "Eligibility and advice"
     if rule.optional:
         use += ", optional"
     if rule.default is not None:
         use += f", by default {rule.default}"
-    return f"{use}; missing in {percent(missing_share)} of rows" if missing_share else use
+    return use

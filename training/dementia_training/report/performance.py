@@ -12,6 +12,7 @@ from dementia_training.evaluation.curves import Curves, grouped_means
 from dementia_training.report.charts import Axis, Chart, Mark, dots, round_numbers
 from dementia_training.report.evidence import Evidence
 from dementia_training.report.page import Block, Charts, Table
+from dementia_training.report.strata import strata_table
 from dementia_training.report.wording import TERMS, in_order, percent, term, with_interval
 
 BAND_NAMES = ("Low", "Raised", "High")
@@ -76,6 +77,10 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
                 row.append(with_interval("observed", band.observed))
             rows.append(row)
         yield Table("By band", ["Band", "Risk", "Share of people", "Mean predicted", "Observed rate"], rows)
+    if evidence.by_age:
+        yield from strata_table("Calibration by age band", "Age", evidence.by_age)
+    if evidence.by_period:
+        yield from strata_table("Calibration by calendar period", "Year of entry", evidence.by_period)
 
 
 def discrimination(evidence: Evidence) -> Iterator[Block]:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.manifest import Credit, Manifest, Outcome
-from dementia_training.cohort.cohort import Step
+from dementia_training.cohort.cohort import Cohort, Rows, Step
 from dementia_training.evaluation import Evaluation, Predictions
 from dementia_training.evaluation.curves import LearningPoint
+from dementia_training.report.coefficients import Coefficients
 from dementia_training.report.page import Table
 
 BEFORE_RECALIBRATION = "Before recalibration"
@@ -34,6 +35,8 @@ class Development:
     # Sentences on selection, resampling and the calibrator.
     steps: Sequence[str] = ()
     learning_curve: Sequence[LearningPoint] = ()
+    # Empty for a model that has none, such as trees.
+    coefficients: Sequence[Coefficients] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,11 +79,22 @@ class Run:
     # Other predictions for the same rows, by name, such as {"Age and sex": ...}.
     baselines: Mapping[str, Predictions] = field(default_factory=dict)
     flow: Sequence[Step] = ()
+    cohort: Cohort | None = None
+    # The cohort's rows that `predictions` are for. None stands for all of them.
+    tested: Rows | None = None
+    # The predictions came from a column of the table, so there is no model to describe.
+    from_column: bool = False
     development: Development | None = None
     # An existing model whose probabilities this run fitted to the cohort.
     recalibrated: bool = False
     behaviour: Behaviour | None = None
     tables: Sequence[Table] = ()
+
+    @property
+    def tested_rows(self) -> Rows:
+        """The rows of `cohort` that `predictions` are for."""
+        assert self.cohort
+        return self.cohort.rows if self.tested is None else self.tested
 
     @classmethod
     def of_published(cls, manifest: Manifest) -> "Run":

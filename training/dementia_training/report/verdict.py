@@ -25,6 +25,7 @@ SENSITIVITY_GAP = 0.1
 COVERAGE_SHORTFALL = 0.03
 # A continuous estimate is biased where its mean error is surely this share of its mean absolute error.
 BIAS_SHARE = 0.25
+FAILED_CHECK = "It failed a check in validation: "
 SIMULATED = Finding("caution", "Data", "The data are simulated: not for the care of patients.")
 
 
@@ -45,11 +46,16 @@ def verdict(evidence: Evidence) -> Verdict:
     return Verdict(*_headline(evidence, findings), findings)
 
 
-def failed_checks(run: Run) -> list[str]:
-    """For every result to repeat: a model that its own report finds miscalibrated must not pass as sound."""
+def failed_checks(run: Run, *, with_discrimination: bool = False) -> list[str]:
+    """For every result to repeat: a model that its own report finds miscalibrated must not pass as sound.
+
+    Discrimination is left out by default, since in training a gate already speaks of it.
+    """
     evidence = Evidence(replace(run, baselines={}))
-    findings = [*_calibration(evidence), *_coverage(evidence)]
-    return [f"It failed a check in validation: {each.text}" for each in findings if each.state == "failed"]
+    findings = [*_calibration(evidence, with_remedy=False), *_coverage(evidence)]
+    if with_discrimination:
+        findings += _discrimination(evidence)
+    return [FAILED_CHECK + each.text for each in findings if each.state == "failed"]
 
 
 def looks_leaked(figure: Estimate | None) -> bool:
@@ -72,7 +78,7 @@ def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
     if not run.evaluation:
         what = "Population rates" if run.manifest and run.manifest.population_average else "A published score"
         return "caution", f"{what}, not tested here. Validate it on your own patients before use."
-    if not run.manifest:
+    if not (run.manifest or run.from_column):
         return "failed" if failed else "open", f"A study: no model was written. {checks}"
     if failed:
         return "failed", f"Not fit for use in this population as it stands. {checks}"
@@ -115,7 +121,7 @@ def _other_horizon(evidence: Evidence) -> tuple[float, float] | None:
     return (checked, own) if checked and own and checked != own else None
 
 
-def _calibration(evidence: Evidence) -> Iterator[Finding]:
+def _calibration(evidence: Evidence, *, with_remedy: bool = True) -> Iterator[Finding]:
     faults = {
         "observed_expected": ("Risks are too high", "Risks are too low"),
         "calibration_slope": ("Predictions are too extreme", "Predictions are too close together"),
@@ -130,7 +136,7 @@ def _calibration(evidence: Evidence) -> Iterator[Finding]:
     for name, estimate in figures.items():
         low, high = _bounds(estimate)
         if high < CLOSE[0] or low > CLOSE[1]:
-            if evidence.is_risk and not _fitted_here(evidence):
+            if with_remedy and evidence.is_risk and not (_fitted_here(evidence) or evidence.run.from_column):
                 text += " Run `recalibrate` on this cohort"
                 text += (
                     " once follow-up reaches the model's own horizon." if _other_horizon(evidence) else "."
@@ -186,7 +192,8 @@ def _subgroups(evidence: Evidence) -> Iterator[Finding]:
     shown = [subgroup for subgroup in evaluation.subgroups if subgroup.figures]
     overall = evaluation.thresholds[0].figures.get("sensitivity") if evaluation.thresholds else None
     faults: dict[str, list[str]] = {}
-    for subgroup in shown:
+    periods = evidence.by_period.groups if evidence.by_period else []
+    for subgroup in [*shown, *periods]:
         name = f"{subgroup.grouping} ({subgroup.label})"
         if (ratio := subgroup.figures.get("observed_expected")) and not CLOSE[0] <= ratio.value <= CLOSE[1]:
             low, high = _bounds(ratio)

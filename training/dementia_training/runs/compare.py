@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from dementia_risk.model.catalog import open_model
 from dementia_risk.model.model import Model
 from dementia_training.cohort import Cohort, read_cohort
+from dementia_training.cohort.charts import Charts
 from dementia_training.cohort.cohort import Step
 from dementia_training.cohort.drop_out import Covariates
 from dementia_training.errors import CohortError, RecipeError
@@ -43,7 +44,7 @@ class Entry(NamedTuple):
 
 def compare(
     sources: Sequence[str],
-    data: Path,
+    data: Path | Charts,
     output: Path,
     *,
     study: Recipe | None = None,
@@ -51,7 +52,7 @@ def compare(
     each_learner: bool = False,
 ) -> tuple[Comparison, Path]:
     """Each source is a recipe file, a model folder or a bundled id. `study` defaults to the first recipe."""
-    opened = _open([*sources, *([baseline] if baseline else [])])
+    opened = open_entries([*sources, *([baseline] if baseline else [])])
     study = study or next((each for each in opened.values() if isinstance(each, Recipe)), None)
     if study is None or study.published:
         raise RecipeError("Give --recipe, which names the cohort's outcome and columns.")
@@ -85,6 +86,9 @@ def compare(
         raise RecipeError("Name at least two recipes or models: the table gives no age-and-sex baseline.")
 
     finished = {name: entry.model for name, entry in entries.items() if entry.model}
+    other_horizon = [
+        name for name, model in finished.items() if not answers_the_question(model.manifest, study)
+    ]
     comparison = Comparison(
         outcome=study.outcome.for_manifest(),
         data=study.data,
@@ -92,12 +96,12 @@ def compare(
         flow=first.flow,
         people=first.count_people(design.tested),
         censoring_method=next(iter(predictions.values())).censoring_method,
-        standings=rank(predictions, baseline=yardstick, seed=study.validation.seed),
+        standings=rank(
+            predictions, baseline=yardstick, seed=study.validation.seed, on_calibration=not other_horizon
+        ),
         baseline=yardstick,
         finished=list(finished),
-        other_horizon=[
-            name for name, model in finished.items() if not answers_the_question(model.manifest, study)
-        ],
+        other_horizon=other_horizon,
         cautions=cautions,
     )
     folder = report_folder(output)
@@ -106,7 +110,8 @@ def compare(
     return comparison, folder
 
 
-def _open(sources: Sequence[str]) -> dict[str, Recipe | Model]:
+def open_entries(sources: Sequence[str]) -> dict[str, Recipe | Model]:
+    """Each source as a recipe, if it names a file, and otherwise as a finished model."""
     return {
         source: read_recipe(Path(source))
         if Path(source).suffix.lower() in (".yaml", ".yml") or Path(source).is_file()
@@ -155,7 +160,11 @@ def _by_learner(entries: dict[str, Entry], baseline: str | None) -> dict[str, En
     return split
 
 
-def _on_common_rows(entries: dict[str, Entry], data: Path) -> dict[str, Cohort]:
+def _on_common_rows(entries: dict[str, Entry], data: Path | Charts) -> dict[str, Cohort]:
+    if isinstance(data, Charts):
+        data = data.common_to(
+            (each.recipe, each.model.manifest if each.model else None) for each in entries.values()
+        )
     cohorts = {
         name: read_cohort(recipe, data, model.manifest if model else None)
         for name, (recipe, model) in entries.items()

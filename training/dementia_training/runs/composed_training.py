@@ -1,6 +1,7 @@
 """What `train` does for a recipe with `composed`: population rates, moved by any test scores."""
 
 import dataclasses
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ from dementia_risk.clinical.inputs import Input, Range
 from dementia_risk.model.graph import Floats, Graph
 from dementia_risk.model.manifest import Manifest, Validation
 from dementia_training.cohort import Cohort, Rows, read_cohort
+from dementia_training.cohort.charts import Charts
 from dementia_training.composition.fitting import Followed, fit_composition
 from dementia_training.composition.graph import HEAD, build_composition
 from dementia_training.composition.model import TESTS, Composition
 from dementia_training.composition.rates import YEARS, Rates, read_rates
 from dementia_training.composition.tables import AGES, FIRST_AGE, LAST_AGE, SEXES, read_entry_ages
 from dementia_training.composition.unknown_ages import ScoresByAge, fit_scores_by_age
-from dementia_training.errors import RecipeError
+from dementia_training.errors import CohortError, RecipeError
 from dementia_training.evaluation import Predictions, evaluate
 from dementia_training.export.assembly import assemble, baseline_of
 from dementia_training.export.evidence import evidence, thresholds_of, with_bands
@@ -41,7 +43,7 @@ AVERAGED = "averaged over ages"
 UNUSED_KEYS = ("published", "omop", "learners", "select", "resample", "weight", "prevalence", "modalities")
 
 
-def run_composed(recipe: Recipe, spec: ComposedSpec, data: Path | None) -> tuple[Run, bytes | None]:
+def run_composed(recipe: Recipe, spec: ComposedSpec, data: Path | Charts | None) -> tuple[Run, bytes | None]:
     """The run for the report, and the graph unless its export was refused.
 
     Test scores are fitted to `data`. A model of age and sex alone is only tested on it, and may have none.
@@ -62,7 +64,7 @@ def _checked_inputs(recipe: Recipe) -> list[Input]:
     """The predictors, in the order of the graph's columns."""
     if unused := [key for key in UNUSED_KEYS if getattr(recipe, key)]:
         raise RecipeError(f"`{unused[0]}` does not go with `composed`. Remove it.")
-    if recipe.outcome.horizon_years not in range(1, YEARS + 1) or not recipe.outcome.competing:
+    if recipe.outcome.horizon_years not in range(1, YEARS + 1) or not recipe.outcome.records_deaths:
         raise RecipeError(
             f"With `composed`, the outcome needs a whole `horizon_years` from 1 to {YEARS}, "
             "and the code for death as `competing`."
@@ -88,7 +90,7 @@ def _checked_inputs(recipe: Recipe) -> list[Input]:
 
 
 def _run_average(
-    recipe: Recipe, spec: ComposedSpec, rules: list[Input], model: Composition, data: Path | None
+    recipe: Recipe, spec: ComposedSpec, rules: list[Input], model: Composition, data: Path | Charts | None
 ) -> tuple[Run, bytes]:
     if recipe.bands:
         raise RecipeError("A model of age and sex alone is the population's average. Remove its `bands`.")
@@ -102,7 +104,10 @@ def _run_average(
         cohort = read_cohort(_at_horizon(recipe, years), data, manifest)
         return cohort, cohort.predictions(cohort.rows, model.answer(cohort.values, years).value[None])
 
-    tested = {years: tested_at(years) for years in (_horizon(recipe), YEARS)}
+    tested = {_horizon(recipe): tested_at(_horizon(recipe))}
+    # The end of the curve is tested too, where people were followed for so long.
+    with suppress(CohortError):
+        tested[YEARS] = tested_at(YEARS)
     cohort, predictions = tested[_horizon(recipe)]
     design = "Nothing was fitted: the population rates were applied unchanged to everyone who is eligible."
     run = _evaluated(recipe, cohort, predictions, design)
@@ -116,7 +121,7 @@ def _run_average(
 
 
 def _run_with_tests(
-    recipe: Recipe, spec: ComposedSpec, rules: list[Input], rates: Rates, counts: Floats, data: Path
+    recipe: Recipe, spec: ComposedSpec, rules: list[Input], rates: Rates, counts: Floats, data: Path | Charts
 ) -> tuple[Run, bytes | None]:
     tests_only = replace(recipe, inputs={rule.name: recipe.inputs[rule.name] for rule in rules[2:]})
     cohort = read_cohort(tests_only, data)
@@ -142,6 +147,7 @@ def _run_with_tests(
     model, _ = fit(cohort.rows)
     run = dataclasses.replace(
         _evaluated(recipe, cohort, held_out, f"Tested by {method}."),
+        tested=design.tested,
         development=Development(parameters=len(model.ratios.weights) + 1, steps=fitting_steps(model, spec)),
         tables=[risk_table(model)],
     )
@@ -200,6 +206,7 @@ def _evaluated(recipe: Recipe, cohort: Cohort, predictions: Predictions, design:
         predictions=predictions,
         evaluation=evaluate(predictions, thresholds=thresholds_of(recipe.bands), seed=seed),
         flow=cohort.flow,
+        cohort=cohort,
     )
 
 

@@ -17,11 +17,13 @@ from dementia_risk.model.model import Model
 from dementia_risk.model.sequence.graph import SequenceGraph
 from dementia_risk.model.sequence.model import SequenceModel
 from dementia_training.cohort import Cohort
+from dementia_training.cohort.charts import Charts
 from dementia_training.errors import RecipeError
 from dementia_training.evaluation.horizons import gives_horizon, in_years
 from dementia_training.export.evidence import default_bands, evidence
 from dementia_training.export.folder import seal
 from dementia_training.export.parity import check_answers, check_parity
+from dementia_training.export.provenance import earlier_steps, step_of
 from dementia_training.export.published import LARGEST_DEFAULT_RATIO
 from dementia_training.fitting.cross_validation import Fitter, cross_validate
 from dementia_training.fitting.recalibration import Recalibrated, fit_recalibration
@@ -50,7 +52,7 @@ CURVE_LIMIT = (
 
 
 def recalibrate(
-    model: Model, recipe: Recipe, data: str | Path, output: Path, *, level_only: bool = False
+    model: Model, recipe: Recipe, data: str | Path | Charts, output: Path, *, level_only: bool = False
 ) -> Trained:
     """Refit the model's probabilities to `data`, and write the new version and its report to `output`.
 
@@ -74,7 +76,7 @@ def recalibrate(
         baselines={BEFORE_RECALIBRATION: before, **baselines},
         notes=[*reworded, *notes],
     )
-    run = dataclasses.replace(run, recalibrated=True, manifest=None, behaviour=None)
+    run = dataclasses.replace(run, recalibrated=True, manifest=None, behaviour=None, tested=design.tested)
     assert run.evaluation
 
     def export(allowed: list[str]) -> tuple[Run, bytes]:
@@ -83,7 +85,9 @@ def recalibrate(
         return _described(run, model, cohort, recipe, design, serialized, baseline, allowed), serialized
 
     run, graph = conclude(run, recipe, failed_gates(cohort, run.evaluation), export)
-    return write_run(run, graph, output)
+    steps = [*earlier_steps(model.folder), step_of("recalibrate", recipe, cohort, data)]
+    steps[-1] |= {"from_version": model.manifest.version, "level_only": level_only}
+    return write_run(run, graph, output, steps)
 
 
 def _check_request(model: Model, recipe: Recipe, output: Path) -> None:
@@ -146,7 +150,7 @@ def _plain(text: str) -> str:
 
 
 def _checked_graph(
-    model: Model, fitted: Recalibrated, cohort: Cohort, recipe: Recipe, data: str | Path
+    model: Model, fitted: Recalibrated, cohort: Cohort, recipe: Recipe, data: str | Path | Charts
 ) -> tuple[bytes, Baseline]:
     """The new graph and its baseline, once it has passed the parity gate."""
     original = model.manifest
@@ -185,7 +189,7 @@ def _described(
     original, graph = model.manifest, Graph(serialized, "risk")
     inputs, notes = _site_inputs(original, cohort, recipe, graph)
     bands = None if original.population_average else recipe.bands or _kept(original.bands)
-    label = original.version.partition("+")[0].removesuffix("-recalibrated")
+    label = original.version.partition("+")[0].removesuffix("-validated").removesuffix("-recalibrated")
     summary = f"Recalibrated at this site: {design.description}, on {run.evaluation.people:,} people."
     unnamed = Recipe(outcome=recipe.outcome, omop=recipe.omop)
     manifest = replace(

@@ -1,15 +1,18 @@
 """The steps that every run of training shares, on a table or on OMOP."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.errors import DataError
+from dementia_risk.records.cohort.extraction import costliest_step
 from dementia_training.cohort import Cohort
+from dementia_training.cohort.charts import Charts
 from dementia_training.errors import CohortError, ExportRefusedError
 from dementia_training.export.folder import report_folder, staged, write_model
+from dementia_training.export.provenance import Step, write_provenance
 from dementia_training.fitting.cross_validation import Validated
 from dementia_training.recipe import Recipe
 from dementia_training.report import Candidate, Run, write_report
@@ -28,18 +31,18 @@ class Trained(NamedTuple):
     verdict: Verdict
 
 
-def table_path(data: str | Path) -> Path:
-    """`data` as a path. Raises `DataError` if nothing is there."""
+def table_path(data: str | Path | Charts) -> Path | Charts:
+    """`data` as a path, unless it is charts that give a table. Raises `DataError` if nothing is there."""
+    if isinstance(data, Charts):
+        return data
     if not Path(data).exists():
         # A URL may hold a password, and so is not repeated.
         named = "The URL" if "://" in str(data) else data
-        raise DataError(
-            f"{named} does not exist as a file. Give a table; a database needs `omop` in the recipe."
-        )
+        raise DataError(f"{named} does not exist as a file. Give a table; a database needs an index date.")
     return Path(data)
 
 
-def check_size(cohort: Cohort) -> None:
+def check_size(cohort: Cohort, purpose: str = "training") -> None:
     """Raise `CohortError` where too few people have each outcome to train on."""
     known = cohort.weights(cohort.rows).learning > 0
     groups = {"with a known outcome": known}
@@ -48,7 +51,8 @@ def check_size(cohort: Cohort) -> None:
     for what, rows in groups.items():
         if (people := cohort.count_people(rows)) < SMALLEST_GROUP:
             raise CohortError(
-                f"Too few events or people: {people} {what}, and training needs {SMALLEST_GROUP}."
+                f"Too few events or people: {people} {what}, and {purpose} needs {SMALLEST_GROUP}."
+                + (f" {costliest_step(list(cohort.flow))}" if len(cohort.flow) > 1 else "")
             )
 
 
@@ -69,12 +73,13 @@ def conclude(run: Run, recipe: Recipe, gates: list[Gate], export: Export | None)
         return replace(run, refusals=refusal.args), None
 
 
-def write_run(run: Run, graph: bytes | None, output: Path) -> Trained:
-    """The report, and the model if there is a graph."""
+def write_run(run: Run, graph: bytes | None, output: Path, steps: Sequence[Step] = ()) -> Trained:
+    """The report, and the model if there is a graph, with the `steps` that made it."""
     folder = output if graph else report_folder(output)
     with staged(folder) as scratch:
         if run.manifest and graph:
             write_model(scratch, run.manifest, graph)
+            write_provenance(scratch, run.manifest, steps)
         verdict = write_report(run, scratch)
     return Trained(run, folder, verdict)
 

@@ -30,6 +30,7 @@ from dementia_training.preprocessing.preparation import Preparation
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import most_missing
 from dementia_training.report import Behaviour, Development, Run
+from dementia_training.runs.coefficients import coefficients_of
 from dementia_training.runs.gates import EMBEDS_ROWS
 from dementia_training.runs.modality_baselines import with_modalities
 from dementia_training.runs.steps import candidates_tried, pass_gates
@@ -60,6 +61,7 @@ class TableTraining:
             candidates=candidates_tried(candidates, validated),
             steps=_steps(recipe, final),
             learning_curve=learning_curve(cohort, recipe, design) if recipe.validation.learning_curve else [],
+            coefficients=coefficients_of(final, cohort, recipe.validation.seed),
         )
         behaviour = Behaviour(
             inputs=final.preparation.inputs,

@@ -63,6 +63,8 @@ def _evaluated(cohort: Cohort, recipe: Recipe, design: Design, predictions: Pred
         predictions=predictions,
         evaluation=evaluate(predictions, thresholds=thresholds_of(recipe.bands), seed=seed),
         flow=cohort.flow,
+        cohort=cohort,
+        tested=design.tested,
     )
 
 

@@ -12,26 +12,34 @@ from dementia_risk.model.manifest import Manifest, Outcome
 from dementia_risk.model.model import Model
 from dementia_risk.model.sequence.model import SequenceModel
 from dementia_training.cohort import Cohort, Rows, read_cohort
+from dementia_training.cohort.charts import Charts
 from dementia_training.errors import CohortError, RecipeError, some_of
 from dementia_training.evaluation import Predictions, evaluate
 from dementia_training.evaluation.horizons import gives_horizon, in_years, is_other_horizon, value_at
 from dementia_training.export.evidence import thresholds_of
+from dementia_training.export.provenance import earlier_steps, step_of
 from dementia_training.fitting.cross_validation import demographic_baseline
 from dementia_training.fitting.splits import Design, design_for
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.inputs import is_pattern
 from dementia_training.recipe.spec import ValidationSpec
 from dementia_training.report import Behaviour, Run
+from dementia_training.runs.attach import attached, check_attachable
 from dementia_training.runs.steps import Trained, table_path, write_run
 from dementia_training.sequence.reading import checked, credited, read_omop_cohort
 from dementia_training.sequence.served import run_served
 
 
-def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Trained:
+def validate(
+    model: Model, recipe: Recipe, data: str | Path | Charts, output: Path, *, attach: Path | None = None
+) -> Trained:
     """Test the model on `data`, whose columns the recipe names, and write the report to `output`.
 
-    The recipe's horizon is the model's own, or any that its curve reaches.
+    The recipe's horizon is the model's own, or any that its curve reaches. With `attach`, that folder gets a
+    new version of the model, which predicts the same and cites this validation.
     """
+    if attach:
+        check_attachable(model, recipe, attach)
     check_same_outcome(model.manifest, recipe)
     cohort, outputs, recipe = apply_model(model, recipe, data)
     folds = design_for(cohort, ValidationSpec(seed=recipe.validation.seed))
@@ -47,7 +55,13 @@ def validate(model: Model, recipe: Recipe, data: str | Path, output: Path) -> Tr
             "This cohort is the size of the model's own. If it is the same, these figures flatter it."
         )
     run = run_of(model, cohort, recipe, predictions, design=design, baselines=baselines, notes=notes)
-    return write_run(run, None, output)
+    if not attach:
+        return write_run(run, None, output)
+    if output.resolve() != attach.resolve():
+        write_run(run, None, output)
+    step = step_of("validate", recipe, cohort, data) | {"from_version": model.manifest.version}
+    run, graph = attached(model, run, recipe, step)
+    return write_run(run, graph, attach, [*earlier_steps(model.folder), step])
 
 
 def answers_the_question(manifest: Manifest, recipe: Recipe) -> bool:
@@ -80,10 +94,10 @@ def check_same_outcome(manifest: Manifest, recipe: Recipe) -> None:
     )
 
 
-def apply_model(model: Model, recipe: Recipe, data: str | Path) -> tuple[Cohort, Outputs, Recipe]:
+def apply_model(model: Model, recipe: Recipe, data: str | Path | Charts) -> tuple[Cohort, Outputs, Recipe]:
     """Those who are eligible for the model, its outputs for them, and the recipe as the data amends it."""
     if isinstance(model, SequenceModel):
-        if not recipe.omop:
+        if not recipe.omop or isinstance(data, Charts):
             raise RecipeError(f"{model.manifest.id} reads OMOP, so the recipe needs `omop`.")
         drawn, database = read_omop_cohort(checked(recipe, study=False), data, model)
         return *run_served(model, database, drawn), credited(recipe, database)
@@ -144,6 +158,7 @@ def run_of(
         evaluation=evaluate(predictions, thresholds=thresholds_of(manifest.bands), seed=seed),
         baselines=baselines,
         flow=cohort.flow,
+        cohort=cohort,
         behaviour=behaviour_of(model, cohort, horizon_years),
     )
 

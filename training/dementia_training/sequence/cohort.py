@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from dementia_risk.clinical.vocabulary import vocabulary as shared_inputs
@@ -20,7 +19,15 @@ from dementia_risk.model.sequence.visits import (
     SequenceRules,
     Visits,
     Windows,
-    person_days,
+)
+from dementia_risk.records.cohort.follow_up import (
+    CENSORED,
+    DAYS_PER_YEAR,
+    DEMENTIA,
+    Courses,
+    Criterion,
+    Mask,
+    outside_ages,
 )
 from dementia_training.cohort import Cohort, Rows
 from dementia_training.cohort.cohort import FollowUp, Step
@@ -33,11 +40,6 @@ from dementia_training.recipe.omop import OmopSpec
 from dementia_training.sequence.database import Database
 from dementia_training.sequence.histories import Histories
 
-Mask = NDArray[np.bool_]
-
-DAYS_PER_YEAR = 365.25
-# Observation often ends at the last record, some days short of the death that ended it.
-DEATH_AFTER_OBSERVATION_DAYS = 31
 # Every visit is a row, and nearly all are controls.
 NEXT_VISIT_CONTROLS_PER_CASE = 10
 # The paper trains on two controls for each case, and tests on nine.
@@ -74,12 +76,11 @@ class SequenceCohort(Cohort):
 
 
 class _Chances(NamedTuple):
-    """The days on which someone might enter. An outcome counts from `index_day` plus the gap."""
+    """The days on which someone might enter. An outcome counts from the index day plus the gap."""
 
     person: Ints
-    index_day: Ints
     is_case: Mask
-    observed_until: Ints
+    courses: Courses
 
 
 def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceCohort:
@@ -88,7 +89,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
     visits = Visits(database.records, rules, np.array(database.markers.dementia_drugs))
     diagnosed = database.first_day(database.markers.outcome)
     chances = _chances(database, spec, diagnosed)
-    age = database.people.age(chances.person, chances.index_day - 1)
+    age = database.people.age(chances.person, chances.courses.index - 1)
 
     kept = np.ones(len(age), bool)
     flow = [Step("People in the database", len(diagnosed))]
@@ -97,11 +98,11 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         kept[rows] = False
         flow.append(Step(reason, int(np.count_nonzero(np.bincount(chances.person[kept])))))
 
-    for reason, rows in _exclusions(database, recipe, spec, chances, diagnosed, age, visits):
+    for reason, rows in _exclusions(database, recipe, spec, chances, age, visits):
         leave_out(reason, rows)
     outcome, follow_up = chances.is_case, None
     if horizon_years := recipe.outcome.horizon_years:
-        outcome, follow_up = _follow(chances, diagnosed, database.people.died, horizon_years)
+        outcome, follow_up = _follow(chances.courses, horizon_years)
     if not (outcome & kept).any() or not (~outcome & kept).any():
         raise CohortError(
             f"The cohort has no {'controls' if (outcome & kept).any() else 'cases'}. Check "
@@ -120,7 +121,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
 
     inputs = [shared_inputs()[name] for name in ("age", "sex")]
     values = np.column_stack([age, database.people.sex[chances.person]])[kept]
-    person, as_of = chances.person[kept], chances.index_day[kept] - 1
+    person, as_of = chances.person[kept], chances.courses.index[kept] - 1
     survey_weight = np.ones(len(person)) if is_paper else weight[kept] / weight[kept].mean()
     windows = visits.windows(person, as_of)
     codes, reads, bags = _bags(windows, database)
@@ -140,6 +141,8 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         survey_weight=survey_weight,
         prevalence=PAPER_PREVALENCE if is_paper else None,
         person=np.unique(person, return_inverse=True)[1],
+        ids=database.people.ids[person],
+        entry_dates=(as_of + 1).astype("datetime64[D]").astype("U10"),
         subgroups={"sex": np.array(inputs[1].values)[values[:, 1].astype(int)], "age": age_groups(age[kept])},
         flow=flow,
         notes=list(database.notes),
@@ -186,12 +189,10 @@ def _chances(database: Database, spec: OmopSpec, diagnosed: Ints) -> _Chances:
             long_enough = np.flatnonzero(periods.start + before <= periods.end)
             whose, first = np.unique(periods.person[long_enough], return_index=True)
             index[whose] = periods.start[long_enough[first]] + before
-    # Where periods overlap, the one that lasts longest counts.
-    ends = np.append(-1, np.maximum.accumulate(person_days(periods.person, periods.end)))
-    begun = person_days(periods.person, periods.start).searchsorted(
-        person_days(person, index - before), "right"
+    observed = periods.around(person, index)
+    return _Chances(
+        person, is_case, Courses(index, *observed, diagnosed[person], database.people.died[person])
     )
-    return _Chances(person, index, is_case, ends[begun] - person_days(person, np.zeros_like(person)))
 
 
 def _exclusions(
@@ -199,23 +200,18 @@ def _exclusions(
     recipe: Recipe,
     spec: OmopSpec,
     chances: _Chances,
-    diagnosed: Ints,
     age: Floats,
     visits: Visits,
-) -> Iterator[tuple[str, Mask]]:
+) -> Iterator[Criterion]:
     people, markers = database.people, database.markers
-    person, index = chances.person, chances.index_day
+    person, courses = chances.person, chances.courses
+    index = courses.index
     is_paper = spec.protocol == "paper"
-    counts_from = index + spec.gap_days
     # The visit that is predicted must itself be seen; a horizon allows for those who are lost.
-    present = index if spec.target == "horizon" else counts_from
-    yield (
-        f"Not alive and observed at an index date, with {spec.days_observed_before} days before it",
-        (chances.observed_until < present) | (people.died[person] < present),
-    )
-    yield "No year of birth, or no sex", np.isnan(age + people.sex[person])
-    yield f"Not aged {spec.ages[0]} to {spec.ages[1]}", (age < spec.ages[0]) | (age > spec.ages[1])
-    yield "Had the outcome before the index date", diagnosed[person] < index
+    yield from courses.absences(spec.days_observed_before, 0 if spec.target == "horizon" else spec.gap_days)
+    yield from outside_ages(age, spec.ages)
+    yield "No sex", np.isnan(people.sex[person])
+    yield "Had the outcome before the index date", courses.diagnosed < index
     if "dementia" in recipe.excludes and not is_paper:
         known = np.minimum(
             people.dementia_from, database.first_day(markers.dementia + markers.dementia_drugs)
@@ -231,22 +227,15 @@ def _exclusions(
         f"Fewer than {spec.fewest_visits} visits in the look-back of {spec.look_back_days} days",
         visits.count(person, index - 1) < spec.fewest_visits,
     )
-    if spec.gap_days:
-        yield f"Had the outcome within the gap of {spec.gap_days} days", diagnosed[person] < counts_from
+    yield from courses.diagnosed_in_gap(spec.gap_days)
 
 
-def _follow(chances: _Chances, diagnosed: Ints, died: Ints, horizon_years: float) -> tuple[Mask, FollowUp]:
-    """A diagnosis outside observation counts for nothing: those without one were not being watched either."""
-    diagnosed, died, until = diagnosed[chances.person], died[chances.person], chances.observed_until
-    has_outcome = diagnosed <= until
-    has_died = ~has_outcome & (died <= until + DEATH_AFTER_OBSERVATION_DAYS)
-    # A day is over before the next begins, so whoever is seen through the last day has been followed to it.
-    years = (
-        np.select([has_outcome, has_died], [diagnosed, died], until) + 1 - chances.index_day
-    ) / DAYS_PER_YEAR
+def _follow(courses: Courses, horizon_years: float) -> tuple[Mask, FollowUp]:
+    """Who had the outcome within the horizon, and everyone's follow-up."""
+    years, status = courses.follow()
     # The horizon is a whole number of days, so that one calendar year of data can give a one-year risk.
     horizon_years = int(horizon_years * DAYS_PER_YEAR) / DAYS_PER_YEAR
-    return has_outcome & (years <= horizon_years), FollowUp(years, ~has_outcome & ~has_died, horizon_years)
+    return (status == DEMENTIA) & (years <= horizon_years), FollowUp(years, status == CENSORED, horizon_years)
 
 
 def _match(age: Floats, is_case: Mask, per_case: int, least_share: float, seed: int) -> Floats:

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from dementia_risk.clinical.vocabulary import vocabulary as shared_inputs
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.codebook import Markers
 from dementia_risk.model.sequence.visits import DOMAINS, NEVER, UNDATED, Domain, Ints, Records
+from dementia_risk.records.cohort.follow_up import Periods, end_of_data, is_in_future, real_ends
 from dementia_risk.records.dates import birthday
 from dementia_risk.records.omop.coded_rows import numbered, records_of
+from dementia_risk.records.omop.index_date import NO_PERIODS, PERIODS, observation_periods
 from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, read
 from dementia_risk.records.omop.timelines import person_timeline
 from dementia_training.errors import CohortError
@@ -30,6 +33,7 @@ class People(NamedTuple):
     died: Ints
     # The first day with a diagnosis or drug that the service would take as known dementia.
     dementia_from: Ints
+    ids: NDArray[np.str_]
 
     def age(self, person: Ints, day: Ints) -> Floats:
         date = pl.Series(day).cast(pl.Date).dt
@@ -37,17 +41,10 @@ class People(NamedTuple):
         return (today.to_numpy() - self.born[person]) // 10_000
 
 
-class Periods(NamedTuple):
-    """Observation periods, in order of person and start."""
-
-    person: Ints
-    start: Ints
-    end: Ints
-
-
 @dataclass(frozen=True)
 class Database:
     people: People
+    # Joined where they touch, and with no end in the future.
     periods: Periods
     records: Records
     # Those of the recipe's domains that have any record.
@@ -72,28 +69,26 @@ def _earliest(people: int, person: Ints, day: Ints) -> Ints:
 
 def read_database(source: OmopSource, spec: OmopSpec) -> Database:
     """The people, periods and coded records of an OMOP source that `spec` needs."""
-    if not source.has("observation_period"):
-        raise CohortError(
-            "The OMOP data has no observation_period table, without which a healthy person cannot be told "
-            "from one who left. Export it too."
-        )
+    if not source.has(PERIODS):
+        raise CohortError(NO_PERIODS)
     # Diagnoses and drugs decide who is studied, whether or not they are inputs.
     domains = {"condition", "drug", "observation", *spec.domains}
     tables = [table for table in COLUMNS if EVENT_TABLES.get(table, "condition") in domains]
     tables.remove("note")
-    cdm = Partitioned(source, (*tables, "observation_period"))
+    cdm = Partitioned(source, (*tables, PERIODS))
     people, periods, records = [], [], []
-    signs, before = None, 0
+    signs, before, has_whole_period = None, 0, False
     for part in cdm.parts():
         signs = signs or Signs(source, cdm.concepts, spec)
         people.append(_people(part, _first_dates(part, list(signs.dementia_rows(part)))))
-        seen = numbered(part, part["observation_period"].drop_nulls()).sort("person", "date")
+        has_whole_period |= not part[PERIODS].drop_nulls().is_empty()
+        seen = numbered(part, observation_periods(part))
         periods.append(seen.select(pl.col("person") + before, "date", "end").to_numpy().T)
         own = records_of(part)
         records.append(own._replace(person=own.person + before))
         before += len(part["person"])
     assert signs is not None
-    if not any(each.size for each in periods):
+    if not has_whole_period:
         raise CohortError("No observation_period has both a start and an end date. Export the table again.")
     joined = Records(*map(np.concatenate, zip(*records, strict=True)))
     has_records = np.bincount(joined.domain, minlength=len(DOMAINS)) > 0
@@ -104,15 +99,23 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
         raise CohortError(f"The OMOP data has no records of {', '.join(spec.domains)}. Check `domains`.")
     return Database(
         people=People(*map(np.concatenate, zip(*people, strict=True))),
-        periods=Periods(*np.hstack(periods)),
+        periods=_ended(Periods(*np.hstack(periods)), joined, before),
         records=joined,
         domains=found,
         vocabulary=signs.vocabulary,
         markers=signs.markers(),
         nameless_drugs=signs.nameless_drugs,
-        is_synthetic=_is_synthetic(source),
+        is_synthetic=is_synthetic(source),
         notes=list(_notes(cdm, signs, spec, found)),
     )
+
+
+def _ended(periods: Periods, records: Records, people: int) -> Periods:
+    """The periods, joined, and with those that are still open ended where the data ends."""
+    last_days = np.full(people, UNDATED)
+    for person, day in ((periods.person, periods.end), (records.person, records.day)):
+        np.maximum.at(last_days, person, np.where(is_in_future(day), UNDATED, day))
+    return periods._replace(end=real_ends(periods.end, end_of_data(last_days))).joined()
 
 
 def _people(part: Part, dementia_from: Ints) -> People:
@@ -120,7 +123,8 @@ def _people(part: Part, dementia_from: Ints) -> People:
     born = [float(birthday(each.birth).replace("-", "")) if each.birth else np.nan for each in timelines]
     sex = [shared_inputs()["sex"].encode(each.sex) if each.sex else np.nan for each in timelines]
     died = _first_dates(part, [part["death"]] if "death" in part else [])
-    return People(np.array(born), np.array(sex), died, dementia_from)
+    ids = part["person"].to_series().cast(pl.String).to_numpy().astype(str)
+    return People(np.array(born), np.array(sex), died, dementia_from, ids)
 
 
 def _first_dates(part: Part, tables: list[pl.DataFrame]) -> Ints:
@@ -131,7 +135,8 @@ def _first_dates(part: Part, tables: list[pl.DataFrame]) -> Ints:
     )
 
 
-def _is_synthetic(source: OmopSource) -> bool:
+def is_synthetic(source: OmopSource) -> bool:
+    """Whether the database's own cdm_source table says that its people are not real."""
     batches = read(source, "cdm_source") if source.has("cdm_source") else ()
     return any(_SYNTHETIC.search(" ".join(row)) for batch in batches for row in batch.iter_rows())
 
