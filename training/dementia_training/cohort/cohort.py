@@ -94,8 +94,15 @@ class Cohort:
     survey_weight: Floats
     prevalence: float | None = None
     person: Rows
+    # False where no column identifies people, so that each row had to stand for one.
+    identifies_people: bool = True
+    # The evidence, for a gate, that people repeat although the recipe's `person` says otherwise.
+    repeated_people: str | None = None
     # Where each row stood in the table that it was read from, if there was one.
     table_rows: Rows | None = None
+    # Each row's id, and its date of entry as YYYY-MM-DD or YYYY, where the source has them. Empty if unknown.
+    ids: NDArray[np.str_] | None = None
+    entry_dates: NDArray[np.str_] | None = None
     # The site or date by which people are held out.
     split_key: NDArray | None = None
     subgroups: dict[str, NDArray[np.str_]] = field(default_factory=dict)
@@ -126,6 +133,8 @@ class Cohort:
             survey_weight=self.survey_weight[rows] / self.survey_weight[rows].mean(),
             person=np.unique(self.person[rows], return_inverse=True)[1],
             table_rows=None if self.table_rows is None else self.table_rows[rows],
+            ids=None if self.ids is None else self.ids[rows],
+            entry_dates=None if self.entry_dates is None else self.entry_dates[rows],
             split_key=None if self.split_key is None else self.split_key[rows],
             subgroups={grouping: labels[rows] for grouping, labels in self.subgroups.items()},
             demographics=[(rule, values[rows]) for rule, values in self.demographics],

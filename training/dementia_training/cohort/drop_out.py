@@ -128,23 +128,31 @@ def fit_drop_out(
 
 
 def _chosen_terms(likelihood: CoxLikelihood, covariates: Covariates, room: int) -> tuple[list[str], Floats]:
-    """Age, then the columns that go with drop-out more closely than chance would, with age allowed for."""
-    names, columns = list(covariates.names), _standardised(covariates.values)
-    age = names.index(AGE) if AGE in names and columns[names.index(AGE)].any() else None
-    chosen = [] if age is None else [age]
-    residuals = likelihood.residuals(likelihood.fit(columns[chosen]))
-    groups = [columns]
-    if age is not None:
-        bends = np.quantile(columns[age], AGE_BENDS)
-        groups.append(_standardised(np.maximum(columns[age] - bends[:, None], 0)))
+    """The names and standardised values of up to `room` terms for the Cox model.
+
+    Age comes first, where it varies. The candidates for the rest are every column, and bends in age. Those
+    are taken that go with drop-out more closely than chance would, once age is allowed for.
+    """
+    names, candidates = list(covariates.names), _standardised(covariates.values)
+    chosen = []
+    if AGE in names and candidates[names.index(AGE)].any():
+        chosen = [names.index(AGE)]
+        bends = _bends(candidates[names.index(AGE)])
+        candidates = np.vstack([candidates, bends])
         names += [AGE] * len(bends)
-    strength = np.concatenate([_score_test(group, residuals, columns[chosen]) for group in groups])
+
+    residuals = likelihood.residuals(likelihood.fit(candidates[chosen]))
+    strength = _score_test(candidates, residuals, candidates[chosen])
     # About the largest that chance gives among so many, so that thousands of inputs add no noise.
     by_chance = math.sqrt(2 * math.log(len(names) + 1))
     strongest = np.argsort(-strength, kind="stable")[: room - len(chosen)]
     chosen += [at for at in strongest.tolist() if strength[at] > by_chance]
-    terms = [columns[at] if at < len(columns) else groups[1][at - len(columns)] for at in chosen]
-    return [names[at] for at in chosen], np.array(terms)
+    return [names[at] for at in chosen], candidates[chosen]
+
+
+def _bends(age: Floats) -> Floats:
+    """For each of `AGE_BENDS`, how far each age is above it, standardised."""
+    return _standardised(np.maximum(age - np.quantile(age, AGE_BENDS)[:, None], 0))
 
 
 def _score_test(columns: Floats, residuals: Floats, fitted: Floats) -> Floats:

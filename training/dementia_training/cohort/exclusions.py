@@ -15,6 +15,7 @@ from dementia_risk.model.manifest import Exclusion
 from dementia_risk.model.model_checks import support_checks
 from dementia_training.cohort.cohort import Step
 from dementia_training.cohort.groups import Read
+from dementia_training.cohort.outcomes import Outcomes
 from dementia_training.errors import CohortError
 from dementia_training.evaluation import auc
 from dementia_training.evaluation.ranking import LIKELY_LEAK
@@ -34,10 +35,17 @@ class Selected(NamedTuple):
 
 
 def select_rows(
-    earlier: list[Step], outcome: Floats, survey_weight: Floats, inputs: Read, excludes: Sequence[Exclusion]
+    earlier: list[Step],
+    outcomes: Outcomes,
+    survey_weight: Floats,
+    inputs: Read,
+    excludes: Sequence[Exclusion],
 ) -> Selected:
     """The rows with an outcome and a weight that the model would score, with a count at each step."""
+    outcome = outcomes.outcome
     selected = Selected(np.ones(len(outcome), bool), list(earlier), [], [])
+    for rows, reason in outcomes.left_out:
+        _leave_out(selected, rows, reason)
     _leave_out(selected, np.isnan(outcome), "Outcome not recorded, or not one of those studied")
     _leave_out(selected, ~(survey_weight > 0), "No survey weight")
     events = selected.kept & (outcome == 1)

@@ -1,4 +1,4 @@
-"""The columns that sort people rather than predict: who they are, where and when seen, age and sex."""
+"""The columns that sort people rather than predict: where and when they were seen, age and sex."""
 
 import datetime
 import re
@@ -11,7 +11,6 @@ from dementia_risk.clinical.inputs import Input
 from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.model.cells import encode_column
 from dementia_risk.model.graph import Floats
-from dementia_risk.model.table_ids import find_id
 from dementia_training.cohort.columns import Columns
 from dementia_training.errors import RecipeError
 from dementia_training.recipe import Recipe
@@ -36,21 +35,6 @@ def required_labels(columns: Columns, name: str, what: str) -> NDArray[np.str_]:
     labels = columns.labels(name)
     columns.refuse_any(name, labels == "", f"must name {what} on every row", "Fill it in or remove the row.")
     return labels
-
-
-def read_person(columns: Columns, name: str | None) -> tuple[NDArray, list[str]]:
-    """Each row is a person, unless an id repeats: one person on both sides of a split inflates results."""
-    if name:
-        return required_labels(columns, name, "a person"), []
-    rows = np.arange(len(columns.frame))
-    if header := find_id(columns.frame.columns, {}):
-        ids = Columns(columns.frame, [header]).labels(header)
-        ids = np.where(ids == "", np.char.add("\t", rows.astype(str)), ids)
-        if len(np.unique(ids)) < len(ids):
-            return ids, [
-                f"Rows that share a {header} were taken as one person. `person` names another column."
-            ]
-    return rows, []
 
 
 def read_split_key(columns: Columns, spec: ValidationSpec) -> NDArray | None:

@@ -14,6 +14,7 @@ from dementia_risk.records.genotypes.model_inputs import read_variants, variants
 from dementia_risk.records.genotypes.opening import open_genotypes
 from dementia_risk.records.measures import read_measures
 from dementia_risk.records.tables import SheetNeeded, read_described_table
+from dementia_training.cohort.charts import Charts
 from dementia_training.cohort.cohort import Block, Rows, Step
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.cohort.genotypes import GenotypeBlock
@@ -34,6 +35,11 @@ class Joined:
     blocks: list[Block] = field(default_factory=list)
     # How the files were read, where that is not plain.
     notes: list[str] = field(default_factory=list)
+    # The cohort's table before any row was left out.
+    whole_table: pl.DataFrame = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.whole_table = self.frame
 
     def keep(self, rows: NDArray[np.bool_], reason: str) -> None:
         if not rows.all():
@@ -43,7 +49,7 @@ class Joined:
 
 
 def read_joined(
-    recipe: Recipe, data: Path | pl.DataFrame, wanted: Sequence[str], model: Manifest | None
+    recipe: Recipe, data: Path | pl.DataFrame | Charts, wanted: Sequence[str], model: Manifest | None
 ) -> Joined:
     """A modality's `file` is found from the folder of `data`."""
     if recipe.omop:
@@ -52,12 +58,15 @@ def read_joined(
             "sequence models side by side."
         )
     folder = data.parent if isinstance(data, Path) else Path()
-    if isinstance(data, Path):
+    if isinstance(data, Charts):
+        frame, steps, notes = data.cohort_for(recipe, model)
+    elif isinstance(data, Path):
         frame, sheet, notes = _read(data, [*wanted, *recipe.where], folder, recipe)
+        steps = [(f"Rows in the table (sheet {sheet})" if sheet else "Rows in the table", len(frame))]
     else:
-        frame, sheet, notes = data, None, []
-    first_step = Step(f"Rows in the table (sheet {sheet})" if sheet else "Rows in the table", len(frame))
-    joined = Joined(frame, np.arange(len(frame)), [first_step], {None: frame.columns}, notes=notes)
+        frame, steps, notes = data, [("Rows in the table", len(data))], []
+    flow = [Step(*step) for step in steps]
+    joined = Joined(frame, np.arange(len(frame)), flow, {None: frame.columns}, notes=list(notes))
     for name, condition in recipe.where.items():
         joined.keep(_meets(joined.frame, {name: condition}), f"Left out by `where` on {name}")
         if joined.frame.is_empty():

@@ -49,7 +49,7 @@ def fits_hazards(recipe: Recipe) -> bool:
 def _needs_a_classifier(recipe: Recipe) -> str | None:
     """What in the recipe rules out `hazards`, if anything does."""
     asked = {
-        "an outcome that has no `time` and `status`": not recipe.outcome.time,
+        "an outcome that has no `time` and `status`": not recipe.outcome.moments,
         "`sampling: case-control`": recipe.sampling == "case-control",
         "`resample`": recipe.resample,
         f"`calibration: {recipe.calibration}`": recipe.calibration != "auto",

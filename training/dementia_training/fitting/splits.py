@@ -73,26 +73,27 @@ def design_for(cohort: Cohort, spec: ValidationSpec) -> Design:
     """The splits that a recipe's `validation` asks for. Raises `CohortError` where they cannot be made."""
     rows = cohort.rows
     people = cohort.count_people(rows)
+    unit, units = ("person", "people") if cohort.identifies_people else ("row", "rows")
     if spec.method == "k-fold":
         repeats = spec.repeats or (1 if people >= ONE_REPEAT_FROM_PEOPLE else DEFAULT_REPEATS)
         seeds = np.random.SeedSequence(spec.seed).generate_state(repeats)
         repeated = f", repeated {repeats} times" if repeats > 1 else ""
         return Design(
             [k_fold(cohort, rows, spec.folds, seed) for seed in seeds],
-            f"{spec.folds}-fold cross-validation by person{repeated}",
+            f"{spec.folds}-fold cross-validation by {unit}{repeated}",
         )
     if spec.method == "leave-one-out":
         if people > MOST_PEOPLE_LEFT_OUT_SINGLY:
             raise CohortError(
                 f"leave-one-out takes up to {MOST_PEOPLE_LEFT_OUT_SINGLY:,} people. Use k-fold."
             )
-        return Design([k_fold(cohort, rows, people, spec.seed)], "leave-one-person-out cross-validation")
+        return Design([k_fold(cohort, rows, people, spec.seed)], f"leave-one-{unit}-out cross-validation")
     if spec.method == "hold-out":
         tests = [thinned(cohort, rows, spec.test_share, spec.seed)]
-        description = f"a random {spec.test_share:.0%} of people held out"
+        description = f"a random {spec.test_share:.0%} of {units} held out"
     elif spec.method == "by-date":
         tests = [np.flatnonzero(np.asarray(cohort.split_key))]
-        description = f"people seen from {str(spec.test_from).removesuffix('.0')} held out"
+        description = f"{units} seen from {str(spec.test_from).removesuffix('.0')} held out"
     else:
         if len(np.unique(np.asarray(cohort.split_key))) < 2:
             raise CohortError("With only one site, nobody is left to train on. Change `validation`.")

@@ -1,4 +1,4 @@
-"""Findings that stop an export unless the recipe records a reason: a likely leak, or no skill."""
+"""Findings that stop an export unless the recipe records a reason: a leak, repeated people, or no skill."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -54,6 +54,9 @@ def failed_gates(cohort: Cohort, evaluation: Evaluation) -> list[Gate]:
         gates.append(
             Gate("likely_leak", finding, "Remove what was recorded because of the outcome or after it")
         )
+    if cohort.repeated_people:
+        remedy = "Name the column that says who each row is as `person`"
+        gates.append(Gate("repeated_people", cohort.repeated_people, remedy))
     if skill is None or skill.low is None or skill.low <= chance:
         figure = f": it has {name} of {skill.value:.2f}, whose interval reaches {chance:g}" if skill else ""
         finding = f"The model is no better than chance{figure}."
