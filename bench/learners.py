@@ -21,7 +21,7 @@ from dementia_training.preprocessing.sample import Sample
 
 ROWS, INPUTS, RECORDS = 5000, 20, 30
 LIMIT_MS = 50
-COSTLIEST = {"knn": {"neighbours": 60}, "svm-rbf": {"cost": 0.3}, "svm-pearson": {"cost": 0.3}}
+COSTLIEST = {"svm-rbf": {"cost": 0.3}, "svm-pearson": {"cost": 0.3}}
 
 
 def simulate():
@@ -60,7 +60,7 @@ def main():
     print(f"| Learner | CPU ms per record | Times within {LIMIT_MS} ms | Graph MB | Error of contributions |")
     print("| --- | --- | --- | --- | --- |")
     for learner in (
-        *learners.values(),
+        *(learner for name, learner in learners.items() if name != "knn"),  # knn has no graph
         combine([learners[name] for name in ("logistic", "forest", "boosting")]),
     ):
         ms, megabytes, error = measure(learner, sample)

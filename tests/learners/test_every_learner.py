@@ -23,9 +23,11 @@ LEARNERS["risk ensemble"] = combine(
     [LEARNERS[f"risk {name}"] for name in ("naive-bayes", "tree", "boosting")]
 )
 LEARNERS["continuous ensemble"] = combine([LEARNERS["continuous robust"], LEARNERS["continuous tree"]])
-SAMPLED = ["risk svm-poly", "risk svm-pearson", "risk knn", "risk mlp"]
-EXACT = [name for name in LEARNERS if name not in (*SAMPLED, "risk svm-rbf")]
+SAMPLED = ["risk svm-poly", "risk svm-pearson", "risk mlp"]
+EXPORTED = [name for name in LEARNERS if name != "risk knn"]
+EXACT = [name for name in EXPORTED if name not in (*SAMPLED, "risk svm-rbf")]
 every_learner = pytest.mark.parametrize("name", LEARNERS)
+every_exported_learner = pytest.mark.parametrize("name", EXPORTED)
 
 
 def fit(name, sample):
@@ -61,7 +63,7 @@ def test_every_candidate_predicts_new_patients(name):
             assert r2_score(new.outcome, score) > 0.45
 
 
-@every_learner
+@every_exported_learner
 def test_graph_matches_on_training_rows_range_ends_and_gaps(name):
     sample, scorer, graph = trained(name)
     probes = [sample.values[:40], np.full((1, 5), np.nan)]
@@ -76,7 +78,7 @@ def test_graph_matches_on_training_rows_range_ends_and_gaps(name):
     np.testing.assert_allclose(added, score, atol=1e-12, rtol=1e-12)
 
 
-@every_learner
+@every_exported_learner
 def test_a_patient_gets_the_same_answer_alone_and_in_a_batch(name):
     sample, _, graph = trained(name)
     together = graph(sample.values[:20])[1]
@@ -121,8 +123,9 @@ def test_weights_decide_which_rows_are_believed(name):
 
 @every_learner
 def test_one_seed_gives_one_model(name):
-    sample, scorer, _ = trained(name)
-    np.testing.assert_array_equal(fit(name, sample).score(sample.values), scorer.score(sample.values))
+    sample = clinic(300, kind=LEARNERS[name].kind)
+    first, second = (fit(name, sample).score(sample.values) for _ in range(2))
+    np.testing.assert_array_equal(first, second)
 
 
 @pytest.mark.parametrize("name", ["risk forest", "risk mlp"])
@@ -141,7 +144,7 @@ def test_monotone_inputs_hold_against_the_data(name):
         assert (sign * np.diff(scorer.score(rows).reshape(20, -1)) >= -1e-12).all()
 
 
-@every_learner
+@every_exported_learner
 @pytest.mark.parametrize("inputs", [1, 4])
 def test_a_tiny_sample_with_empty_and_constant_inputs_still_exports(name, inputs, monkeypatch):
     monkeypatch.setattr(coalitions, "MOST_MIXES", 256)
@@ -156,9 +159,9 @@ def test_a_tiny_sample_with_empty_and_constant_inputs_still_exports(name, inputs
     np.testing.assert_allclose(score, scorer.score(rows), atol=5e-6)
 
 
-@every_learner
+@every_exported_learner
 def test_a_graph_says_whether_it_holds_training_rows(name):
-    embeds = name in ("risk knn", "risk svm-rbf", "risk svm-pearson", "risk svm-poly")
+    embeds = name in ("risk svm-rbf", "risk svm-pearson", "risk svm-poly")
     assert trained(name)[2].explained.embeds_training_rows == embeds
 
 

@@ -151,7 +151,7 @@ def test_an_ensemble_reports_its_members_rows_and_error():
     np.testing.assert_allclose(graph(sample.values[:5])[0], ensemble.score(sample.values[:5]), atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["knn", "svm-rbf"])
+@pytest.mark.parametrize("name", ["svm-pearson", "svm-rbf"])
 def test_too_many_inputs_to_explain_are_refused(name):
     sample = clinic(40, inputs=600)
     with pytest.raises(RecipeError, match="Keep fewer with `select`"):

@@ -49,9 +49,20 @@ def test_a_study_passes_no_gate_and_writes_no_graph(tmp_path):
 
 def test_a_graph_that_holds_patients_needs_consent(tmp_path):
     table = binary_table(120, slopes=(2, 1))
-    assert "holds rows" in run_training(tmp_path, table, recipe(learners=["knn"])).refusals[0]
-    allowed = recipe(learners=["knn"], allow={"training_rows": "It stays on site."})
+    assert "holds rows" in run_training(tmp_path, table, recipe(learners=["svm-rbf"])).refusals[0]
+    allowed = recipe(learners=["svm-rbf"], allow={"training_rows": "It stays on site."})
     assert "It stays on site." in " ".join(run_training(tmp_path, table, allowed).manifest.limits)
+
+
+@pytest.mark.parametrize("learner", ["knn", {"ensemble": ["logistic", "knn"]}])
+def test_knn_is_for_studies_only(tmp_path, learner):
+    table = binary_table(120, slopes=(2, 1))
+    own = recipe(learners=[learner], allow={"training_rows": "It stays on site."})
+    assert "knn is for studies only" in run_training(tmp_path, table, own).refusals[0]
+    assert not (tmp_path / "model/model.onnx").exists()
+    study = run_training(tmp_path, table, own, study=True)
+    assert not study.refusals
+    assert study.evaluation.metrics["auc"].value > 0.7
 
 
 def test_a_refused_run_leaves_an_earlier_model_and_its_report_alone(tmp_path):
