@@ -26,13 +26,15 @@ SUBCOMMANDS = {
     "models": Subcommand("dementia_risk", "List the models."),
     "assess": Subcommand("dementia_risk", "Give each patient in a file or in charts one assessment."),
     "score": Subcommand("dementia_risk", "Score a file of patients with chosen models."),
+    "extract": Subcommand("dementia_risk", "Draw a cohort, with inputs and outcomes, from charts."),
     "codes": Subcommand("dementia_risk", "Write the code sets as a sheet for review."),
     "genetics": Subcommand("dementia_risk", "Derive APOE and a polygenic score from genotypes.", "genetics"),
     "measures": Subcommand("dementia_risk", "Turn GEO, FreeSurfer or Clinica files into a table."),
-    "train": Subcommand("dementia_training", "Train a model from a recipe and a table.", "train"),
+    "train": Subcommand("dementia_training", "Train a model from a recipe and a table or charts.", "train"),
     "validate": Subcommand("dementia_training", "Test a model on a new cohort.", "train"),
     "recalibrate": Subcommand("dementia_training", "Fit a model's probabilities to this site.", "train"),
     "compare": Subcommand("dementia_training", "Compare recipes or models on the same folds.", "train"),
+    "rates": Subcommand("dementia_training", "Count a site's own dementia incidence from charts.", "train"),
 }
 
 

@@ -12,8 +12,9 @@ from click.testing import CliRunner
 
 from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
+from dementia_risk.records.cohort import Design, extract_cohort
 from dementia_risk.records.populations import open_population
-from tests.charts import descendants, simulated
+from tests.charts import cohorts, descendants, simulated
 from tests.charts.fhir import AS_OF, models, results_in
 
 psycopg = pytest.importorskip("psycopg", reason="needs the postgres extra")
@@ -111,3 +112,24 @@ def test_descendants_of_listed_concepts_count(server):
             with database.cursor().copy(f"COPY tree.{name} FROM STDIN (FORMAT csv)") as copy:
                 copy.write(table.write_csv(include_header=False))
     assert descendants.sets_in(url(server, "tree")) == descendants.EXPECTED
+
+
+def test_a_database_gives_the_same_cohort_as_its_files(server, tmp_path):
+    case = cohorts.Person((cohorts.has("diabetes", "2012-01-01"), cohorts.has("dementia", "2017-01-01")))
+    people = [
+        case,
+        cohorts.Person(died="2018-01-01"),
+        cohorts.Person(periods=(("2010-01-01", "9999-12-31"),)),
+    ]
+    from_files = cohorts.extracted(tmp_path / "cdm", "omop", people)
+    with psycopg.connect(url(server, "").partition("&")[0]) as database:
+        database.execute("CREATE SCHEMA followed")
+        for file in (tmp_path / "cdm").iterdir():
+            names = pl.read_csv(file, n_rows=0).columns
+            columns = [f"{name} {'date' if name.endswith('_date') else 'text'}" for name in names]
+            database.execute(f"CREATE TABLE followed.{file.stem} ({', '.join(columns)})")
+            with database.cursor().copy(f"COPY followed.{file.stem} FROM STDIN (FORMAT csv, HEADER)") as copy:
+                copy.write(file.read_bytes())
+    cohort = extract_cohort(url(server, "followed"), models()["thin"].checks, Design(cohorts.INDEX))
+    assert cohort.frame["status"].to_list() == [1, 2, 0]
+    assert cohort.frame.equals(from_files.frame)

@@ -75,7 +75,7 @@ def score_into(output: Path, batches: Iterable[Batch], counts: Sequence[ModelCou
                 own_counts.add(answers)
             yield batch, by_model
 
-    with _opened(output) as (ending, stream):
+    with opened_output(output) as (ending, stream):
         if ending != RISK_ASSESSMENTS:
             WRITERS[ending]((scored_rows(models, *each) for each in answered()), stream)
             return
@@ -97,7 +97,7 @@ def assess_into(output: Path, batches: Iterable[Batch], models: Sequence[Model])
             count(summary)
         return assessed_table(pl.Series("id", batch.ids), summaries, with_codes=with_codes)
 
-    with _opened(output) as (ending, stream):
+    with opened_output(output) as (ending, stream):
         if ending != RISK_ASSESSMENTS:
             WRITERS[ending]((rows(batch, with_codes=ending == "jsonl") for batch in batches), stream)
             return counts
@@ -114,7 +114,8 @@ def _resources(answers: Answers, batch: Batch) -> list[dict]:
 
 
 @contextmanager
-def _opened(output: Path) -> Iterator[tuple[str, BinaryIO]]:
+def opened_output(output: Path) -> Iterator[tuple[str, BinaryIO]]:
+    """The format that a file's name asks for, and a stream that becomes the file once it is whole."""
     ending, is_gzipped = output_format(output)
     with whole_file(output) as file:
         if is_gzipped:

@@ -31,7 +31,7 @@ def assess(models_dir: Path | None, model_names: str | None, **options: Any) -> 
     run = Run(**options)
     run.check_outputs()
     models = _chosen(models_dir, model_names)
-    population: ChartPopulation | TablePopulation | None = run.open_charts()
+    population: ChartPopulation | TablePopulation | None = run.open_charts(every_check(models))
     if population is None:
         # Of a site's whole set, those that read coded events have nothing to say about a table.
         for_tables = [model for model in models if not model.checks.coded_domains]

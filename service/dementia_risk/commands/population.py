@@ -22,12 +22,23 @@ from dementia_risk.model.model import Model
 from dementia_risk.outputs.whole_file import whole_file
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.records.populations import ChartPopulation, open_population
+from dementia_risk.records.side_table import SideTable
 
 FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)
 _ANSWERS_PER_BATCH = 50_000
 # Each holds a run of the graph in memory.
 _MOST_THREADS = 8
 _PATIENTS_PER_LOG_LINE = 500_000
+
+complete_option = click.option(
+    "--complete", is_flag=True, help="For FHIR: each chart is whole, so what it lacks is absent."
+)
+side_table_option = click.option(
+    "--with",
+    "side_table",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For FHIR and OMOP: a table that adds inputs by id, such as education or APOE.",
+)
 
 _OPTIONS = [
     click.argument("source", metavar="INPUT"),
@@ -42,9 +53,8 @@ _OPTIONS = [
         "--as-of",
         help="The day of assessment (default today). For FHIR and OMOP, `last` is each patient's latest.",
     ),
-    click.option(
-        "--complete", is_flag=True, help="For FHIR: each chart is whole, so what it lacks is absent."
-    ),
+    complete_option,
+    side_table_option,
     click.option("--column", "pairs", multiple=True, metavar="INPUT=COLUMN", help="The column of an input."),
     click.option(
         "--columns",
@@ -81,17 +91,16 @@ class Run(NamedTuple):
     sheet: str | None
     ignore: tuple[str, ...]
     save_columns: Path | None
+    side_table: Path | None
 
     def check_outputs(self, *others: Path) -> None:
         """Refuses an output of unknown format, or one that would overwrite an input or another output."""
         output_format(self.output)
-        read = [] if "://" in self.source else [Path(self.source)]
-        if self.map_file:
-            read.append(self.map_file)
-        _protect(read, [self.output, *others, *filter(None, [self.save_columns])])
+        read = [self.source, self.map_file, self.side_table]
+        protect(read, [self.output, *others, *filter(None, [self.save_columns])])
 
-    def open_charts(self) -> ChartPopulation | None:
-        """The source as FHIR or OMOP, or None if it is a table."""
+    def open_charts(self, wanted: Sequence[InputChecks]) -> ChartPopulation | None:
+        """The source as FHIR or OMOP, to be read for these checks, or None if it is a table."""
         charts = open_population(self.source, parse_as_of(self.as_of), complete=self.complete)
         for_tables = (self.pairs, self.map_file, self.id_header, self.sheet, self.ignore, self.save_columns)
         if charts and any(for_tables):
@@ -99,6 +108,10 @@ class Run(NamedTuple):
                 "--ignore, --save-columns, --column, --columns, --id and --sheet are for tables, "
                 f"not {charts.description}."
             )
+        if self.side_table:
+            if charts is None:
+                raise click.UsageError("--with is for FHIR and OMOP. Add its columns to the table itself.")
+            charts.side_table = SideTable(self.side_table, wanted)
         return charts
 
     def open_table(self, wanted: Sequence[InputChecks]) -> TablePopulation:
@@ -181,7 +194,9 @@ def notes_on_lacking(population: TablePopulation, model: Model) -> Iterator[str]
         yield f"{model.manifest.id} found no column for the optional {listed_names(names)}."
 
 
-def _protect(read: list[Path], written: list[Path]) -> None:
+def protect(sources: Sequence[str | Path | None], written: list[Path]) -> None:
+    """Refuses to write over anything that is read, among charts, or twice to one file."""
+    read = [Path(source) for source in sources if source and "://" not in str(source)]
     for position, target in enumerate(written):
         for other in [*read, *written[:position]]:
             is_same = target.resolve() == other.resolve() or (

@@ -35,7 +35,8 @@ def score(model_names: str, summary: Path | None, **options: Any) -> None:
     run = Run(**options)
     run.check_outputs(*filter(None, [summary]))
     models = open_listed(model_names)
-    population = run.open_charts() or run.open_table([model.checks for model in models])
+    wanted = [model.checks for model in models]
+    population = run.open_charts(wanted) or run.open_table(wanted)
     if isinstance(population, TablePopulation):
         population.notes += [note for model in models for note in notes_on_lacking(population, model)]
     counts = [ModelCounts(model, compare=summary is not None) for model in models]

@@ -10,22 +10,32 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from dementia_risk.assessment.verdict import having
+from dementia_risk.clinical.findings import Effect
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.errors import DataError
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.input_checks import InputChecks
-from dementia_risk.model.sequence.events import day_number
 from dementia_risk.model.sequence.visits import Ints
 from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.cohort.courses import LAPSE_DAYS, began_before, courses_of, hindsight_of, last_seen
 from dementia_risk.records.cohort.design import Design
 from dementia_risk.records.cohort.eligibility import criteria, entry_checks
-from dementia_risk.records.cohort.follow_up import DEATH, DEMENTIA, Courses, end_of_data, is_in_future
+from dementia_risk.records.cohort.follow_up import (
+    DEATH,
+    DEMENTIA,
+    Courses,
+    end_of_data,
+    is_in_future,
+    real_ends,
+)
 from dementia_risk.records.populations import open_population
 from dementia_risk.records.side_table import SideTable
 from dementia_risk.records.timeline import Timeline
 
 EVERYONE = "People in the charts"
+# A cohort of fewer gets a note on which criterion cost most.
+FEW_PEOPLE = 100
 _OWN_COLUMNS = ("id", "years", "status")
 _TYPES = {"number": pl.Float64, "integer": pl.Int64, "boolean": pl.Boolean, "category": pl.String}
 
@@ -67,7 +77,10 @@ def extract_cohort(
     for batch in population.batches(index_date=design.index_date):
         entrants.add(batch)
     frame, notes = entrants.followed()
-    return Extracted(frame, entrants.flow(), [*notes, *_notes_on(frame, checks), *population.notes])
+    flow = entrants.flow()
+    if len(flow) > 1 and frame.height < FEW_PEOPLE:
+        notes.insert(0, f"Only {frame.height:,} people are left. {costliest_step(flow)}")
+    return Extracted(frame, flow, [*notes, *_notes_on(frame, checks), *population.notes])
 
 
 def costliest_step(flow: list[tuple[str, int]]) -> str:
@@ -120,7 +133,11 @@ class _Entrants:
         self._courses.append(Courses(*(column[kept] for column in courses)))
         self._last_seen.append(np.array(list(map(last_seen, timelines))))
         self._has_periods |= any(hindsight_of(timeline).periods is not None for timeline in timelines)
-        for timeline in compress(timelines, kept):
+        for timeline, findings in compress(zip(timelines, found.by_row(), strict=True), kept):
+            if having(findings, Effect.UNSUPPORTED):
+                self._doubts[
+                    "People whose age or other inputs the model does not support, and would refuse"
+                ] += 1
             self._doubts.update(_doubts_about(timeline, self._design.index_date.isoformat()))
 
     def flow(self) -> list[tuple[str, int]]:
@@ -137,32 +154,34 @@ class _Entrants:
                 f"date, {index_date}, lies within the data.\n" + "\n".join(flow_lines(self.flow()))
             )
         courses = Courses(*map(np.concatenate, zip(*self._courses, strict=True)))
-        last_day = end_of_data(np.concatenate(self._last_seen))
-        ends_on = index_date + timedelta(max(last_day - day_number(index_date), -1))
-        if ends_on < index_date and not (
-            self._has_periods and not is_in_future(courses.observed_until).all()
-        ):
-            raise DataError(
-                f"The records end before the index date, {index_date}, so nobody can be followed. "
-                "Choose an earlier one."
-            )
-        notes = []
-        if self._has_periods:
-            if still_open := int(is_in_future(courses.observed_until).sum()):
-                notes.append(
-                    f"Observation periods with no end, or one in the future, were ended with the data on "
-                    f"{ends_on}: {still_open:,}."
-                )
-            years, status = courses.ended_by(last_day).follow()
-        else:
-            notes.append(
-                f"FHIR does not say when people leave. Each was followed until {LAPSE_DAYS} days had passed "
-                f"without a record, and at most until the records end on {ends_on}."
-            )
-            courses = courses._replace(observed_until=np.minimum(courses.observed_until, last_day))
-            years, status = courses.follow(death_after_days=0)
+        years, status, notes = _follow(courses, np.concatenate(self._last_seen), self._has_periods)
         notes += [f"{doubt}: {count:,}." for doubt, count in self._doubts.items()]
         return frame.with_columns(years=years, status=status), notes
+
+
+def _follow(courses: Courses, last_days: Ints, has_periods: bool) -> tuple[Floats, Ints, list[str]]:
+    """Each entrant's years and status, and a note on those whose observation ended with the data."""
+    until, last_day = courses.observed_until, end_of_data(last_days)
+    is_open = is_in_future(until)
+    if last_day < courses.index_day[0] and (is_open.any() or not has_periods):
+        raise DataError(
+            "The records end before the index date, so nobody can be followed. Choose an earlier one."
+        )
+    ends_on = np.datetime64(last_day, "D")
+    if not has_periods:
+        years, status = courses._replace(observed_until=np.minimum(until, last_day)).follow(
+            death_after_days=0
+        )
+        note = (
+            f"FHIR does not say when people leave. Each was followed until {LAPSE_DAYS} days had passed "
+            f"without a record, and at most until the records end on {ends_on}."
+        )
+        return years, status, [note]
+    years, status = courses._replace(observed_until=real_ends(until, last_day)).follow()
+    note = (
+        f"Observation periods with no end, or one in the future, were ended on {ends_on}: {is_open.sum():,}."
+    )
+    return years, status, [note] if is_open.any() else []
 
 
 def _check_inputs(checks: InputChecks) -> None:

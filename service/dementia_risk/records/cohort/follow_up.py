@@ -65,10 +65,15 @@ def is_in_future(days: Ints) -> Mask:
     return days > day_number(date.today())
 
 
+def real_ends(ends: Ints, last_day: int) -> Ints:
+    """The ends of observation, with the data's `last_day` in place of each that lies in the future."""
+    return np.where(is_in_future(ends), last_day, ends)
+
+
 class Courses(NamedTuple):
     """What happened around each index day. A day is NEVER if it has not come, and UNDATED if unknown."""
 
-    index: Ints
+    index_day: Ints
     # The unbroken observation that holds the index day, as `Periods.around` gives it.
     observed_from: Ints
     observed_until: Ints
@@ -77,25 +82,21 @@ class Courses(NamedTuple):
 
     def absences(self, observed_days: int, days_ahead: int = 0) -> Iterator[Criterion]:
         """Those who were not there to enter. They must still be there `days_ahead` after the index day."""
-        present = self.index + days_ahead
+        present = self.index_day + days_ahead
         yield "Died before the index date, or on an unknown date", self.died < present
         yield "Not under observation at the index date", self.observed_until < present
         yield (
             f"Observed for under {observed_days} days before the index date",
-            self.observed_from > self.index - observed_days,
+            self.observed_from > self.index_day - observed_days,
         )
 
     def diagnosed_in_gap(self, gap_days: int) -> Iterator[Criterion]:
         """Those whose diagnosis was probably under way. It alone looks past the index day, on request."""
         if gap_days:
-            yield f"Had the outcome within the gap of {gap_days} days", self.diagnosed < self.index + gap_days
-
-    def ended_by(self, last_day: int) -> "Courses":
-        """The same, with any observation that ends in the future ended on the data's `last_day`."""
-        until = self.observed_until
-        return self._replace(
-            observed_until=np.where(is_in_future(until), np.maximum(last_day, self.index), until)
-        )
+            yield (
+                f"Had the outcome within the gap of {gap_days} days",
+                self.diagnosed < self.index_day + gap_days,
+            )
 
     def follow(self, death_after_days: int = DEATH_AFTER_OBSERVATION_DAYS) -> tuple[Floats, Ints]:
         """The years from the index day to the diagnosis, death or the end of observation, and which it was.
@@ -110,7 +111,7 @@ class Courses(NamedTuple):
             [has_dementia, has_died], [np.minimum(self.diagnosed, self.died), self.died], until
         )
         # The last day counts in full, so nobody has a follow-up of no length.
-        years = (last_day + 1 - self.index) / DAYS_PER_YEAR
+        years = (last_day + 1 - self.index_day) / DAYS_PER_YEAR
         return years, np.select([has_dementia, has_died], [DEMENTIA, DEATH], CENSORED)
 
 

@@ -131,7 +131,6 @@ class FactReader:
             record: Any = resource
             has_happened = record.status not in _NEVER_HAPPENED or _is_abandoned_test(record)
             facts = self._facts_for(target(record.subject, "Patient"), record, is_contact=has_happened)
-            facts.types.add(kind)
             if has_happened:
                 events_before = len(facts.events) + len(facts.by_age)
                 read(self, record, url, facts)
@@ -155,13 +154,16 @@ class FactReader:
             self._malformed(resource, str(resource.resource_type), place)
 
     def _facts_for(self, subject: str, resource: fhir.Resource, *, is_contact: bool = True) -> Facts:
-        """Where a record's facts belong: with its subject's own, or among their later ones."""
-        facts = self.subjects[subject]
-        if self.index_date is None or (day := day_entered(resource)) is None:
-            return facts
-        if is_contact:
+        """Notes a record's type and day, and gives its subject's own facts or their later ones."""
+        facts = filed = self.subjects[subject]
+        day = day_entered(resource) if self.index_date else None
+        if self.index_date and (not day or first_day(day) >= self.index_date):
+            filed = facts.later.setdefault(day or "", Facts())
+        filed.types.add(type(resource).__name__)
+        if day and is_contact:
             facts.contacts.add(day)
-        return facts if first_day(day) < self.index_date else facts.later.setdefault(day, Facts())
+        # A visit may yet date an undated record, which until then cannot vouch for its type.
+        return filed if day else facts
 
     def _malformed(self, resource: fhir.Unread, resource_type: str, place: str) -> None:
         """It leaves a gap, unless its code shows that it is of no interest."""
@@ -185,7 +187,6 @@ class FactReader:
         is_partial = says_records_are_missing(resource)
         if events or is_partial:
             facts = self._facts_for(patient_of(resource), resource)
-            facts.types.add(kind)
             facts.events += events
             _seen(facts, day)
             if is_partial:
