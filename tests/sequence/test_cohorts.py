@@ -64,10 +64,10 @@ def visits_of(drawn, row):
 @pytest.mark.parametrize(
     ("person", "omop", "reason"),
     [
-        ({"observed": ("2016-06-01", "2021-01-01")}, {}, "Not alive and observed"),
-        ({"observed": ("2015-01-01", "2017-12-31")}, {}, "Not alive and observed"),
-        ({"died": "2017-12-31"}, {}, "Not alive and observed"),
-        ({"sex": 0}, {}, "No year of birth, or no sex"),
+        ({"observed": ("2016-06-01", "2021-01-01")}, {}, "Observed for under 730 days"),
+        ({"observed": ("2015-01-01", "2017-12-31")}, {}, "Not under observation"),
+        ({"died": "2017-12-31"}, {}, "Died before"),
+        ({"sex": 0}, {}, "No sex"),
         ({"year": 1968}, {}, "Not aged 50"),
         (plus((FAMILIAL_ALZHEIMERS, "2017-12-31")), {}, "Had the outcome before"),
         (plus((ALZHEIMERS, None)), {}, "Had the outcome before"),
@@ -101,6 +101,18 @@ def test_outcomes_at_a_horizon_tell_death_from_loss(database):
     assert cohort.outcome.tolist() == [1, 1, 0, 0, 0, 0, 0]
     # Two of the five still at risk are lost, so each of the other three stands for 5/3.
     assert cohort.weights(cohort.rows).outcome == pytest.approx([1, 5 / 3, 5 / 3, 1, 0, 0, 5 / 3])
+
+
+def test_periods_that_touch_are_joined_and_an_end_in_the_future_is_the_end_of_the_data(database):
+    tables = database(
+        CASE, {"observed": ("2015-01-01", "2017-06-30")}, {"observed": ("2015-01-01", "2099-12-31")}
+    )
+    periods = tables["observation_period"]
+    second = periods[1].with_columns(
+        observation_period_start_date=pl.lit("2017-07-01"), observation_period_end_date=pl.lit("2018-12-31")
+    )
+    drawn = drawn_from(tables | {"observation_period": pl.concat([second, periods])}, recipe())
+    assert drawn.follow_up.years * 365.25 == pytest.approx([366, 365, 3 * 365 + 2])
 
 
 def test_without_descendants_only_the_listed_concept_counts(database):

@@ -89,7 +89,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
     visits = Visits(database.records, rules, np.array(database.markers.dementia_drugs))
     diagnosed = database.first_day(database.markers.outcome)
     chances = _chances(database, spec, diagnosed)
-    age = database.people.age(chances.person, chances.courses.index - 1)
+    age = database.people.age(chances.person, chances.courses.index_day - 1)
 
     kept = np.ones(len(age), bool)
     flow = [Step("People in the database", len(diagnosed))]
@@ -121,7 +121,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
 
     inputs = [shared_inputs()[name] for name in ("age", "sex")]
     values = np.column_stack([age, database.people.sex[chances.person]])[kept]
-    person, as_of = chances.person[kept], chances.courses.index[kept] - 1
+    person, as_of = chances.person[kept], chances.courses.index_day[kept] - 1
     survey_weight = np.ones(len(person)) if is_paper else weight[kept] / weight[kept].mean()
     windows = visits.windows(person, as_of)
     codes, reads, bags = _bags(windows, database)
@@ -205,7 +205,7 @@ def _exclusions(
 ) -> Iterator[Criterion]:
     people, markers = database.people, database.markers
     person, courses = chances.person, chances.courses
-    index = courses.index
+    index = courses.index_day
     is_paper = spec.protocol == "paper"
     # The visit that is predicted must itself be seen; a horizon allows for those who are lost.
     yield from courses.absences(spec.days_observed_before, 0 if spec.target == "horizon" else spec.gap_days)
