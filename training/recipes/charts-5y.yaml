@@ -21,6 +21,8 @@ inputs:
   hearing_loss:
   falls:
   delirium:
+# A health system has so many people that one round of cross-validation is steady.
+validation: {repeats: 1}
 cautions:
   - It predicts a recorded diagnosis, which misses undiagnosed dementia.
 limits:

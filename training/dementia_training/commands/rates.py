@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from dementia_risk.clinical.signs import CIRCUMSTANCES
 from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.errors import DataError
 from dementia_training.cohort.charts import checks_for
@@ -29,8 +30,10 @@ def rates(data: str, charts: ChartOptions, output: Path) -> None:
     """Count new dementia by age and sex in a site's charts, for `incidence` in a `composed` recipe."""
     if output.suffix.lower() != ".csv":
         raise click.BadParameter("a recipe reads its rates from CSV. End the name in .csv.", param_hint="-o")
-    source = open_charts(data, charts)
-    cohort = source.extract(checks_for("rates", [vocabulary()["age"], vocabulary()["sex"]]))
+    # Incidence is among everyone without dementia. Naming a circumstance as an input keeps those who have it.
+    source = open_charts(data, charts._replace(keep_signs=True))
+    inputs = [vocabulary()[name] for name in ("age", "sex", *CIRCUMSTANCES)]
+    cohort = source.extract(checks_for("rates", inputs))
     click.echo(describe_flow([Step(*step) for step in cohort.flow]))
     for note in cohort.notes:
         click.echo(f"Caution: {note}", err=True)

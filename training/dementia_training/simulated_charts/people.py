@@ -150,6 +150,7 @@ def _records(traits: Traits, first_seen: date, last_seen: date, draws: random.Ra
     # These come after the index date, and so must change no input.
     later = check_up + timedelta(365 * 3)
     records.append(Record(later, "bmi", round(traits.bmi + draws.uniform(-1.5, 1.5), 1)))
+    records.append(Record(later, "smoking", "never" if traits.smoking == "never" else "former"))
     if draws.random() < 0.1:
         records.append(Record(later, "diabetes"))
     return records
