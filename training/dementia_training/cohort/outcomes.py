@@ -20,6 +20,8 @@ from dementia_training.recipe.spec import DAYS_PER_YEAR, OutcomeSpec, Recipe
 
 EVENT, NO_EVENT = "the outcome", "without the outcome"
 COMPETING, CENSORED = "a competing event, such as death", "censored: well when last seen"
+# Where this share of those who come near the horizon stop just short of it, the study stopped there.
+STOPPED_AT_HORIZON = 0.05
 
 
 class Outcomes(NamedTuple):
@@ -110,10 +112,8 @@ def _from_visits(table: Columns, spec: OutcomeSpec, person: str, rows: Rows) -> 
 def _by_horizon(timeline: Timeline, spec: OutcomeSpec) -> Outcomes:
     """The outcome at the horizon. With no single column of codes, they are named for their columns."""
     assert spec.horizon_years
-    years, statuses, horizon = timeline.years, timeline.statuses, spec.horizon_years
-    # Five years are 1,826.25 days, but a study that stops at five years writes 1,826 or 1,825.
-    shortest = np.floor(horizon * 365) / DAYS_PER_YEAR
-    years = np.where(statuses.censored & (years >= shortest) & (years < horizon), horizon, years)
+    statuses, horizon = timeline.statuses, spec.horizon_years
+    years = _rounded_up_to(horizon, timeline.years, statuses.censored)
     outcome = np.where(statuses.recorded & ~np.isnan(years), statuses.event & (years <= horizon), np.nan)
     sources = {
         EVENT: spec.event_at or spec.status,
@@ -127,6 +127,15 @@ def _by_horizon(timeline: Timeline, spec: OutcomeSpec) -> Outcomes:
         [(statuses.event & (years < 0), "Had the outcome already at the start")],
         timeline.notes,
     )
+
+
+def _rounded_up_to(horizon: float, years: Floats, censored: Mask) -> Floats:
+    """Five years are 1,826.25 days, but a study that stops at five years writes 1,826 or 1,825."""
+    reaches = years >= np.floor(horizon * 365) / DAYS_PER_YEAR
+    is_just_short = reaches & censored & (years < horizon)
+    if is_just_short.sum() < STOPPED_AT_HORIZON * reaches.sum():
+        return years
+    return np.where(is_just_short, horizon, years)
 
 
 def _suggest_dates(columns: Columns, spec: OutcomeSpec) -> None:

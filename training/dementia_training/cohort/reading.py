@@ -25,6 +25,8 @@ from dementia_training.recipe import Recipe
 from dementia_training.recipe.input_rules import FEWEST_LACKING, fitted_rule, signs_to_add
 from dementia_training.recipe.inputs import is_pattern
 
+_INTERIM_CHECK = ". For an interim check of a finished model, give `validate` a shorter `--horizon-years`."
+
 
 def read_cohort(recipe: Recipe, data: Path | pl.DataFrame | Charts, model: Manifest | None = None) -> Cohort:
     """With a `model`, the inputs and eligibility are the model's, and the recipe only says where they are."""
@@ -168,7 +170,7 @@ def check_follow_up(cohort: Cohort, rows: Rows | None = None, who: str = "people
             raise CohortError(
                 f"Fewer than 1 in {LARGEST_CENSORING_WEIGHT} {who} were followed for "
                 f"{follow_up.horizon_years:g} years (the longest was {longest:.1f}). Shorten `horizon_years`"
-                + (", or change `validation`." if len(rows) < len(cohort.outcome) else ".")
+                + (", or change `validation`." if len(rows) < len(cohort.outcome) else _INTERIM_CHECK)
             )
 
 
