@@ -32,13 +32,10 @@ def test_the_examples_run_and_find_the_planted_codes(tmp_path, monkeypatch, caps
     }
 
 
-def test_every_key_is_described():
-    page = (ROOT / PAGE).read_text()
-    assert not [
-        key
-        for key in (*OmopSpec.__struct_fields__, *LstmSettings.__struct_fields__)
-        if f"`{key}`" not in page
-    ]
+@pytest.mark.parametrize(("keys", "page"), [(OmopSpec, "docs/recipes.md"), (LstmSettings, PAGE)])
+def test_every_key_is_described(keys, page):
+    text = (ROOT / page).read_text()
+    assert not [key for key in keys.__struct_fields__ if f"`{key}`" not in text]
 
 
 def test_the_study_runs_on_synpuf_with_the_documented_cohort(shared, tmp_path):
