@@ -63,7 +63,7 @@ def test_many_rows_per_person_give_chance_only_if_people_stay_together():
     people = binary_table(150, slopes=np.zeros(60), intercept=0).with_row_index("person")
     visits = pl.concat([people] * 10)
     assert study_auc(visits, person="person", learners=["logistic"]) == pytest.approx(0.5, abs=0.08)
-    assert study_auc(visits, learners=["logistic"]) == pytest.approx(0.5, abs=0.12)
+    assert study_auc(visits, learners=["logistic"]) == pytest.approx(0.5, abs=0.08)
     assert study_auc(visits.with_row_index("visit"), person="visit", learners=["logistic"]) > 0.7
     with_ids = visits.rename({"person": "Patient ID"})
     assert study_auc(with_ids, learners=["logistic"]) == pytest.approx(0.5, abs=0.08)
