@@ -12,6 +12,8 @@ from sklearn.metrics import roc_auc_score
 
 import dementia_risk
 from dementia_training.evaluation.comparison import compare
+from dementia_training.export.provenance import WITHHELD, step_of
+from dementia_training.recipe import read_recipe
 from dementia_training.report.disclosure import rows_to_hide
 from tests.evaluation.simulated import predictions_of, risks_and_outcomes
 from tests.evaluation.test_commands import FLAGS, figures, run
@@ -115,7 +117,8 @@ def test_true_risks_from_a_column_are_calibrated_at_every_age_and_in_every_perio
     assert "entered in: 2018" in periods["note"]
     for each in [*ages["groups"], *periods["groups"]]:
         ratio = each["figures"]["observed_expected"]
-        assert ratio["low"] < 1 < ratio["high"]
+        # Five groups are tested, so each is allowed three standard errors.
+        assert abs(ratio["value"] - 1) < 3 * (ratio["high"] - ratio["low"]) / 3.92
     early = people.filter(entry_year=2010)
     assert periods["groups"][0]["figures"]["observed"]["value"] == pytest.approx(
         (early["status"] == 1).mean()
@@ -136,8 +139,8 @@ def test_one_index_date_is_said_and_percentages_are_refused(people):
 
 
 def test_saved_predictions_give_the_reports_figures_and_the_folder_names_nobody(people, tmp_path):
-    chosen = ", ".join(people["patient"].head(1500))
-    Path("local.yaml").write_text(f"{LOCAL}where: {{patient: [{chosen}]}}\n")
+    people.head(1500).write_csv("cohort.csv")
+    Path("local.yaml").write_text(LOCAL)
     run(f"train local.yaml --data {tmp_path / 'cohort.csv'} -o local --predictions held-out.csv")
     saved = pl.read_csv("held-out.csv")
     assert saved["id"].to_list() == people["patient"].head(1500).to_list()
@@ -156,6 +159,18 @@ def test_saved_predictions_give_the_reports_figures_and_the_folder_names_nobody(
     assert "this very cohort" in run(
         "validate local --data cohort.csv --recipe local.yaml -o out --attach again", fails=True
     )
+
+
+def test_a_recorded_recipe_holds_no_ids_paths_or_passwords():
+    Path("private.yaml").write_text(
+        f"{RECIPE}where: {{patient: [P00007], sex: female}}\n"
+        "modalities: {blood: {file: /srv/site/blood.csv, inputs: {nfl: {}}}}\n"
+        "data: {source: 'From postgresql://me:secret@db/cdm'}\n"
+    )
+    recorded = step_of("train", read_recipe(Path("private.yaml")), None, None)["recipe"]
+    assert recorded["where"] == {"patient": WITHHELD, "sex": "female"}
+    assert recorded["modalities"]["blood"]["file"] == "blood.csv"
+    assert recorded["data"] == {"source": "From a database"}
 
 
 def test_an_attached_validation_is_cited_with_its_failure_and_changes_no_probability(people):

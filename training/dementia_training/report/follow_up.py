@@ -74,7 +74,7 @@ def follow_up_table(counts: FollowUpCounts) -> Table:
         "Had the outcome": counts.events,
         "Died without it, or had another competing event": counts.deaths,
         "Censored: follow-up ended earlier, so the outcome is unknown": counts.censored,
-        "Followed that long without it": counts.event_free,
+        "Still alive, followed and free of it": counts.event_free,
     }
     rows = [[ending, count_or_hidden(people)] for ending, people in endings.items()]
     note = (

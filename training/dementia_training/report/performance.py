@@ -76,7 +76,9 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
                 row += [percent(band.share), percent(band.mean_predicted)]
                 row.append(with_interval("observed", band.observed))
             rows.append(row)
-        yield Table("By band", ["Band", "Risk", "Share of people", "Mean predicted", "Observed rate"], rows)
+        yield Table(
+            "By risk band", ["Band", "Risk", "Share of people", "Mean predicted", "Observed rate"], rows
+        )
     if evidence.by_age:
         yield from strata_table("Calibration by age band", "Age", evidence.by_age)
     if evidence.by_period:

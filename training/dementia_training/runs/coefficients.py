@@ -25,7 +25,7 @@ FEWEST_EVENTS_PER_TERM = 5
 _PENALTY = (
     "Each is adjusted for the other inputs, and none is a causal effect. The model's own figures are "
     "penalised, and so have no honest interval. The intervals belong to a refit of the same terms with no "
-    "penalty and no `monotone` limits, and do not allow for the choice of inputs or learner. Terms for "
+    "penalty and no stated directions, and do not allow for the choice of inputs or learner. Terms for "
     f"missing values, and for answers that fewer than {SMALLEST_GROUP} people gave, are not listed."
 )
 _TOO_FEW = (
@@ -139,7 +139,7 @@ def _contrasts(sample: Sample, curved: list[int], is_logged: np.ndarray) -> Iter
         elif is_logged[column]:
             yield _Contrast(column, "each doubling", 0, 1)
         else:
-            yield _Contrast(column, f"1 more ({rule.unit})" if rule.unit else "1 more", 0, 1)
+            yield _Contrast(column, f"per unit ({rule.unit})" if rule.unit else "per unit", 0, 1)
 
 
 def _design(score: AdditiveScore | Linear, values: Floats) -> Floats:
