@@ -22,6 +22,8 @@ from dementia_risk.records.cohort.courses import LAPSE_DAYS, began_before, cours
 from dementia_risk.records.cohort.design import Design
 from dementia_risk.records.cohort.eligibility import criteria, entry_checks
 from dementia_risk.records.cohort.follow_up import (
+    CENSORED,
+    DAYS_PER_YEAR,
     DEATH,
     DEMENTIA,
     Courses,
@@ -176,12 +178,24 @@ def _follow(courses: Courses, last_days: Ints, has_periods: bool) -> tuple[Float
             f"FHIR does not say when people leave. Each was followed until {LAPSE_DAYS} days had passed "
             f"without a record, and at most until the records end on {ends_on}."
         )
+        if lapsed := int(((status == CENSORED) & (until < last_day)).sum()):
+            note += _note_on_lapses(lapsed, years)
         return years, status, [note]
     years, status = courses._replace(observed_until=real_ends(until, last_day)).follow()
     note = (
         f"Observation periods with no end, or one in the future, were ended on {ends_on}: {is_open.sum():,}."
     )
     return years, status, [note] if is_open.any() else []
+
+
+def _note_on_lapses(lapsed: int, years: Floats) -> str:
+    """How much follow-up may be of people who had already left, and so could not be diagnosed."""
+    share = min(lapsed * LAPSE_DAYS / DAYS_PER_YEAR / years.sum(), 1)
+    return (
+        f" People whose records stopped: {lapsed:,}. They count as free of dementia for those days, which "
+        f"are up to {share:.0%} of all follow-up. If they had left, the observed risk is too low by roughly "
+        "that share, and so is the risk from a model trained or recalibrated here."
+    )
 
 
 def _check_inputs(checks: InputChecks) -> None:

@@ -104,8 +104,9 @@ class Courses(NamedTuple):
         A diagnosis outside observation counts for nothing: those without one were not being watched either.
         """
         until = self.observed_until
-        has_dementia = self.diagnosed <= until
         has_died = self.died <= until + death_after_days
+        # Someone whose death counts was followed until it, so a diagnosis in those last days counts too.
+        has_dementia = self.diagnosed <= np.where(has_died, np.maximum(until, self.died), until)
         # A diagnosis that was entered after death was made in life.
         last_day = np.select(
             [has_dementia, has_died], [np.minimum(self.diagnosed, self.died), self.died], until
