@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +64,11 @@ def is_blank(cells: pl.Series) -> NDArray[np.bool_]:
     return text.is_in([*MISSING_WORDS, *_UNANSWERED, "."]).fill_null(True).to_numpy()
 
 
+def distinct_codes(codes: Iterable[str]) -> tuple[str, ...]:
+    """One spelling of each code, where 1 and 1.0 are one code, as are Yes and yes."""
+    return tuple({_key(code): code for code in codes}.values())
+
+
 def _read_cells(cells: pl.Series, rule: Input) -> NDArray[np.float64]:
     """Plain numbers are read in bulk; every other spelling is read once, however often it occurs."""
     meanings = _meanings(rule)
@@ -92,7 +99,8 @@ def _meanings(rule: Input) -> dict[str | float, float]:
     if _INITIALS.keys() <= set(keys):
         meanings |= {initial: keys.index(word) for word, initial in _INITIALS.items()}
     # Categories that differ only in letter case must be written exactly.
-    meanings |= {key: keys.index(key) if keys.count(key) == 1 else _UNREADABLE for key in keys}
+    counts = Counter(keys)
+    meanings |= {key: at if counts[key] == 1 else _UNREADABLE for at, key in enumerate(keys)}
     if coding := rule.coding:
         if coding.map:
             # Where a site numbers its answers itself, a number that it did not list has no known meaning.

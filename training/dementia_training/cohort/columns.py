@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dementia_risk.clinical.headers import header_key, match_headers
 from dementia_risk.clinical.inputs import Coding, Input, Range, Value
-from dementia_risk.model.cells import MISSING_WORDS, encode_column
+from dementia_risk.model.cells import MISSING_WORDS, distinct_codes, encode_column
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.table_columns import ColumnFinder
 from dementia_risk.model.table_dates import holds_dates
@@ -88,13 +88,12 @@ class Columns:
 
     def holds(self, name: str, codes: Sequence[str]) -> NDArray[np.bool_]:
         """Which cells hold one of the codes, however it is spelt: 1 and 1.0, or yes, Y and TRUE."""
-        found = np.zeros(len(self.frame), dtype=bool)
-        flag = Input(name=name, type="boolean", label=name)
-        for code in codes:
-            cells = self.cells(name)
-            found |= encode_column(cells, replace(flag, type="category", values=(code,))).values == 0
-            found |= encode_column(cells, flag).values == encode_column(pl.Series([code]), flag).values[0]
-        return found
+        if not codes:
+            return np.zeros(len(self.frame), dtype=bool)
+        cells, flag = self.cells(name), Input(name=name, type="boolean", label=name)
+        listed = encode_column(cells, replace(flag, type="category", values=distinct_codes(codes))).values
+        answers = encode_column(pl.Series(codes), flag).values
+        return ~np.isnan(listed) | np.isin(encode_column(cells, flag).values, answers)
 
     def labels(self, name: str) -> NDArray[np.str_]:
         """Trimmed text; empty where missing."""

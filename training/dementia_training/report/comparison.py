@@ -58,7 +58,7 @@ class Comparison:
             [
                 each.name,
                 *(with_interval(name, each.figures.get(name)) for name in shown),
-                f"{each.rank.value:g} ({each.rank.low:g} to {each.rank.high:g})",
+                f"{each.rank.value:.1f} ({each.rank.low:.1f} to {each.rank.high:.1f})",
                 _against_leader(each),
                 f"{'Yes' if each.better_than_chance else 'No'} (p = {each.adjusted_p_value:.2g})",
             ]
