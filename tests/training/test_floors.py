@@ -28,6 +28,7 @@ FLOORS = [
     "training",
     "commands",
     "simulation",
+    "simulated_charts",
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT / "training").with_suffix("").parts).removesuffix(".__init__"): path
