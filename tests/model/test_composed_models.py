@@ -121,7 +121,7 @@ def test_ages_below_65_are_refused_and_those_over_99_are_scored_as_99_with_a_war
 @pytest.mark.parametrize("name", MODELS)
 def test_each_says_that_it_is_composed_and_has_no_stop_gap_for_age(name):
     manifest = MODELS[name].manifest
-    assert "Composed from population rates" in manifest.cautions[0]
+    assert "not a published score. It is built on population figures" in manifest.cautions[0]
     assert not manifest.goes_by_age
     assert manifest.population_average == (name == "age-sex") == (manifest.bands is None)
     assert ("averaged over ages" in manifest.calibration.method) == (name != "age-sex")

@@ -50,9 +50,10 @@ bands:
   raised: {risk: 0.025, reason: "Starts at 9 points, the first band whose observed rate is above the cohort's 4%."}
   high: {risk: 0.10, reason: "Starts at 13 points, the authors' top band, in which 16.3% had dementia."}
 cautions:
-  - The probability is from the published formula and the observed rate from the published bands. At the top of the scale the formula runs far above the rate observed.
-  - It separates people poorly outside its own Finnish cohort.
+  - The highest figures overstate the risk. Far fewer of the people with top scores went on to have dementia.
+  - Outside the Finnish study that it came from, it is poor at telling who will develop dementia.
 limits:
+  - The probability is from the published formula and the observed rate from the published bands. At the top of the scale the formula runs far above the rate observed.
   - Built on 1,409 Finns seen in midlife and again 20 years later, of whom 4% had dementia.
   - Each input counts in steps, so a small change across a cut-off moves the risk and a large one within it does not.
   - The observed rates were confirmed in one source only, which gives 4.4% to 4.6% for 9 to 12 points; 4.5% is used.

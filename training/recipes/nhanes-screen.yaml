@@ -55,7 +55,7 @@ bands:
   high: {risk: 0.20, reason: "Test first: at this chance, at most five people are tested for each low score found."}
 cautions:
   - This is the chance of a low score on three cognitive tests today, for choosing who is offered testing. It is not a diagnosis and says nothing of the future.
-  - Test scores depend on schooling and language, and the screen finds low scorers unevenly across education and ethnicity.
+  - Test scores depend on schooling and language, and the screen misses more low scorers in some educational and ethnic groups than in others.
 limits:
   - Low performance is the lowest tenth of the sample on the mean z-score of word recall, animal fluency and digit symbol. The survey has no diagnoses.
   - Only people who finished all three tests are included, which leaves out many of the most impaired.

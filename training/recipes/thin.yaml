@@ -65,9 +65,10 @@ bands:
   raised: {risk: 0.05, reason: "One in twenty within five years, the same as for the other five-year models."}
   high: {risk: 0.10, reason: "Twice the raised threshold: a convention, not a published cut-off."}
 cautions:
-  - The calendar term is held at 2011; left to run, it would double risks with the date alone.
-  - It predicts a diagnosis recorded in UK primary care, which misses undiagnosed dementia. No calibration curve is available.
+  - It reflects how often UK GPs diagnosed dementia in 2011. Where more is diagnosed now, the risk is higher than shown.
+  - It counts only dementia that reaches the GP record, so it misses dementia that is never diagnosed.
 limits:
+  - The calendar term is held at 2011; left to run, it would double risks with the date alone. No calibration curve is available.
   - The authors' model for ages 80 to 95 failed validation, so nobody of 80 or over is scored.
   - In the Rotterdam Study and UK Biobank it did no better than age alone, and in Rotterdam its risks were too extreme at both ends.
   - The weights for smoking, antihypertensives and aspirin are associations and say nothing about what to advise or prescribe.

@@ -58,8 +58,9 @@ bands:
 clinical_use: false
 cautions:
   - The authors warn against clinical use and mass screening before further validation.
-  - No calibration curve is available. The risk factors multiply, so very high risks are an extrapolation.
+  - With many risk factors together, the figure may be far too high.
 limits:
+  - No calibration curve is available. The risk factors multiply, so very high risks are an extrapolation.
   - Built on 176,611 UK Biobank volunteers, with death as a competing risk. Age alone has an AUC of 0.77 there.
   - The authors' analysis counted a parent's Parkinson's disease as parental dementia, though their calculator asks about dementia only.
   - Townsend deprivation is a UK measure. Left out, it is taken as not the most deprived fifth, who have about a quarter more risk.

@@ -238,7 +238,7 @@ def _export(
     check_parity(
         Graph(graph, "risk"), lambda rows: model.answer(rows, horizon), rules, _probe_rows(ranges), baseline
     )
-    composed = f"Composed from population rates ({spec.rates_from}); not a published score."
+    composed = f"This is not a published score. It is built on population figures ({spec.rates_from})."
     stated = {
         "method": "population rates" + (", with hazard ratios for test scores" if tests else ""),
         "curve_years": tuple(range(1, YEARS + 1)),
