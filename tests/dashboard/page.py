@@ -61,6 +61,14 @@ class Dashboard:
                 control.get_by_label(answer, exact=True).check()
         return self.settled()
 
+    def choose_model(self, model):
+        """Opens the fold that holds the model's row, and shows its evidence."""
+        row = self.results.locator(f"[data-model={model}]")
+        if not row.is_visible():
+            self.results.locator(f".folds > details:has([data-model={model}]) > summary").click()
+        row.click()
+        return self
+
     def settled(self):
         expect(self.results).to_have_attribute("aria-busy", "false")
         return self

@@ -2,7 +2,10 @@
 
 import { loadCatalogue, start } from "./api.js";
 import { byId, fill, h, problem } from "./dom.js";
+import { watchDrops } from "./drops.js";
+import { forPeople } from "./latest.js";
 import { showModels } from "./models.js";
+import { keepStateInSight } from "./patient/state-bar.js";
 import { PatientView } from "./patient/view.js";
 import { ScreeningView } from "./screening/view.js";
 import { launch, takeLaunchQuery } from "./smart/launch.js";
@@ -27,8 +30,8 @@ async function main() {
 }
 
 async function openEveryView() {
-  const { models, patientInputs } = await loadCatalogue();
-  const patient = new PatientView(models, patientInputs);
+  const { models, patientInputs, layout } = await loadCatalogue();
+  const patient = new PatientView(models, patientInputs, layout);
   patient.allowOtherPatients();
   new ScreeningView(models, (row) => {
     location.hash = "patient";
@@ -48,14 +51,14 @@ async function openLaunchedPatient(query) {
   views = views.filter((view) => !("otherPatients" in view.dataset));
   showView();
   showModels(models);
-  new PatientView(models, catalogue.patientInputs).showChart(chart);
+  new PatientView(models, catalogue.patientInputs, catalogue.layout).showChart(chart);
 }
 
 addEventListener("hashchange", showView);
-// A file dropped beside its target would otherwise replace the page, and put its name in the history.
-for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+watchDrops();
 showView();
-main().catch(({ message }) => {
+keepStateInSight();
+main().catch((error) => {
   const anew = h("a", { href: "./" }, "Open an empty dashboard");
-  fill(byId("starting"), problem("The dashboard could not start", message, " ", anew));
+  fill(byId("starting"), problem("The dashboard could not start", forPeople(error).message, " ", anew));
 });

@@ -55,10 +55,17 @@ export function signedPoints(model, number, digits) {
   return Number(size) === 0 ? size : `${number < 0 ? "−" : "+"}${size}`;
 }
 
+/** A measurement as it would be written down. Converting its unit leaves digits that were never measured. */
+export function measured(number) {
+  if (Number(number.toFixed(2)) === number) return String(number);
+  return Math.abs(number) >= 100 ? number.toFixed(0) : String(Number(number.toPrecision(3)));
+}
+
+/** An input's value, with its unit. */
 export function valueText(rule, value) {
   if (value == null) return "not given";
   if (typeof value === "boolean") return value ? "yes" : "no";
-  return typeof value === "number" ? withUnit(String(Number(value.toPrecision(6))), rule.unit) : value;
+  return typeof value === "number" ? withUnit(measured(value), rule.unit) : value;
 }
 
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -67,6 +74,12 @@ const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "
 export function dateText(date) {
   const [, year, month, day] = date.match(/^(\d{4})-(\d\d)(?:-(\d\d))?/) ?? [null, date];
   return [day && Number(day), MONTHS[month - 1], year].filter(Boolean).join(" ");
+}
+
+/** The date where the reader is. */
+export function today() {
+  const now = new Date();
+  return dateText(new Date(now - now.getTimezoneOffset() * 60_000).toISOString());
 }
 
 /** What must be said wherever a model is named. */

@@ -7,9 +7,11 @@ import { scale, ticks } from "./axes.js";
 const [WIDTH, HEIGHT] = [300, 216];
 const [LEFT, RIGHT, TOP, BOTTOM] = [42, WIDTH - 12, 20, HEIGHT - 38];
 
+/** Whether nobody in the validation was given a risk as low or as high as this. */
 export const isBeyondCurve = ({ stepped, predicted }, risk) =>
   !stepped && (risk < predicted[0] || risk > predicted.at(-1));
 
+/** Draws a model's curve, with the patient on it if there is a `result`. */
 export function calibrationPlot(curve, result = null) {
   const { predicted, observed, low, high, stepped } = curve;
   const marks = ticks(0, Math.max(...predicted, ...(high ?? observed), result?.probability ?? 0), 5);

@@ -5,6 +5,7 @@ import * as words from "../words.js";
 
 const MOST_BARS = 9;
 
+/** The table of bars, and its notes. `origins` says where each input's value came from. */
 export function contributionBars(model, result, origins) {
   const rules = new Map(model.inputs.map((rule) => [rule.name, rule]));
   const parts = result.contributions.map((part) => ({
@@ -33,7 +34,7 @@ export function contributionBars(model, result, origins) {
     );
   const total = (label, text) =>
     h("tr.total", h("th", { scope: "row" }, label), h("td.points", { colspan: 2 }, text));
-  const start = total("Baseline", words.points(model, words.numberOf(result.baseline), digits));
+  const start = total("Starting point", words.points(model, words.numberOf(result.baseline), digits));
   const inline = (title, own) =>
     own.length > 0 &&
     own.length <= 2 * MOST_BARS &&
@@ -57,7 +58,7 @@ export function contributionBars(model, result, origins) {
       h("caption", `${unit}. These are associations, not causes.`),
       h("tbody", start, moving.map(bar), total("This patient", words.figureOf(model, result))),
     ),
-    h("p.note", `Baseline: ${words.lower(model.baseline.description).replace(/^A /, "a ")}`),
+    h("p.note", `Starting point: ${words.lower(model.baseline.description).replace(/^A /, "a ")}`),
     result.modalities &&
       h(
         "p.note",
@@ -65,7 +66,7 @@ export function contributionBars(model, result, origins) {
       ),
     result.explanation && h("p.note", `Method: ${result.explanation}`),
     inline("Smaller", rest),
-    inline("Same as the baseline", still),
+    inline("No difference", still),
   ];
 }
 

@@ -6,6 +6,7 @@ const [WIDTH, HEIGHT] = [17, 18];
 const PERSON =
   "m0 4a3 3 0 1 1 6 0a3 3 0 1 1-6 0m-2.5 11v-1.5a4.5 4.5 0 0 1 4.5-4.5h2a4.5 4.5 0 0 1 4.5 4.5v1.5z";
 
+/** Draws a result's risk in the colour of a band. */
 export function iconArray({ probability, figure }, band) {
   const places = Array.from(
     { length: 100 },

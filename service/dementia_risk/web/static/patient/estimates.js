@@ -2,22 +2,18 @@
 
 import { bandBadge } from "../bands.js";
 import { groupBy, predictorsOf, titleOf } from "../catalogue.js";
-import { bullets, h } from "../dom.js";
+import { h } from "../dom.js";
 import * as words from "../words.js";
 
-/** A card of `{model, result}` pairs, by question. `choose` shows a model's evidence. */
-export function otherEstimates(scored, choose) {
-  const section = ([question, own]) => {
-    // Paper cannot be asked for a model's evidence, so there each number brings its cautions.
-    const cautions = new Set(own.flatMap(({ result }) => words.textsOf(result.findings)));
-    return h("div", h("h3", question), modelRows(own, choose), h("p.note.printed", [...cautions].join(" ")));
-  };
+/** A row for each `{model, result}`, by question. `choose` shows a model's evidence. */
+export function estimatesByQuestion(scored, choose) {
   const questions = [...groupBy(scored, ({ model }) => model.question)];
-  return scored.length > 0 && h("div.card.others", h("h2", "Other estimates"), questions.map(section));
+  return questions.map(([question, own]) => h("div.question", h("h3", question), modelRows(own, choose)));
 }
 
-/** With `showIgnored`, each row names the inputs that only the other rows' models weigh. */
-export function modelRows(scored, choose, showIgnored = false) {
+/** Where the rows differ in band, each names the inputs that only the other rows' models weigh. */
+function modelRows(scored, choose) {
+  const differ = new Set(scored.map(({ result }) => result.band).filter(Boolean)).size > 1;
   const weighed = new Map(
     scored.flatMap(({ model }) => predictorsOf(model)).map((rule) => [rule.name, rule.label]),
   );
@@ -25,8 +21,7 @@ export function modelRows(scored, choose, showIgnored = false) {
     const own = new Set(predictorsOf(model).map((rule) => rule.name));
     const ignored = [...weighed].filter(([name]) => !own.has(name)).map(([, label]) => words.lower(label));
     const notes = [...siblings.map(otherHorizon), ...words.provisos(model)];
-    if (result.calibration === null) notes.push("No calibration evidence.");
-    if (showIgnored && ignored.length > 0) notes.push(`Ignores ${words.listed(ignored)}.`);
+    if (differ && result.band && ignored.length > 0) notes.push(`Ignores ${words.listed(ignored)}.`);
     return h(
       "button.model-row",
       { "data-model": model.id, title: "Show this model’s evidence", onclick: () => choose(model) },
@@ -38,24 +33,17 @@ export function modelRows(scored, choose, showIgnored = false) {
   return h("div.model-rows", scored.map(row));
 }
 
+/** The same model's answer at another horizon, as a sentence. */
 export const otherHorizon = ({ result }) =>
   `${result.outcome}: ${result.figure}${result.band ? ` (${result.band})` : ""}.`;
 
-/** The risks to set this one beside. */
-export function context({ average, population_risk: inStudy, curve = [], horizon_years: horizon }) {
-  const line = (term, risk) => risk != null && h("p.context", `${term}: `, h("b", words.inHundred(risk)));
-  return [
-    average == null ? line("Average in the study", inStudy) : line("Average for this age and sex", average),
-    // Death is exactly 0 only in a model whose cohort recorded none.
-    line("Die without dementia in that time", curve.find(({ years }) => years === horizon)?.death || null),
-  ];
-}
+/** The model's own average for this age and sex. No other average would compare like with like. */
+export const averageOf = ({ average }) =>
+  average != null && h("p.context.average", "Average for this age and sex: ", h("b", words.inHundred(average)));
 
-/** Findings, with a model's standing cautions set back, and what a `{model, result}` took as "no". */
-export function findingList(findings, pair) {
-  const items = findings.map(({ code, text }) => (code === "caution" ? h("span.muted", text) : text));
+/** A list of one sentence on what a `{model, result}` took as "no" from a chart's silence, or of none. */
+export function takenAsNo(pair) {
   const absent = pair?.model.inputs.filter(({ name }) => pair.result.assumed_absent?.includes(name)) ?? [];
   const labels = absent.map(({ label }) => words.lower(label)).join(", ");
-  if (labels) items.push(h("span.muted", `Not in the chart, so taken as no: ${labels}.`));
-  return bullets("found", items) || h("p.muted", "None.");
+  return labels ? [`Not in the chart, so taken as no: ${labels}.`] : [];
 }

@@ -3,14 +3,17 @@
 import { groupBy, titleOf } from "../catalogue.js";
 import { bullets, h } from "../dom.js";
 import { plural, provisos, reasonsOf, textsOf } from "../words.js";
+import { fold } from "./fold.js";
 
 // These ask for a value, so a link to its field stands for them.
 const REQUESTS = ["missing_input", "missing_events"];
-const ROWS_IN_VIEW = 3;
 
-/** A card with one row for each distinct set of missing inputs. */
-export function unlockable(pairs, form) {
-  const rows = byReason(pairs).map(({ models, result }) => {
+/** A fold with one row for each distinct set of missing inputs: the nearest first, and research scores last. */
+export function unlockable(pairs, form, isOpen) {
+  const inOrder = pairs.toSorted(
+    (a, b) => b.model.clinical_use - a.model.clinical_use || a.result.errors.length - b.result.errors.length,
+  );
+  const rows = byReason(inOrder).map(({ models, result }) => {
     const requests = reasonsOf(result).filter(({ code }) => REQUESTS.includes(code));
     const others = reasonsOf(result).filter(({ code }) => !REQUESTS.includes(code));
     const notes = others.map(({ text }) => h("p.note", text));
@@ -21,27 +24,20 @@ export function unlockable(pairs, form) {
     const names = requests.map(({ input }) => input);
     return needs(models, names, form, notes);
   });
-  const farther = rows.splice(ROWS_IN_VIEW);
-  return (
-    rows.length > 0 &&
-    h(
-      "div.card.unscored",
-      h("h2", "More answers would unlock"),
-      h("ul.rows", rows),
-      farther.length > 0 && h("details", h("summary", `${farther.length} more`), h("ul.rows", farther)),
-    )
-  );
+  const folded = fold("unscored.unlock", "More answers would unlock", h("ul.rows", rows));
+  folded.open ||= isOpen;
+  return rows.length > 0 && folded;
 }
 
 /** A fold with one row for each distinct reason that a model cannot be used. */
 export function refusals(pairs) {
   const row = ({ models, result }) =>
     h("li", titles(models), h("p.reason", textsOf(reasonsOf(result)).join(" ")));
-  const title = h("summary", `${plural(pairs.length, "model")} cannot be used`);
-  return pairs.length > 0 && h("details.card.unscored", title, h("ul.rows", byReason(pairs).map(row)));
+  const title = `${plural(pairs.length, "model")} cannot be used`;
+  return pairs.length > 0 && fold("unscored.refused", title, h("ul.rows", byReason(pairs).map(row)));
 }
 
-export function needs(models, names, form, notes = []) {
+function needs(models, names, form, notes) {
   const links = names.map((name) => form.link(name));
   return h("li", titles(models), h("div", h("p.chips", links), notes));
 }

@@ -7,6 +7,7 @@ import { Latest } from "../latest.js";
 import * as words from "../words.js";
 import { Field } from "./field.js";
 
+/** A card in which to try other values on the model that gave the `actual` result. */
 export function whatIf(patient, model, actual) {
   const rules = predictorsOf(model);
   const changes = new Map();
