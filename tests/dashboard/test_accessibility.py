@@ -13,6 +13,8 @@ def test_results_meet_wcag_22_aa(visit, service, options):
     dashboard.press("Change it")
     dashboard.enter({"MMSE": 22}, dashboard.page.locator(".what-if"))
     dashboard.page.locator(".sides").wait_for()
+    for fold in dashboard.results.locator(".fold:not([open]) > summary").element_handles():
+        fold.click()
     assert dashboard.accessibility_faults() == []
     assert dashboard.open_list(simulated_list(20), "paquid-5y").accessibility_faults() == []
 

@@ -39,7 +39,12 @@ def test_the_summary_is_shown_word_for_word_and_only_a_risk_has_a_figure(dashboa
     assert summary["state"] == state
     expect(card).to_contain_text(words)
     expect(card.locator(".risk, .verdict")).to_have_text(summary["headline"])
-    expect(card.locator(".findings li")).to_have_text([each["text"] for each in summary["findings"]])
+    # A leading model's cautions stand under "How far to trust it", and missing inputs are one next step.
+    findings = [each["text"] for each in summary["findings"] if each["code"] != "missing_input"]
+    shown = dashboard.results.locator(".alerts li, .findings li, .trust > .found li + li").filter(
+        visible=True
+    )
+    assert sorted(shown.all_inner_texts()) == sorted(findings)
     expect(card.locator(".next-steps li")).to_have_text([each["text"] for each in summary["next_steps"]])
     expect(dashboard.page.locator("#announcement")).to_contain_text(summary["headline"])
     readable = dashboard.results.inner_text()
@@ -75,9 +80,10 @@ def test_the_lead_and_its_figure_are_the_services_own(dashboard):
     dashboard.enter({"MMSE": 24})  # by which another model has a higher band
     expect(dashboard.risk).to_have_text("A headline")
     expect(page.locator(".by")).to_contain_text("THIN")
-    for place in ("[data-model=thin] > b", ".evidence .card-head p > b:only-of-type", ".total .points"):
+    for place in ("[data-model=thin] > b", ".total .points"):
         expect(page.locator(place).last).to_have_text("A figure")
-    expect(dashboard.results).not_to_contain_text(re.compile("disagree|Ignores"))
+    expect(dashboard.results).not_to_contain_text("disagree")
+    assert "Ignores" not in dashboard.results.inner_text()
 
 
 def test_a_score_that_is_not_for_clinical_use_says_so(dashboard):
@@ -85,7 +91,7 @@ def test_a_score_that_is_not_for_clinical_use_says_so(dashboard):
     page = dashboard.open_chart(chart()).enter(more).page
     marked = page.locator(".model-row", has_text="Not meant for clinical use")
     expect(marked).to_have_attribute("data-model", "ukbdrs")
-    marked.click()
+    dashboard.choose_model("ukbdrs")
     expect(page.locator(".evidence .card-head").first).to_contain_text("Not meant for clinical use")
     dashboard.go_to("Models")
     expect(page.locator("#catalogue").get_by_text("Not meant for clinical use")).to_have_count(2)

@@ -16,9 +16,12 @@ export function riskCurve(result) {
   const years = ticks(0, last.years, 5);
   const levels = ticks(0, Math.max(last.probability, last.death ?? 0), 5);
   const [x, y] = [scale(years, LEFT, RIGHT), scale(levels, BOTTOM, TOP)];
-  const line = (name) => `${LEFT},${BOTTOM} ${curve.map((point) => `${x(point.years)},${y(point[name])}`).join(" ")}`;
+  const line = (name) =>
+    `${LEFT},${BOTTOM} ${curve.map((point) => `${x(point.years)},${y(point[name])}`).join(" ")}`;
   const atHorizon = `${result.figure} within ${plural(horizon, "year")}`;
-  const deaths = hasDeaths ? ` Death without dementia reaches ${inHundred(last.death)} by year ${last.years}.` : "";
+  const deaths = hasDeaths
+    ? ` Death without dementia reaches ${inHundred(last.death)} by year ${last.years}.`
+    : "";
   return h(
     "figure.risk-curve",
     svg(
@@ -40,6 +43,10 @@ export function riskCurve(result) {
       svg("polyline.dementia", { points: line("probability") }),
       svg("circle.horizon", { cx: x(horizon), cy: y(result.probability), r: 5 }),
     ),
-    h("figcaption", h("span.key.curve", "Dementia"), hasDeaths && h("span.key.death", "Death without dementia")),
+    h(
+      "figcaption",
+      h("span.key.curve", "Dementia"),
+      hasDeaths && h("span.key.death", "Death without dementia"),
+    ),
   );
 }

@@ -39,7 +39,8 @@ export const otherHorizon = ({ result }) =>
 
 /** The model's own average for this age and sex. No other average would compare like with like. */
 export const averageOf = ({ average }) =>
-  average != null && h("p.context.average", "Average for this age and sex: ", h("b", words.inHundred(average)));
+  average != null &&
+  h("p.context.average", "Average for this age and sex: ", h("b", words.inHundred(average)));
 
 /** A list of one sentence on what a `{model, result}` took as "no" from a chart's silence, or of none. */
 export function takenAsNo(pair) {

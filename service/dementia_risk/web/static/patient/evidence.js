@@ -16,7 +16,7 @@ import { whatIf } from "./what-if.js";
 const TESTED = {
   internal: "It has been tested only in the study that it was built from.",
   external: "It has been tested in people other than those that it was built from.",
-  published: "It rests on published figures, and has not been tested here.",
+  published: "It rests on published figures, and has not been tested on your patients.",
 };
 
 /** The cards for one `{model, result, siblings}`. */
@@ -33,7 +33,7 @@ export function evidenceCards(patient, pair) {
       "div.card.trust",
       h("h2", "How far to trust it"),
       observed(model, result),
-      bullets("found", [TESTED[model.validation.level], ...words.textsOf(result.findings.filter(isCaution))]),
+      cautions(pair),
       about(model, result),
     ),
     whatIf(patient, model, result),
@@ -62,6 +62,17 @@ export function chosenModel(pair, back) {
   );
 }
 
+/** Paper leaves the evidence out, but never the cautions of the model that leads. */
+export const printedCautions = (lead) =>
+  h("div.card.printed", h("h2", "How far to trust it"), cautions(lead));
+
+function cautions({ model, result }) {
+  return bullets("found", [
+    TESTED[model.validation.level],
+    ...words.textsOf(result.findings.filter(isCaution)),
+  ]);
+}
+
 function overTheYears({ result, siblings }) {
   const death = result.curve.find(({ years }) => years === result.horizon_years)?.death;
   return h(
@@ -72,7 +83,12 @@ function overTheYears({ result, siblings }) {
       "div",
       siblings.map((pair) => h("p.context", otherHorizon(pair))),
       death > 0 &&
-        h("p.context", `Death without dementia ${words.horizon(result)}: `, h("b", words.inHundred(death)), "."),
+        h(
+          "p.context",
+          `Death without dementia ${words.horizon(result)}: `,
+          h("b", words.inHundred(death)),
+          ".",
+        ),
     ),
   );
 }
@@ -83,13 +99,17 @@ function observed(model, result) {
     const range = h("b", words.interval(model, result));
     return h("p.observed", "The outcome of people like this one is expected within the ", range, ".");
   }
-  if (!seen) return h("p.observed", "Nothing here shows how often people given this figure went on to have the outcome.");
+  if (!seen)
+    return h(
+      "p.observed",
+      "Nothing here shows how often people given this figure went on to have the outcome.",
+    );
   const risk = isBeyondCurve(model.calibration, result.probability)
     ? "the nearest risk that was checked"
     : "this risk";
   return h(
     "p.observed",
-    `Among people given ${risk}, it happened to `,
+    `Among people given ${risk}, the outcome happened to `,
     h("b", words.inHundred(seen.observed)),
     `${words.bounds(seen)}.`,
   );
@@ -100,7 +120,10 @@ function about(model, result) {
   const rows = [
     ["For", model.population.description],
     ["Validation", model.validation.summary],
-    bands && ["Bands", `Raised from ${words.threshold(bands.raised)}, high from ${words.threshold(bands.high)}.`],
+    bands && [
+      "Bands",
+      `Raised from ${words.threshold(bands.raised)}, high from ${words.threshold(bands.high)}.`,
+    ],
     ["Limits", bullets("limits", model.limits) || "None are stated."],
     ["Version", `${model.id} ${model.version}`],
     ["Report", reportLink(model)],

@@ -32,7 +32,11 @@ function page(handout, result) {
     h("p.addressee", addressee, h("span", today())),
     h(
       "div.figure-row",
-      h("div", h("p.message", handout.message), handout.explanation.map((text) => h("p", text))),
+      h(
+        "div",
+        h("p.message", handout.message),
+        handout.explanation.map((text) => h("p", text)),
+      ),
       result && iconArray(result, "none"),
     ),
     steps && h("section", h("h2", "What happens next"), steps),

@@ -1,13 +1,13 @@
 // Lays out an assessment: the summary, the leading model's evidence, and the other models folded away.
 
-import { familyOf, groupBy, readsVisits } from "../catalogue.js";
-import { bullets, fill, h } from "../dom.js";
-import { lower, textsOf } from "../words.js";
+import { familyOf, groupBy, predictorsOf, readsVisits } from "../catalogue.js";
+import { fill, h } from "../dom.js";
+import { lower } from "../words.js";
 import { estimatesByQuestion } from "./estimates.js";
-import { chosenModel, evidenceCards } from "./evidence.js";
+import { chosenModel, evidenceCards, printedCautions } from "./evidence.js";
 import { fold } from "./fold.js";
 import { printedRecord } from "./record.js";
-import { isCaution, summaryCard } from "./summary.js";
+import { summaryCard } from "./summary.js";
 import { refusals, unlockable } from "./unscored.js";
 
 /** The cards for one answer of `/v1/assess`. */
@@ -29,7 +29,10 @@ export function resultCards(patient, assessment) {
     const others =
       clinical.length > 0 &&
       fold("others", `Other models (${clinical.length})`, estimatesByQuestion([lead, ...clinical], choose));
-    return [evidence, h("div.folds", others, unlockable(lacking, patient.form, isTheAverage), refused, researchScores())];
+    return [
+      evidence,
+      h("div.folds", others, unlockable(lacking, patient.form, isTheAverage), refused, researchScores()),
+    ];
   }
 
   function withoutRisk() {
@@ -50,7 +53,8 @@ export function resultCards(patient, assessment) {
   }
 
   function showEvidence() {
-    const pair = scored.find(({ model }) => model.id === patient.chosen) ?? lead ?? clinical[0] ?? research[0];
+    const pair =
+      scored.find(({ model }) => model.id === patient.chosen) ?? lead ?? clinical[0] ?? research[0];
     const back = lead && h("button.link", { onclick: () => choose(lead.model) }, "Back to the leading model");
     fill(evidence, pair !== lead && chosenModel(pair, back), evidenceCards(patient, pair));
     for (const row of cards.querySelectorAll("[data-model]"))
@@ -66,13 +70,7 @@ export function resultCards(patient, assessment) {
   }
 
   if (scored.length > 0) showEvidence();
-  return [cards, printedCautions(summary), printedRecord(patient, results)];
-}
-
-/** Paper leaves the evidence out, but never the cautions of the model that leads. */
-function printedCautions({ lead, findings }) {
-  const cautions = lead && bullets("found", textsOf(findings.filter(isCaution)));
-  return cautions && h("div.card.printed", h("h2", "How far to trust it"), cautions);
+  return [cards, lead && printedCautions(lead), printedRecord(patient, assessment)];
 }
 
 /** A `{model, result, siblings}` for each family: its lead or shortest horizon, with its other horizons. */
@@ -108,17 +106,17 @@ export function toCorrect({ form }, errors) {
 
 /** What is shown before anything is entered. It asks for the inputs of the model that needs fewest. */
 export function welcome({ models, form }) {
-  const required = (model) => model.inputs.filter((rule) => !rule.optional);
   const [simplest] = models
     .filter((model) => model.question === models[0].question && !readsVisits(model))
-    .toSorted((a, b) => required(a).length - required(b).length);
-  const links = simplest && required(simplest).map(({ name }) => form.link(name));
+    .toSorted((a, b) => predictorsOf(a).length - predictorsOf(b).length);
+  const links = simplest && predictorsOf(simplest).map(({ name }) => form.link(name));
   return h(
     "div.card.welcome",
     h("h2", "Enter what is known"),
     h("p.lede", "An answer appears as soon as there is enough for one, and sharpens as you add more."),
     simplest && h("p.chips", "Start with", links),
-    simplest && h("p.note", `That gives a first answer for this group: ${lower(simplest.population.description)}`),
+    simplest &&
+      h("p.note", `That gives a first answer for this group: ${lower(simplest.population.description)}`),
     h("p.drop", "Or drop a patient’s FHIR bundle here."),
   );
 }

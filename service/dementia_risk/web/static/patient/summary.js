@@ -28,18 +28,26 @@ export const isCaution = ({ code }) => code === "caution";
 export function summaryCard({ summary, handout }, lead) {
   const alerts = lead ? summary.findings.filter(({ code }) => ALERTS.includes(code)) : [];
   // One next step names all the missing inputs, which a line for each would only bury.
-  const isElsewhere = (found) => alerts.includes(found) || found.code === "missing_input" || (lead && isCaution(found));
+  const isElsewhere = (found) =>
+    alerts.includes(found) || found.code === "missing_input" || (lead && isCaution(found));
   const others = summary.findings.filter((found) => !isElsewhere(found));
   const findings = bullets("found", [...textsOf(others), ...takenAsNo(lead)]);
-  const steps = h("div.next-steps", h("h3", "What to do next"), bullets("steps", textsOf(summary.next_steps)));
-  // Without a figure, the findings are the reason for the headline, and so come before the steps.
-  const parts = lead
+  const steps = h(
+    "div.next-steps",
+    h("h3", "What to do next"),
+    bullets("steps", textsOf(summary.next_steps)),
+  );
+  // Where the findings are the reason for the headline, they come before the steps.
+  const stepsComeFirst = lead || summary.reason === "inputs_missing";
+  const parts = stepsComeFirst
     ? [steps, findings && h("div.findings", h("h3", "Bear in mind"), findings)]
     : [findings && h("div.findings", h("h3", "Why"), findings), steps];
   return h(
     "div.card.summary",
     { "data-state": summary.state },
-    lead ? leadingRisk(summary, lead, alerts) : h("h2.verdict", { "data-brief": "headline" }, summary.headline),
+    lead
+      ? leadingRisk(summary, lead, alerts)
+      : h("h2.verdict", { "data-brief": "headline" }, summary.headline),
     h("div.reading", parts),
     handout && h("div.actions", handoutButton(handout, lead?.result)),
   );
