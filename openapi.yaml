@@ -26,9 +26,12 @@ paths:
                     type: array
                     items:
                       $ref: '#/components/schemas/Input'
+                  form:
+                    $ref: '#/components/schemas/Layout'
                 required:
                 - models
                 - patient_inputs
+                - form
                 additionalProperties: false
         '401':
           $ref: '#/components/responses/401'
@@ -801,6 +804,96 @@ paths:
                 - models
                 - rows
                 additionalProperties: false
+        '400':
+          $ref: '#/components/responses/400'
+        '401':
+          $ref: '#/components/responses/401'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema:
+              type: string
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+                columns:
+                  type: string
+                  description: A column file, as YAML or JSON.
+                corrections:
+                  type: string
+                  description: 'JSON, such as [{"row": 2, "input": "mmse", "text": "22"}].'
+              required:
+              - file
+              additionalProperties: false
+  /v1/tables/row:
+    post:
+      operationId: assessTableRow
+      summary: Assess one patient of a table in full, as the whole table has them.
+      parameters:
+      - in: query
+        name: model
+        description: Model ids, separated by commas. By default, all.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: sheet
+        description: The sheet to read, if a workbook has several tables.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: as_of
+        description: 'The day on which a date of birth gives the age: YYYY-MM-DD, or else today.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: echo
+        description: '`inputs` adds each row of a file, as it was read, to its JSON result.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: row
+        description: The patient's place in the list, from 1.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+        required: true
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OpenedRow'
         '400':
           $ref: '#/components/responses/400'
         '401':
@@ -3601,6 +3694,10 @@ components:
           type:
           - object
           - 'null'
+        banner:
+          default: false
+          description: 'True adds `patient`: the current name and number of the chart''s patient.'
+          type: boolean
       additionalProperties: false
     HookContext:
       type: object
@@ -4039,6 +4136,12 @@ components:
             type: string
         chart:
           $ref: '#/components/schemas/Citation'
+        form:
+          $ref: '#/components/schemas/Guidance'
+        handout:
+          $ref: '#/components/schemas/Handout'
+        patient:
+          $ref: '#/components/schemas/Banner'
         results:
           type: array
           items:
@@ -4047,6 +4150,7 @@ components:
           $ref: '#/components/schemas/Summary'
       required:
       - advice
+      - form
       - results
       - summary
     Citation:
@@ -4064,6 +4168,124 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Source'
+      required: []
+    Guidance:
+      title: Guidance
+      description: '`asks` is what to answer next, `flags` the values to check, and `implied` what follows from
+        others.'
+      type: object
+      properties:
+        asks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Request'
+        flags:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownFinding'
+        implied:
+          type: array
+          items:
+            $ref: '#/components/schemas/Implied'
+      required:
+      - asks
+      - flags
+      - implied
+    Request:
+      title: Request
+      type: object
+      properties:
+        inputs:
+          type: array
+          items:
+            type: string
+        text:
+          type: string
+      required:
+      - inputs
+      - text
+    Implied:
+      title: Implied
+      type: object
+      properties:
+        input:
+          type: string
+        text:
+          type: string
+        value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+      required:
+      - input
+      - text
+      - value
+    Handout:
+      title: Handout
+      description: A page for the patient, in plain language. It has a figure only in the state `risk`.
+      type: object
+      properties:
+        about_factors:
+          type: string
+        explanation:
+          type: array
+          items:
+            type: string
+        factors:
+          type: array
+          items:
+            $ref: '#/components/schemas/RiskFactor'
+        message:
+          type: string
+        next_steps:
+          type: array
+          items:
+            type: string
+        seek_help:
+          type: string
+        title:
+          type: string
+      required:
+      - about_factors
+      - explanation
+      - factors
+      - message
+      - next_steps
+      - seek_help
+      - title
+    RiskFactor:
+      title: RiskFactor
+      description: Something that can be changed. `applies` is true where the patient is known to have it.
+      type: object
+      properties:
+        applies:
+          type: boolean
+        code:
+          type: string
+        name:
+          type: string
+        text:
+          type: string
+      required:
+      - applies
+      - code
+      - name
+      - text
+    Banner:
+      title: Banner
+      description: Each member is absent where the chart lacks it.
+      type: object
+      properties:
+        birthDate:
+          type: string
+        id:
+          type: string
+        name:
+          type: string
+        recordNumber:
+          type: string
       required: []
     Result:
       title: Result
@@ -4232,11 +4454,44 @@ components:
       required:
       - code
       - text
+    OpenedRow:
+      title: OpenedRow
+      description: 'One patient of a list in full: what /v1/assess gives, and their row as the whole list has it.'
+      type: object
+      properties:
+        advice:
+          type: array
+          items:
+            type: string
+        chart:
+          $ref: '#/components/schemas/Citation'
+        form:
+          $ref: '#/components/schemas/Guidance'
+        handout:
+          $ref: '#/components/schemas/Handout'
+        patient:
+          $ref: '#/components/schemas/Banner'
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Result'
+        row:
+          $ref: '#/components/schemas/AssessedRow'
+        summary:
+          $ref: '#/components/schemas/Summary'
+      required:
+      - advice
+      - form
+      - results
+      - row
+      - summary
     AssessedRow:
       title: AssessedRow
       description: One patient of a list. `row` counts patients from 1, and `probability` is the risk that leads.
       type: object
       properties:
+        estimate:
+          $ref: '#/components/schemas/dementia_risk.web.routes.table_rows.Estimate'
         id:
           anyOf:
           - type: string
@@ -4271,6 +4526,28 @@ components:
       - probability
       - row
       - summary
+    dementia_risk.web.routes.table_rows.Estimate:
+      title: Estimate
+      description: The answer of a model that never leads. `value` is its probability, or its estimate of an amount.
+      type: object
+      properties:
+        band:
+          anyOf:
+          - enum:
+            - high
+            - low
+            - raised
+          - type: 'null'
+        figure:
+          anyOf:
+          - type: string
+          - type: 'null'
+        value:
+          type: number
+      required:
+      - band
+      - figure
+      - value
     ProposedMatch:
       title: ProposedMatch
       description: '`ready` is false while a sheet must be chosen, a column needs an answer, or none gives an input.'
@@ -4598,6 +4875,16 @@ components:
           - $ref: '#/components/schemas/Coding'
           - type: 'null'
           default: null
+        values:
+          type: array
+          items:
+            type: string
+          default: []
+        unreadable:
+          type: array
+          items:
+            type: string
+          default: []
       required:
       - header
       - input
@@ -5041,13 +5328,13 @@ components:
         metrics:
           type: object
           additionalProperties:
-            $ref: '#/components/schemas/Estimate'
+            $ref: '#/components/schemas/dementia_risk.model.manifest.Estimate'
           default: {}
       required:
       - level
       - summary
       additionalProperties: false
-    Estimate:
+    dementia_risk.model.manifest.Estimate:
       title: Estimate
       description: A figure and its 95% interval, whose bounds are null where unpublished.
       type: object
@@ -5114,6 +5401,52 @@ components:
       - concept_id
       - date
       additionalProperties: false
+    Layout:
+      title: Layout
+      description: The questions that come first, and the entries that an assessment takes besides the inputs.
+      type: object
+      properties:
+        entries:
+          type: array
+          items:
+            $ref: '#/components/schemas/Entry'
+        first:
+          type: array
+          items:
+            $ref: '#/components/schemas/Question'
+      required:
+      - entries
+      - first
+    Entry:
+      title: Entry
+      description: An entry that stands for the input `answers`. If `models` lists any, it does so for those alone.
+      type: object
+      properties:
+        answers:
+          type: string
+        models:
+          type: array
+          items:
+            type: string
+        rule:
+          $ref: '#/components/schemas/Input'
+      required:
+      - answers
+      - models
+      - rule
+    Question:
+      title: Question
+      type: object
+      properties:
+        input:
+          type: string
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - input
+      - text
   responses:
     '400':
       description: The body is not JSON or a whole form, is nested too deep, or is not a hook call.

@@ -4,13 +4,17 @@ Run from the repository root: python -m bench.dashboard
 """
 
 import json
+import random
 import statistics
+import tempfile
+from pathlib import Path
 
 from tests.dashboard.page import DESKTOP, Dashboard, chromium
 from tests.dashboard.patients import AS_OF, THIN_ANSWERS, bundle_of, chart_resources, simulated_list
 from tests.web.server import serve
 
 BUDGET_MS = 100
+FREEZE_MS = 200
 REPEATS = 40
 
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
@@ -33,15 +37,20 @@ _CLICK = f"""async (button) => {{
     await {_PAINTED};
     return performance.now() - start;
 }}"""
-_TIME_UPLOAD = f"""() => {{
+_WATCH_TASKS = """() => {
+    window.longest = 0;
+    new PerformanceObserver((tasks) => {
+        longest = Math.max(longest, ...tasks.getEntries().map(({ duration }) => duration));
+    }).observe({ type: "longtask" });
+}"""
+_TIME_ASSESSMENT = f"""() => {{
     const list = document.getElementById("list");
-    window.shown = new Promise((done) => addEventListener("change", ({{ target }}) => {{
+    window.shown = new Promise((done) => addEventListener("click", () => {{
         const start = performance.now();
-        if (target.type !== "file") return;
         new MutationObserver(async () => {{
             if (list.querySelector(".worklist")) done(await {_PAINTED}.then(() => performance.now() - start));
         }}).observe(list, {{ childList: true }});
-    }}, true));
+    }}, {{ capture: true, once: true }}));
 }}"""
 
 
@@ -77,6 +86,30 @@ def row(action, times):
     print(f"| {action} | {median:.0f} | {slow:.0f} | {slow / BUDGET_MS:.2f} |")
 
 
+def long_list(dashboard, rows):
+    """Times the worklist. Gives the wait for it, and the longest task from choosing the file to saving it."""
+    page, (header, *lines) = dashboard.open().page, simulated_list(rows).splitlines()
+    random.Random(1).shuffle(lines)  # ids that are already in order would flatter the sort
+    with tempfile.TemporaryDirectory() as folder:
+        # From a path, since Playwright decodes a buffer in the page, which is itself a long task.
+        path = Path(folder, "list.csv")
+        path.write_text("\n".join([header, *lines]))
+        dashboard.go_to("Screening")
+        page.evaluate(_WATCH_TASKS)
+        page.locator("#list-file").set_input_files(path)
+        dashboard.matched().page.evaluate(_TIME_ASSESSMENT)
+    wait = dashboard.assess_list().page.evaluate("shown")
+    for action, button in (("Sort by risk", "Risk"), ("Sort by id", "Patient"), ("Next page", "Next")):
+        row(f"{action}, {rows:,} rows", clicks(dashboard, button))
+    page.get_by_label("Find an id").fill("P90")
+    page.locator(".bad-cell input").first.fill("27")
+    page.keyboard.press("Enter")
+    page.locator(".corrected").wait_for()
+    with page.expect_download():
+        dashboard.press("Download Excel")
+    return wait, page.evaluate("longest")
+
+
 def main():
     uploads = {}
     print(f"| Action | Median, ms | 95th percentile, ms | 95th / {BUDGET_MS} ms budget |")
@@ -89,19 +122,15 @@ def main():
         for megabytes in (0.1, 2):
             row(f"Edit beside a {megabytes} MB chart", edits(dashboard.open_chart(long_chart(megabytes))))
         dashboard.open_list(simulated_list(10), "thin")  # the server's first upload imports polars
-        for rows in (10_000, 100_000):
-            dashboard.open().page.evaluate(_TIME_UPLOAD)
-            dashboard.open_list(simulated_list(rows), "thin")
-            uploads[rows] = page.evaluate("shown")
-            for action, button in (
-                ("Sort by risk", "Risk"),
-                ("Sort by id", "Patient"),
-                ("Next page", "Next"),
-            ):
-                row(f"{action}, {rows:,} rows", clicks(dashboard, button))
-    print("\n| Simulated list | Chosen to shown, ms |\n| --- | ---: |")
-    for rows, milliseconds in uploads.items():
-        print(f"| {rows:,} rows | {milliseconds:.0f} |")
+        for rows in (10_000, 50_000):
+            uploads[rows] = long_list(dashboard, rows)
+    print(
+        f"\n| Simulated list, every model | Confirmed to shown, ms | Longest freeze, ms (budget {FREEZE_MS}) |"
+    )
+    print("| --- | ---: | ---: |")
+    for rows, (wait, freeze) in uploads.items():
+        # The browser reports no task that is shorter than 50 ms.
+        print(f"| {rows:,} rows | {wait:.0f} | {round(freeze) or 'under 50'} |")
 
 
 if __name__ == "__main__":

@@ -79,12 +79,24 @@ class Dashboard:
         expect(self.results.locator(".waiting")).to_have_count(0)
         return self.settled()
 
-    def open_list(self, content, model, name="list.csv"):
+    def choose_list(self, content, model="", name="list.csv"):
+        """Opens a list as far as its match. With no `model`, every model assesses it."""
         self.go_to("Screening")
         self.page.get_by_label("Model", exact=True).select_option(model)
         self._choose("#list-file", name, content if isinstance(content, bytes) else content.encode())
+        return self.matched()
+
+    def matched(self):
+        expect(self.page.locator(".match")).to_have_attribute("aria-busy", "false")
+        return self
+
+    def assess_list(self):
+        self.matched().press("Assess the list")
         self.page.locator(".worklist, #list .failure").wait_for()
         return self
+
+    def open_list(self, content, model="", name="list.csv"):
+        return self.choose_list(content, model, name).assess_list()
 
     def _choose(self, selector, name, content):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}

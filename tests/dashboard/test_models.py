@@ -96,3 +96,36 @@ def test_a_sequence_models_codes_are_named_and_a_large_remainder_keeps_its_own_b
     expect(bars.first).to_have_text("Taken together\N{MINUS SIGN}30.0")
     expect(bars.nth(3)).to_have_text("Gout: 2 visitslatest 1 Mar 2025+0.1")
     expect(bars.last).to_have_text(re.compile(r"^\d smaller inputs\+0\.\d"))
+
+
+def test_every_limit_is_in_view_and_prints_at_nine_points(dashboard):
+    page = dashboard.page
+    dashboard.go_to("Models")
+    manifests = [model.manifest for model in open_models().values()]
+    stated = {text for manifest in manifests for text in (*manifest.cautions, *manifest.limits)}
+    assert dashboard.accessibility_faults() == []
+    for media in ("screen", "print"):
+        page.emulate_media(media=media)
+        shown = page.locator("#catalogue").inner_text()
+        assert [text for text in stated if text not in shown] == []
+    smallest = page.locator("#catalogue *").evaluate_all(
+        """(all) => Math.min(...all.filter((part) => part.checkVisibility() && !part.children.length)
+            .map((part) => parseFloat(getComputedStyle(part).fontSize) * part.currentCSSZoom))"""
+    )
+    assert smallest >= 12  # pixels, which are 9 points
+
+
+def test_a_report_says_where_the_sites_bands_differ(visit):
+    bands = {"thin": {"raised": 0.08, "high": 0.2, "reason": "Clinic capacity."}, "paquid-5y": {"high": 0.1}}
+    with serve(env={"DEMENTIA_RISK_BANDS": json.dumps(bands)}) as service:
+        dashboard = visit(service.url).open()
+        page = dashboard.page
+        dashboard.go_to("Models")
+        expect(page.locator("#catalogue")).to_contain_text("Raised from 8%. Clinic capacity.")
+        with page.expect_popup() as report:
+            page.get_by_role("link", name="Validation report for THIN").click()
+        notice = report.value.get_by_role("note").first
+        expect(notice).to_be_in_viewport()
+        expect(notice).to_contain_text("Results here are raised from 8% and high from 20%.")
+        expect(notice).to_contain_text("are for raised from 5% and high from 10%.")
+        assert "other bands" not in page.request.get(f"{service.url}/v1/models/paquid-5y/report").text()

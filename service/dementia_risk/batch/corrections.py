@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from dementia_risk.batch.table_match import as_written
 from dementia_risk.batch.table_population import TableBatch
 from dementia_risk.errors import DataError
 from dementia_risk.model.input_checks import InputChecks
@@ -96,10 +97,4 @@ def text_of(reading: Reading, cells: pl.DataFrame, row: int) -> str:
     """What one row has for an input: its correction, its cell, or the cells that it is worked out from."""
     if isinstance(reading, Corrected) and reading.original and cells[row, reading.header] is None:
         return text_of(reading.original, cells, row)
-    return "; ".join(_as_written(cells[row, column.header]) for column in reading.columns)
-
-
-def _as_written(cell: object) -> str:
-    if isinstance(cell, float):
-        return str(cell).removesuffix(".0")  # a column of numbers comes as floats
-    return "" if cell is None else str(cell)
+    return "; ".join(as_written(cells[row, column.header]) for column in reading.columns)

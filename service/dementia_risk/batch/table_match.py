@@ -15,9 +15,16 @@ from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.column_names import header_is
 from dementia_risk.clinical.inputs import Coding, Input
 from dementia_risk.errors import DataError
+from dementia_risk.model.cells import is_blank
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.model.sequence.graph import NOT_FOR_TABLES
-from dementia_risk.model.table_columns import DECEASED, ColumnFinder, check_mapped_names, wanted_headers
+from dementia_risk.model.table_columns import (
+    DECEASED,
+    PARTS,
+    ColumnFinder,
+    check_mapped_names,
+    wanted_headers,
+)
 from dementia_risk.model.table_ids import find_id, id_candidates, id_names
 from dementia_risk.model.table_map import ColumnMap, entries_of, header_of, mapped_header
 from dementia_risk.model.table_readings import Column, Reading
@@ -26,6 +33,8 @@ from dementia_risk.records.tables.table import NO_ROWS, PROBLEM
 
 MOST_NAMES_LISTED = 20
 _SAMPLES, _SAMPLE_LENGTH, _ROWS_FOR_SAMPLES = 3, 40, 50
+_MOST_CODES, _ROWS_FOR_CODES = 12, 5_000
+_WORDS_ARE_READ = "It holds no input. Any words in it are still read for signs of impairment."
 _MAY_HOLD_A_SIGN = "may hold dementia, a memory problem or a cognitive test."
 
 Certainty = Literal["given", "sure", "likely", "none", "ignored"]
@@ -44,6 +53,9 @@ class ColumnMatch(msgspec.Struct, omit_defaults=True):
     samples: list[str]
     # The codes that the user gave for it.
     codes: Coding | None = None
+    # Where it gives an input: what it holds, if that is only a few codes, and some that cannot be read.
+    values: tuple[str, ...] = ()
+    unreadable: tuple[str, ...] = ()
 
 
 class TableMatch(msgspec.Struct):
@@ -139,7 +151,10 @@ class Matching:
             codes = next(
                 (each for each in given if mapped_header(name, each.column, headers) == header), None
             )
-            yield ColumnMatch(header, name, column.certainty, False, column.why, samples, codes)
+            values, unreadable = _codes_of(column, self._sample[header].head(_ROWS_FOR_CODES))
+            yield ColumnMatch(
+                header, name, column.certainty, False, column.why, samples, codes, values, unreadable
+            )
         # What one model reads as it stands may still be in doubt for another.
         if rival := self._finder.rivals.get(header):
             yield ColumnMatch(header, rival.rule.name, "likely", True, rival.why, samples)
@@ -163,11 +178,12 @@ class Matching:
             return ColumnMatch(
                 header, "id", "likely", False, f'"{header}" may be the id, but was not taken.', samples
             )
-        return ColumnMatch(header, None, "none", is_sign, why or "It holds no input.", samples)
+        unread = _WORDS_ARE_READ if header in self.watched else "It holds no input."
+        return ColumnMatch(header, None, "none", is_sign, why or unread, samples)
 
     def _notes(self) -> Iterator[str]:
         if self.id_header is None:
-            yield 'The table has no id column, so `id` reads "row 1", "row 2" and so on down the patients.'
+            yield 'The table has no id column, so the ids read "row 1", "row 2" and so on down the patients.'
         if self.sign_columns:
             yield f"Read for signs of impairment only: {listed_names(list(self.sign_columns))}."
         if self.ignored_columns:
@@ -236,6 +252,24 @@ def listed_names(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
     beyond = len(names) - MOST_NAMES_LISTED
     return ", ".join(names[:MOST_NAMES_LISTED]) + (f" and {beyond} more" if beyond > 0 else "")
+
+
+def _codes_of(column: Column, cells: pl.Series) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A column's distinct cells if they are few, and the first of those that it cannot read."""
+    if column.rule.name in PARTS or not (cells.dtype == pl.String or cells.dtype.is_numeric()):
+        return (), ()
+    distinct = cells.filter(~is_blank(cells)).unique().sort()
+    refused = {row for _, rows in column.read(distinct.to_frame()).invalid for row in rows.nonzero()[0]}
+    texts = [as_written(cell) for cell in distinct]
+    unreadable = [texts[row] for row in sorted(refused)[:_MOST_CODES]]
+    return tuple(texts if len(texts) <= _MOST_CODES else ()), tuple(unreadable)
+
+
+def as_written(cell: object) -> str:
+    """A cell's text, as its user knows it."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")  # a column of numbers comes as floats
+    return "" if cell is None else str(cell)
 
 
 def _samples(cells: pl.Series) -> list[str]:

@@ -40,6 +40,13 @@ class TableBatch(NamedTuple):
         """A table's id is no FHIR address, unless it is written as one."""
         return self.ids.cast(pl.String).to_list()
 
+    def only(self, position: int) -> "TableBatch":
+        """One of these rows, with what was found of it."""
+        one = slice(position, position + 1)
+        reported = [(found, rows[one]) for found, rows in self.reported]
+        mentions = [(header, said, rows[one]) for header, said, rows in self.mentions]
+        return TableBatch(self.ids[one], self.cells[one], self.readings, reported, mentions)
+
     def checked(self, checks: InputChecks) -> Checked:
         """Reads these rows' cells for the given checks, and checks them."""
         problems = self.cells.get_column(PROBLEM, default=None)

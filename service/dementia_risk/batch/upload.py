@@ -10,6 +10,7 @@ from dementia_risk.assessment.answers import Answers
 from dementia_risk.batch.corrections import Correction, Corrections
 from dementia_risk.batch.screening import RESULTS_PER_BATCH
 from dementia_risk.batch.table_population import TableBatch, TablePopulation
+from dementia_risk.errors import DataError
 from dementia_risk.model.input_checks import InputChecks
 from dementia_risk.model.model import Model
 from dementia_risk.model.table_map import ColumnMap
@@ -40,12 +41,21 @@ class UploadedTable:
             self.row_count += len(batch.ids)
             if self.row_count > most_rows:
                 raise TableTooLarge(
-                    f"The table has more than {most_rows:,} rows. Split it, or use `dementia-risk score`."
+                    f"The table has more than {most_rows:,} rows. Split it into shorter ones."
                 )
             self.batches.append(to_make.applied(_without_unused_cells(batch), first_row))
         to_make.check_rows(self.row_count)
         self.ignored_columns = population.ignored_columns
         self.match = population.match
+
+    def row(self, number: int) -> TableBatch:
+        """One patient, with all that the rest of the table says of them. The first is row 1."""
+        position = number - 1
+        for batch in self.batches:
+            if position < len(batch.ids):
+                return batch.only(position)
+            position -= len(batch.ids)
+        raise DataError(f"There is no row {number}: the table ends at row {self.row_count}.")
 
 
 class Upload:

@@ -23,12 +23,13 @@ from dementia_risk.model.record_schema import InputField, RecordSchema
 from dementia_risk.model.sequence.events import AS_OF, EVENTS, MOST_EVENTS, CodedEvent
 from dementia_risk.records.chart_inputs import needs_codes
 from dementia_risk.web import schemas
+from dementia_risk.web.form import Layout
 from dementia_risk.web.problems import ProblemDetails
 from dementia_risk.web.responses import CSV, EXCEL, FHIR_JSON, JSON, PROBLEM_JSON
 from dementia_risk.web.routes.assess import Assessed
 from dementia_risk.web.routes.cds_hooks import SERVICE_ID
 from dementia_risk.web.routes.records import RecordResult
-from dementia_risk.web.routes.table_rows import AssessedRow
+from dementia_risk.web.routes.table_rows import OpenedRow
 from dementia_risk.web.routes.uploads import ProposedMatch
 from dementia_risk.web.table_request import FORM
 
@@ -97,7 +98,8 @@ def describe(models: Collection[Model]) -> Json:
         spec.path(path, operations=operations)
 
     # Added last, since apispec would take the `items: false` of a tuple for the name of a schema.
-    types = [RecordResult, Assessed, AssessedRow, ProposedMatch, ProblemDetails, Manifest, CodedEvent]
+    types = [RecordResult, Assessed, OpenedRow, ProposedMatch, ProblemDetails, Manifest, CodedEvent]
+    types.append(Layout)
     _, of_types = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     document = spec.to_dict()
     document["components"]["schemas"] |= of_types
@@ -111,7 +113,8 @@ def _describe_own_field(converter: Any, field: fields.Field[Any], **kwargs: Any)
     if isinstance(field, schemas.RecordId):
         return {"type": ["string", "integer", "null"]}
     if isinstance(field, schemas.Whole):
-        described = {"type": "array", "items": {}} if field.kind is list else {"type": "object"}
+        kinds: dict[type, Json] = {list: {"type": "array", "items": {}}, bool: {"type": "boolean"}}
+        described = kinds.get(field.kind, {"type": "object"})
         return _or_null(described) if field.allow_none else described
     return {}
 
@@ -150,7 +153,15 @@ def _model_paths(models: Collection[Model]) -> Json:
         "/v1/models": _get(
             "listModels",
             "List the models.",
-            {JSON: _closed({"models": _list(_ref("Manifest")), "patient_inputs": _list(_ref("Input"))})},
+            {
+                JSON: _closed(
+                    {
+                        "models": _list(_ref("Manifest")),
+                        "patient_inputs": _list(_ref("Input")),
+                        "form": _ref("Layout"),
+                    }
+                )
+            },
         ),
         "/v1/models/{id}": _get("getModel", "Get a model's manifest.", {JSON: _ref("Manifest")}, by_id),
         "/v1/models/{id}/report": _get("getReport", "Get a model's report.", {"text/html": _TEXT}, by_id),
@@ -194,6 +205,13 @@ def _table_paths() -> Json:
             _TABLE,
             {CSV: _TEXT, EXCEL: _FILE, JSON: _closed(assessed)},
             query,
+        ),
+        "/v1/tables/row": _post(
+            "assessTableRow",
+            "Assess one patient of a table in full, as the whole table has them.",
+            _TABLE,
+            {JSON: _ref("OpenedRow")},
+            [{"in": "query", "schema": schemas.RowQuery}],
         ),
     }
 

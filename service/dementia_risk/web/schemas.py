@@ -106,6 +106,16 @@ class TableQuery(_FileQuery, _QueryOfModels):
     """The query of the /v1/tables routes."""
 
 
+class RowQuery(TableQuery):
+    """The query of /v1/tables/row."""
+
+    row = fields.Integer(
+        required=True,
+        validate=validate.Range(1, limits.BATCH_RECORDS),
+        metadata={"description": "The patient's place in the list, from 1."},
+    )
+
+
 def _check_short_text(text: str) -> None:
     if not is_record_id(text):
         raise ValidationError(f"Write text of at most {limits.ID_CHARACTERS} characters.")
@@ -133,6 +143,12 @@ class Patient(Schema):
 
     inputs = Whole(dict, _ASSESS_FORMS, load_default=None)
     bundle = Whole(dict, _ASSESS_FORMS, load_default=None)
+    banner = Whole(
+        bool,
+        "banner must be true or false.",
+        load_default=False,
+        metadata={"description": "True adds `patient`: the current name and number of the chart's patient."},
+    )
 
     @validates_schema
     def require_either(self, body: dict[str, Any], **kwargs: Any) -> None:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from flask import current_app
 
-from dementia_risk.model.manifest import REPORT_FILE
 from dementia_risk.model.model import Model
 from dementia_risk.web import prefetch
 from dementia_risk.web.auth.callers import Gate
 from dementia_risk.web.problems import Problem
+from dementia_risk.web.reports import read_report
 from dementia_risk.web.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,8 +31,7 @@ class Service:
         # This reads the code sets too, so that a faulty file stops start-up and not a patient's call.
         self.prefetch = prefetch.templates(settings, models.values())
         # Read with the models, so that a report never describes another version than the one that scores.
-        reports = {model_id: model.folder / REPORT_FILE for model_id, model in models.items()}
-        self.reports = {model_id: path.read_bytes() for model_id, path in reports.items() if path.is_file()}
+        self.reports = {name: report for name, model in models.items() if (report := read_report(model))}
 
     @property
     def card_models(self) -> list[Model]:

@@ -109,7 +109,7 @@ def _open_format(
 def _open_parquet(source: Source) -> Table:
     # polars unpacks a page before its size can be known, so a few kilobytes could exhaust a server's memory.
     if source.most_bytes is not None:
-        raise DataError("Parquet cannot be uploaded. Send CSV or Excel, or use `dementia-risk score`.")
+        raise DataError("Parquet cannot be uploaded. Save the table as CSV or Excel.")
     scan = pl.scan_parquet(source.content, glob=False).drop(PROBLEM, strict=False)
     headers = scan.collect_schema().names()
     return Table(headers, lambda _: iter(scan.collect_batches(chunk_size=rows_per_batch(len(headers)))))

@@ -63,15 +63,14 @@ class Source(NamedTuple):
         if self.most_bytes is not None and unpacked_bytes > self.most_bytes:
             raise TableTooLarge(
                 f"{self.name} unpacks to more than {self.most_bytes // 2**20} MB. "
-                "Split it, or use `dementia-risk score`."
+                "Split it into smaller files."
             )
 
     def check_count(self, things: str, count: int) -> None:
         """Refuse an upload with too many of something that MOST_IN_UPLOAD lists."""
         if self.most_bytes is not None and count > MOST_IN_UPLOAD[things]:
             raise TableTooLarge(
-                f"{self.name} has more than {MOST_IN_UPLOAD[things]:,} {things}. "
-                "Split it, or use `dementia-risk score`."
+                f"{self.name} has more than {MOST_IN_UPLOAD[things]:,} {things}. Split it into smaller files."
             )
 
     def encoding(self) -> str:

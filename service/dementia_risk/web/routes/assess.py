@@ -1,6 +1,6 @@
 """The routes that assess one patient with every model: /v1/assess, and FHIR's $assess."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import Any, NotRequired, TypedDict
 
 import msgspec
@@ -8,6 +8,7 @@ from flask import Blueprint, Response, g, request
 from werkzeug.datastructures import MultiDict
 
 from dementia_risk.assessment.assessment import Assessment, Assessments, known_names
+from dementia_risk.assessment.handout import Handout, handout_for
 from dementia_risk.assessment.summary import Summary
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.errors import DataError
@@ -18,10 +19,13 @@ from dementia_risk.model.sequence.events import AS_OF
 from dementia_risk.outputs.risk_assessment import result_bundle
 from dementia_risk.records.assessment import assess_one
 from dementia_risk.records.chart_inputs import needs_codes
+from dementia_risk.records.entries import ANSWERS, Entries
+from dementia_risk.records.fhir.banner import Banner, banner
 from dementia_risk.records.fhir.chart import read_chart
 from dementia_risk.records.timeline import Timeline
 from dementia_risk.web import bodies, limits, metrics, schemas
 from dementia_risk.web.capacity import slow
+from dementia_risk.web.form import Guidance, guidance
 from dementia_risk.web.problems import Problem, invalid, refusal
 from dementia_risk.web.responses import FHIR_JSON, json_response
 from dementia_risk.web.routes.records import repeated_input_errors
@@ -37,8 +41,13 @@ class Assessed(TypedDict):
     summary: Summary
     results: list[Result]
     advice: list[str]
+    # The same answer in the patient's words, where a page for the patient is fitting.
+    handout: NotRequired[Handout]
     # What a chart gave for the `patient_inputs` of /v1/models.
     chart: NotRequired[Citation]
+    form: Guidance
+    # Who the chart is about, if `banner` asked for it.
+    patient: NotRequired[Banner]
 
 
 class _Outline(msgspec.Struct, rename="camel"):
@@ -66,35 +75,54 @@ def assess_patient() -> Response:
     """Takes inputs, a Bundle or both, and gives the summary, the advice and each model's result."""
     body = bodies.read_json(limits.UPLOAD_BYTES)
     models, as_of, complete = _options()
-    inputs, bundle = _inputs_and_bundle(body)
+    inputs, bundle, wants_banner = _inputs_and_bundle(body)
     timeline = (
         None if bundle is None else read_chart([bundle], complete=complete, keep_codes=needs_codes(models))
     )
-    return assess_entries(models, timeline, as_of, inputs)
+    answer = assess_entries(models, timeline, as_of, inputs)
+    if timeline and wants_banner:
+        answer["patient"] = banner([bundle], timeline.id)
+    return json_response(answer)
 
 
 def assess_entries(
     models: list[Model], timeline: Timeline | None, as_of: str | None, inputs: dict[str, Any]
-) -> Response:
+) -> Assessed:
     """The answer of /v1/assess for a chart that is already read, and the inputs that override it."""
     loaded = list(current_service().models.values())
     # Here the day is a query parameter, and the same for every model.
-    errors = unknown_name_errors(inputs, {name: None for name in known_names(loaded) if name != AS_OF})
+    names = {name: None for name in [*known_names(loaded), *ANSWERS] if name != AS_OF}
+    errors = unknown_name_errors(inputs, names)
     errors += repeated_input_errors(inputs, loaded)
     known = known_names(models)
     wanted = {name: value for name, value in inputs.items() if name in known}
-    assessments = _assessments(models, timeline, as_of, wanted)
+    entries = Entries(wanted | {name: inputs[name] for name in ANSWERS if name in inputs})
+    assessments = _assessments(models, timeline, as_of, entries)
     assessment = _counted(assessments, timeline)
     # A value that nothing could use is the caller's mistake, and not a finding about the patient.
-    refused = assessments.refused_everywhere(wanted)
+    used = [name for name in [*wanted, *entries.implied] if name in known]
+    refused = list(dict.fromkeys(assessments.refused_everywhere(used) + entries.errors))
     errors += [{"input": str(found.input), "message": found.message} for found in refused]
     if errors:
         findings = [found.shown() for found in refused]
         raise refusal("invalid", errors, advice=assessment.advice, findings=findings)
-    answer = Assessed(summary=assessment.summary, results=assessment.results, advice=assessment.advice)
+    answer = answer_for(models, assessment, entries)
     if assessments.citations:
         answer["chart"] = assessments.citations[0]
-    return json_response(answer)
+    return answer
+
+
+def answer_for(models: Sequence[Model], assessment: Assessment, entries: Entries) -> Assessed:
+    """One patient's assessment, with what a form and a handout show of it."""
+    answer = Assessed(
+        summary=assessment.summary,
+        results=assessment.results,
+        advice=assessment.advice,
+        form=guidance(models, assessment, entries),
+    )
+    if handout := handout_for(assessment):
+        answer["handout"] = handout
+    return answer
 
 
 @blueprint.post("/fhir/RiskAssessment/$assess")
@@ -120,19 +148,19 @@ def assess_operation() -> Response:
 
 def assess_and_count(models: list[Model], timeline: Timeline, as_of: str | None = None) -> Assessment:
     """Assesses a chart, for the answer and for the metrics."""
-    return _counted(_assessments(models, timeline, as_of, {}), timeline)
+    return _counted(_assessments(models, timeline, as_of, Entries({})), timeline)
 
 
 def _assessments(
-    models: list[Model], timeline: Timeline | None, as_of: str | None, inputs: Mapping[str, Any]
+    models: list[Model], timeline: Timeline | None, as_of: str | None, entries: Entries
 ) -> Assessments:
     try:
         day = parse_as_of(as_of)
     except DataError as error:
         raise invalid("as_of", str(error)) from error
     g.models_used = models
-    g.inputs_given = list(inputs)  # for the audit file
-    return assess_one(models, timeline, day, inputs)
+    g.inputs_given = entries.names  # for the audit file
+    return assess_one(models, timeline, day, entries)
 
 
 def _counted(assessments: Assessments, timeline: Timeline | None) -> Assessment:
@@ -175,10 +203,11 @@ def _outline(body: bytes) -> _Outline:
         return _Outline()
 
 
-def _inputs_and_bundle(body: bytes) -> tuple[dict[str, Any], Any]:
+def _inputs_and_bundle(body: bytes) -> tuple[dict[str, Any], Any, bool]:
+    """The inputs, the chart, and whether its banner is wanted."""
     outline = _outline(body)
     if outline.resource_type:
-        return {}, body
+        return {}, body, False
     # The strict parser is for what the caller typed. A large chart would slow it, and is cut out.
     chart = bytes(outline.bundle)
     if len(chart) > limits.INLINE_BYTES and chart.startswith(b"{"):
@@ -186,4 +215,5 @@ def _inputs_and_bundle(body: bytes) -> tuple[dict[str, Any], Any]:
     else:
         chart = b""
     patient = schemas.load_body(_PATIENT, bodies.parse(body))
-    return {} if patient["inputs"] is None else patient["inputs"], chart or patient["bundle"]
+    inputs = {} if patient["inputs"] is None else patient["inputs"]
+    return inputs, chart or patient["bundle"], patient["banner"]

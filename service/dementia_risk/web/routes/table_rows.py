@@ -2,23 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import polars as pl
 
 from dementia_risk.assessment.assessment import Assessments, every_check
-from dementia_risk.assessment.summary import Summary
+from dementia_risk.assessment.results import results_of
+from dementia_risk.assessment.summary import Summary, may_lead
 from dementia_risk.batch.corrections import text_of
 from dementia_risk.batch.table_population import TableBatch
 from dementia_risk.batch.upload import UploadedTable
+from dementia_risk.clinical.bands import Band
 from dementia_risk.clinical.findings import Effect
 from dementia_risk.clinical.inputs import Value
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.model.model import Model
 from dementia_risk.model.row_findings import RowFindings
 from dementia_risk.outputs.assessed_table import assessed_table
+from dementia_risk.records.entries import Entries
 from dementia_risk.web import metrics
+from dementia_risk.web.routes.assess import Assessed, answer_for
+
+
+class Estimate(TypedDict):
+    """The answer of a model that never leads. `value` is its probability, or its estimate of an amount."""
+
+    value: float
+    figure: str | None
+    band: Band | None
 
 
 class AssessedRow(TypedDict):
@@ -28,11 +40,19 @@ class AssessedRow(TypedDict):
     row: int
     probability: float | None
     summary: Summary
+    # Where the only model that was asked never leads, and nothing graver stands in its way.
+    estimate: NotRequired[Estimate]
     inputs: NotRequired[dict[str, Value | None]]
     # The text of each input's cell that could not be read.
     unreadable: NotRequired[dict[str, str]]
     # The codes of findings that the table gave, and that `inputs` alone would not give again.
     table_findings: NotRequired[list[str]]
+
+
+class OpenedRow(Assessed):
+    """One patient of a list in full: what /v1/assess gives, and their row as the whole list has it."""
+
+    row: AssessedRow
 
 
 def as_frames(table: UploadedTable, models: Sequence[Model]) -> Iterator[pl.DataFrame]:
@@ -45,19 +65,44 @@ def as_rows(
     table: UploadedTable, models: Sequence[Model], *, with_inputs: bool
 ) -> Iterator[list[AssessedRow]]:
     """Each patient's row of the JSON answer, a batch at a time."""
-    row_number = 0
+    first_row = 1
     for batch in table.batches:
-        checked = cache(batch.checked)
-        summaries = _counted(Assessments(models, checked))
-        rows = []
-        for row_id, (summary, risk) in zip(batch.ids.cast(pl.String), summaries, strict=True):
-            row_number += 1
-            rows.append(AssessedRow(id=row_id, row=row_number, probability=risk, summary=summary))
-        if with_inputs:
-            readings = {checks: checked(checks) for checks in every_check(models)}
-            _add_inputs(rows, readings)
-            _add_what_inputs_lack(rows, readings, batch)
-        yield rows
+        yield _rows_of(batch, models, first_row, with_inputs=with_inputs)
+        first_row += len(batch.ids)
+
+
+def opened_row(table: UploadedTable, models: Sequence[Model], number: int) -> OpenedRow:
+    """The whole assessment behind one row. The first patient is row 1."""
+    batch = table.row(number)
+    (row,) = _rows_of(batch, models, number, with_inputs=True)
+    (whole,) = Assessments(models, batch.checked).in_full([None])
+    return {**answer_for(models, whole, Entries({})), "row": row}
+
+
+def _rows_of(
+    batch: TableBatch, models: Sequence[Model], first_row: int, *, with_inputs: bool
+) -> list[AssessedRow]:
+    checked = cache(batch.checked)
+    assessments = Assessments(models, checked)
+    summaries = zip(batch.ids.cast(pl.String), _counted(assessments), strict=True)
+    rows = [
+        AssessedRow(id=row_id, row=number, probability=risk, summary=summary)
+        for number, (row_id, (summary, risk)) in enumerate(summaries, first_row)
+    ]
+    if len(models) == 1 and not may_lead(models[0]):
+        _add_estimates(rows, results_of(assessments.answers[0], for_display=True))
+    if with_inputs:
+        readings = {checks: checked(checks) for checks in every_check(models)}
+        _add_inputs(rows, readings)
+        _add_what_inputs_lack(rows, readings, batch)
+    return rows
+
+
+def _add_estimates(rows: list[AssessedRow], results: Sequence[Any]) -> None:
+    for row, result in zip(rows, results, strict=True):
+        if result["status"] == "scored" and row["summary"]["reason"] == "no_model":
+            value = result.get("probability", result.get("estimate"))
+            row["estimate"] = Estimate(value=value, figure=result.get("figure"), band=result.get("band"))
 
 
 def _counted(assessments: Assessments) -> list[tuple[Summary, float | None]]:

@@ -1,4 +1,4 @@
-"""The /v1/tables routes: match a list's columns to the inputs, and assess the whole list."""
+"""The /v1/tables routes: match a list's columns to the inputs, and assess the whole list or one row."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ from dementia_risk.web.table_request import read_table_request
 blueprint = Blueprint("tables", __name__, url_prefix="/v1/tables")
 
 _QUERY = schemas.TableQuery()
+_ROW_QUERY = schemas.RowQuery()
 
 
 @blueprint.post("/match")
@@ -36,6 +37,17 @@ def assess() -> Response:
     query = schemas.load_query(_QUERY, request.args)
     models = _use_models(query)
     return uploads.assess(read_table_request(query), models)
+
+
+@blueprint.post("/row")
+@slow()
+def row() -> Response:
+    """Takes a table, and gives the whole assessment of one of its patients."""
+    from dementia_risk.web.routes import uploads
+
+    query = schemas.load_query(_ROW_QUERY, request.args)
+    models = _use_models(query)
+    return json_response(uploads.open_row(read_table_request(query), models, query["row"]))
 
 
 def _use_models(query: dict[str, Any]) -> list[Model]:

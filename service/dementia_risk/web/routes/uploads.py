@@ -82,6 +82,13 @@ def assess(sent: TableRequest, models: Sequence[Model]) -> Response:
     return response
 
 
+def open_row(sent: TableRequest, models: Sequence[Model], number: int) -> table_rows.OpenedRow:
+    """One patient's whole assessment, read as the whole table is."""
+    with _as_problems():
+        table = UploadedTable(sent.content, every_check(models), **_options(sent))
+    return table_rows.opened_row(table, models, number)
+
+
 def score(sent: TableRequest, model: Model) -> Response:
     """One model's result for each patient, in the form that the caller accepts."""
     with _as_problems():

@@ -38,9 +38,9 @@ export async function finishLaunch(parameters) {
 }
 
 export async function loadCatalogue() {
-  const { models, patient_inputs: patientInputs } = await json("v1/models");
+  const { models, patient_inputs: patientInputs, form: layout } = await json("v1/models");
   for (const model of models) versions.set(model.id, model.version);
-  return { models: inOrder(models), patientInputs };
+  return { models: inOrder(models), patientInputs, layout };
 }
 
 /** The chart travels with every call: each model reads it by its own definitions. */
@@ -56,16 +56,13 @@ export async function assess(inputs, chart, { signal, model = null }) {
 function patientBody(inputs, chart) {
   if (!chart) return JSON.stringify({ inputs });
   if (chart.sealed) return JSON.stringify({ inputs, chart: chart.sealed });
-  return new Blob([`{"inputs":${JSON.stringify(inputs)},"bundle":`, chart.content, "}"]);
+  const opening = `{"inputs":${JSON.stringify(inputs)},"banner":${!chart.patient},"bundle":`;
+  return new Blob([opening, chart.content, "}"]);
 }
 
-export async function scoreList(model, content, options) {
-  const path = `v1/models/${model.id}/batch?echo=inputs`;
-  return current(await json(path, { ...asFile(content, "application/json"), ...options }));
-}
-
-export const scoredFile = (model, content) =>
-  call(`v1/models/${model.id}/batch`, { ...asFile(content, "text/csv"), as: "blob" });
+/** Posts a list's form, and gives the `Response`, whose body can be read as it arrives. */
+export const sendList = (path, form, accept, signal) =>
+  call(path, { body: form, headers: { Accept: accept }, signal, as: "response" });
 
 export const reportPath = (model) => `v1/models/${model.id}/report`;
 export const report = (model) => call(reportPath(model), {});
@@ -78,44 +75,47 @@ export function checkSize(file) {
 }
 
 const asJson = (body) => ({ body, headers: { "Content-Type": "application/json" } });
-const asFile = (body, Accept) => ({ body, headers: { "Content-Type": "application/octet-stream", Accept } });
 
 /** A result is never drawn on the calibration curve of another version. */
-function current(answer) {
-  if (answer.results.every(({ model }) => versions.get(model.id) === model.version)) return answer;
+export function current(answer) {
+  checkVersions(Object.fromEntries(answer.results.map(({ model }) => [model.id, model.version])), answer);
+  return answer;
+}
+
+/** Refuses an answer unless its models' versions, by id, are those that the page describes. */
+export function checkVersions(used, answer = {}) {
+  if (Object.entries(used).every(([id, version]) => versions.get(id) === version)) return;
   throw new Refusal("The service's models have changed since this page opened. Reload the page.", answer);
 }
 
 const json = async (path, options = {}) => JSON.parse(await call(path, options));
 
 async function call(path, options) {
-  let request;
-  while ((request = await send(path, options)).status === 401 && !isLaunched) {
+  let response;
+  while ((response = await send(path, options)).status === 401 && !isLaunched) {
     if (!settings?.takes_keys) throw new Refusal("This service takes no key. Open it from a chart in the EHR.");
     key = await askForKey(hasKey());
   }
-  if (request.status === 200) return request.response;
-  if (!request.getResponseHeader("Content-Type")?.includes("problem+json")) {
-    throw new Refusal(`The service answered with HTTP status ${request.status}.`);
+  if (response.ok && options.as === "response") return response;
+  const text = await response.text().catch(noAnswer);
+  if (response.ok) return text;
+  if (!response.headers.get("Content-Type")?.includes("problem+json")) {
+    throw new Refusal(`The service answered with HTTP status ${response.status}.`);
   }
-  const details = JSON.parse(options.as === "blob" ? await request.response.text() : request.response);
+  const details = JSON.parse(text);
   throw new Refusal(details.detail, details);
 }
 
-// XMLHttpRequest, because fetch does not report how much of an upload has gone.
-function send(path, { body = null, headers = {}, as = "text", signal, timeout = 0, onSent }) {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const request = new XMLHttpRequest();
-    request.open(body === null ? "GET" : "POST", path);
-    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
-    if (hasKey()) request.setRequestHeader("Authorization", `Bearer ${key}`);
-    Object.assign(request, { responseType: as, timeout });
-    if (onSent) request.upload.onprogress = (event) => onSent(event.loaded / event.total);
-    request.onload = () => resolve(request);
-    request.onerror = request.ontimeout = () => reject(new Refusal("The service did not answer."));
-    request.onabort = () => reject(signal?.reason);
-    signal?.addEventListener("abort", () => request.abort());
-    request.send(body);
-  });
+function send(path, { body = null, headers = {}, signal, timeout }) {
+  const limits = [signal, timeout && AbortSignal.timeout(timeout)].filter(Boolean);
+  return fetch(path, {
+    method: body === null ? "GET" : "POST",
+    headers: hasKey() ? { ...headers, Authorization: `Bearer ${key}` } : headers,
+    signal: AbortSignal.any(limits),
+    body,
+  }).catch(noAnswer);
+}
+
+function noAnswer() {
+  throw new Refusal("The service did not answer.");
 }

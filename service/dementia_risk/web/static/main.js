@@ -33,12 +33,13 @@ async function openEveryView() {
   const { models, patientInputs, layout } = await loadCatalogue();
   const patient = new PatientView(models, patientInputs, layout);
   patient.allowOtherPatients();
-  new ScreeningView(models, (row) => {
+  const openRow = (row) => {
     location.hash = "patient";
     showView();
     scrollTo(0, 0);
     patient.openRow(row);
-  });
+  };
+  new ScreeningView(models, { openRow, closeRow: () => patient.closeRow() });
   showModels(models);
 }
 

@@ -21,9 +21,10 @@ const ROWS = {
   "Who it is for": (model) => [
     words.provisos(model).map((text) => h("p.flag", text)),
     h("p", model.population.description),
+    h("p.note.stacked-only", words.VALIDATION[model.validation.level]),
   ],
-  Predicts: ({ outcome, population_risk: average }) =>
-    `${outcome.description}.${average == null ? "" : ` The average is ${words.inHundred(average)}.`}`,
+  "Before you choose it": (...family) => statedBy(family, "cautions"),
+  Predicts: (...family) => family.map(prediction),
   Inputs: (model) => [
     readsVisits(model) && h("p", h("b", "Reads:"), " the coded visits in a chart."),
     inputs(model),
@@ -39,18 +40,15 @@ const ROWS = {
       : h("p.muted", words.isRisk(model) ? "No calibration curve." : "Not a risk."),
   Bands: ({ bands }) =>
     bands ? [band("Raised", bands.raised), band("High", bands.high)] : h("p.muted", "None."),
-  Limits: (model) => {
-    const limits = [...model.cautions, ...model.limits];
-    return limits.length
-      ? h("details", h("summary", words.plural(limits.length, "limit")), bullets("limits", limits))
-      : "None are stated.";
-  },
+  Limits: (...family) => statedBy(family, "limits"),
   Version: (model) => `${model.id} ${model.version}`,
   Source: (model) => [h("p.note", model.data.source), h("p", reportLink(model))],
 };
 
-const SHARED_BY_A_FAMILY = ["Who it is for", "Inputs", "Limits"];
+const SHARED_BY_A_FAMILY = ["Who it is for", "Before you choose it", "Predicts", "Inputs", "Limits"];
+const NOT_PRINTED = ["Evidence", "Calibration", "Source"];
 
+/** Draws the models view. */
 export function showModels(models) {
   const heading = ([model]) =>
     h("th", { scope: "col" }, titleOf(model), h("span.note", words.VALIDATION[model.validation.level]));
@@ -61,15 +59,14 @@ export function showModels(models) {
       h("h2", question),
       h(
         "table",
-        { "--models": own.length },
         h("thead", h("tr", h("td"), own.map(heading))),
         h(
           "tbody",
           Object.entries(ROWS).map(([name, cell]) =>
             h(
-              "tr",
+              NOT_PRINTED.includes(name) ? "tr.not-printed" : "tr",
               h("th", { scope: "row" }, name),
-              own.map((family) => h("td", cellOf(family, name, cell))),
+              own.map((family) => h("td", h("p.whose.stacked-only", titleOf(family[0])), cellOf(family, name, cell))),
             ),
           ),
         ),
@@ -80,8 +77,18 @@ export function showModels(models) {
 }
 
 function cellOf(family, name, cell) {
-  if (family.length === 1 || SHARED_BY_A_FAMILY.includes(name)) return cell(family[0]);
+  if (family.length === 1 || SHARED_BY_A_FAMILY.includes(name)) return cell(...family);
   return family.map((model) => h("div.horizon", h("p.note", model.question), cell(model)));
+}
+
+/** What any of a family's horizons states, each once. */
+function statedBy(family, kind) {
+  const texts = [...new Set(family.flatMap((model) => model[kind]))];
+  return bullets("limits", texts) || h("p.muted", "None are stated.");
+}
+
+function prediction({ outcome, population_risk: average }) {
+  return h("p", `${outcome.description}.`, average != null && ` The average is ${words.inHundred(average)}.`);
 }
 
 function inputs(model) {

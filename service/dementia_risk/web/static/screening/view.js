@@ -1,144 +1,172 @@
-// The screening view's state: the list, the model and the scored rows.
+// The screening view's steps: open a list, confirm its match, and work through its answers.
 
-import { checkSize, scoredFile, scoreList } from "../api.js";
 import { groupBy, readsVisits } from "../catalogue.js";
 import { byId, fill, h, problem, progress, takeFiles } from "../dom.js";
 import { Latest } from "../latest.js";
-import { plural, withUnit } from "../words.js";
+import { count, plural } from "../words.js";
+import { OpenedRow } from "./corrections.js";
+import { Download } from "./download.js";
+import { instructions } from "./instructions.js";
+import { List } from "./list.js";
+import { MatchStep } from "./match.js";
 import { overview } from "./overview.js";
+import { Rows } from "./rows.js";
 import { Worklist } from "./worklist.js";
 
+const ROWS_BETWEEN_REPORTS = 500;
+const SAVED_MATCH = /\.ya?ml$/i;
+
+/** `patient` is the patient view's `openRow` and `closeRow`. */
 export class ScreeningView {
   #latest = new Latest();
-  #file = null;
-  #content = null;
+  #download = new Download(byId("download-status"));
+  #list = null;
+  #match = null;
+  // Once the list is assessed: its `rows`, the `worklist`, and the overview's `notes` and `cards`.
+  #shown = null;
+  // The row that was last opened, with the corrections that the worklist shows for it.
+  #opened = null;
 
-  constructor(models, openRow) {
-    Object.assign(this, { models: models.filter((model) => !readsVisits(model)), openRow });
+  constructor(models, patient) {
+    Object.assign(this, { models: models.filter((model) => !readsVisits(model)), patient });
     if (this.models.length === 0) {
-      byId("list-model").parentElement.hidden = true;
-      fill(byId("list"), h("p.card", "These models read charts, not lists. Screen with the score command."));
+      byId("list-model").closest(".actions").hidden = true;
+      fill(byId("list"), h("p.card", "These models read charts, and so cannot assess a list."));
       return;
     }
     const options = (own) => own.map((model) => h("option", { value: model.id }, model.title));
     const groups = [...groupBy(this.models, (model) => model.question)];
     fill(
       byId("list-model"),
+      h("option", { value: "" }, "All models"),
       groups.map(([label, own]) => h("optgroup", { label }, options(own))),
     );
-    byId("list-model").onchange = () => this.#score();
-    byId("download").onclick = () => this.#download();
-    takeFiles(byId("open-list"), byId("list-file"), (file) => {
-      [this.#file, this.#content] = [file, null];
-      this.#score();
-    });
-    this.#score();
+    byId("list-model").onchange = () => this.#showMatch();
+    byId("change-match").onclick = () => this.#showMatch();
+    byId("download").onclick = () => this.#download.start(this.#list, "xlsx");
+    byId("download-csv").onclick = () => this.#download.start(this.#list, "csv");
+    takeFiles(byId("open-list"), byId("list-file"), (file) => this.#open(file));
+    addEventListener("hashchange", () => location.hash === "#screening" && this.#catchUp());
+    this.#showMatch();
   }
 
-  get #model() {
-    return this.models.find(({ id }) => id === byId("list-model").value);
-  }
-
-  #score() {
-    const [model, file] = [this.#model, this.#file];
-    byId("download").hidden = true;
-    byId("list-facts").textContent = file?.name ?? "The list is scored and not stored.";
-    fill(byId("download-problem"));
-    if (!file) return fill(byId("list"), instructions(model));
-
-    const waiting = progress("Sending the list…");
-    const [text, bar] = waiting.querySelectorAll("span, progress");
-    const onSent = (share) => {
-      if (share < 1) return (bar.value = share);
-      bar.removeAttribute("value");
-      text.textContent = "Scoring…";
-    };
-    const cancel = () => {
-      this.#latest.cancel();
-      this.#file = this.#content = null;
-      this.#score();
-    };
-    waiting.append(h("button", { onclick: cancel }, "Cancel"));
-    fill(byId("list"), waiting);
-    this.#latest.run(
-      async (signal) => {
-        checkSize(file);
-        // Read once, so that the download is of the list on screen even if the file has since been saved again.
-        this.#content ??= file.arrayBuffer().then((bytes) => new Blob([bytes]));
-        return scoreList(model, await this.#content, { signal, onSent });
-      },
-      (answer) => this.#show(model, answer),
-      (error) =>
-        fill(byId("list"), problem("The list could not be scored", error.message), instructions(model)),
-    );
-  }
-
-  #show(model, { results, ignored_columns: ignored }) {
-    const fileName = this.#file.name;
-    const worklist = new Worklist(model, results, (result) => this.openRow({ result, model, fileName }));
-    byId("list-facts").textContent = [
-      fileName,
-      plural(results.length, "row"),
-      `${model.id} ${model.version}`,
-    ].join(" · ");
-    byId("download").hidden = false;
-    fill(byId("list"), overview(model, worklist, ignored), worklist.element);
-  }
-
-  async #download() {
-    const model = this.#model;
-    const download = `${this.#file.name.replace(/\.[^.]*$/, "")}-${model.id}.csv`;
-    fill(byId("download-problem"));
-    try {
-      const href = URL.createObjectURL(await scoredFile(model, await this.#content));
-      h("a", { href, download }).click();
-      URL.revokeObjectURL(href);
-    } catch (error) {
-      fill(byId("download-problem"), problem("The results could not be downloaded", error.message));
+  #open(file) {
+    if (this.#list && SAVED_MATCH.test(file.name)) {
+      this.#showMatch();
+      return this.#match.useSaved(file);
     }
+    this.#match?.cancel();
+    this.#list = new List(file);
+    this.#match = new MatchStep(this.#list, (targets) => this.#assess(targets));
+    this.#showMatch();
   }
-}
 
-function instructions(model) {
-  const holds = ({ type, values, valid, unit }) =>
-    type === "boolean" ? "yes or no" : values.join(", ") || withUnit(valid?.join(" to ") ?? "a number", unit);
-  const row = (name, meaning, content, need) =>
-    h(
-      "tr",
-      h("th", { scope: "row" }, h("code", name)),
-      [meaning, content, need].map((text) => h("td", text)),
+  /** Leaves whatever step was shown, so that no answer stays beside another file, match or model. */
+  #begin(...cards) {
+    this.#latest.cancel();
+    this.#download.cancel();
+    this.#shown = null;
+    this.#closeRow();
+    byId("list-actions").hidden = true;
+    byId("list-facts").textContent = this.#list?.name ?? "The list is assessed and not stored.";
+    fill(byId("list"), cards);
+  }
+
+  #showMatch() {
+    const chosen = byId("list-model").value;
+    const models = this.models.filter(({ id }) => !chosen || id === chosen);
+    if (!this.#list) return this.#begin(instructions(models));
+    this.#list.models = models;
+    this.#begin(this.#match.element);
+    this.#match.propose();
+  }
+
+  #assess(targets) {
+    const rows = new Rows(this.#list.models);
+    const waiting = progress("Assessing the list…");
+    const [text, bar] = waiting.querySelectorAll("span, progress");
+    const onRow = (row, total) => {
+      rows.put(row);
+      if (row.row % ROWS_BETWEEN_REPORTS > 0) return;
+      bar.value = row.row / total;
+      text.textContent = `Assessed ${count(row.row)} of ${count(total)}…`;
+    };
+    const onFailed = ({ message }) => {
+      const again = h("button.link", { onclick: () => this.#assess(targets) }, "Try again");
+      this.#begin(problem("The list could not be assessed", message, " ", again), this.#match.element);
+    };
+    waiting.append(h("button", { onclick: () => this.#showMatch() }, "Cancel"));
+    this.#begin(waiting);
+    this.#latest.run(
+      (signal) => this.#list.assess(signal, onRow),
+      ({ match }) => this.#showRows(rows, match.notes, targets),
+      onFailed,
     );
-  const rules = model.inputs.toSorted((a, b) => a.optional - b.optional);
-  return h(
-    "div.instructions",
-    h(
-      "div.drop",
-      h("h2", "Drop a CSV or Excel list here"),
-      h("p", "One row for each patient, under a row of column names."),
-      h("button.primary", { onclick: () => byId("open-list").click() }, "Choose a file…"),
-    ),
-    h(
-      "section.card",
-      { "aria-label": "Columns", tabindex: 0 },
-      h("h2", `Columns for ${model.title}`),
-      h("p.muted", model.population.description),
-      h(
-        "table.grid",
-        h(
-          "thead",
-          h(
-            "tr",
-            ["Column", "Meaning", "Holds", "Needed"].map((text) => h("th", { scope: "col" }, text)),
-          ),
-        ),
-        h(
-          "tbody",
-          row("id", "Your identifier", "any text", "optional"),
-          rules.map((rule) =>
-            row(rule.name, rule.label, holds(rule), rule.optional ? "optional" : h("b", "required")),
-          ),
-        ),
-      ),
-    ),
-  );
+  }
+
+  #showRows(rows, notes, targets) {
+    const worklist = new Worklist(rows, {
+      list: this.#list,
+      labelOf: (input) => targets.get(input)?.label ?? input,
+      open: (row) => this.#openRow(row),
+      correct: ({ number }, texts) => {
+        if (number === this.#opened?.number) this.#closeRow();
+        return this.#correct(number, texts);
+      },
+    });
+    this.#shown = { rows, worklist, notes, cards: h("div.stack", { tabindex: -1 }) };
+    this.#showOverview();
+    byId("list-actions").hidden = false;
+    fill(byId("list"), this.#shown.cards, worklist.element);
+    this.#shown.cards.focus({ preventScroll: true });
+  }
+
+  #showOverview() {
+    const { rows, notes, cards } = this.#shown;
+    const { name, sheet, correctedRows } = this.#list;
+    const corrected = correctedRows > 0 && `${count(correctedRows)} corrected`;
+    const facts = [name, sheet, plural(rows.all.length, "row"), corrected];
+    byId("list-facts").textContent = facts.filter(Boolean).join(" · ");
+    fill(cards, overview(rows, notes));
+  }
+
+  #openRow(row) {
+    this.#opened = { number: row.number, before: JSON.stringify(this.#list.correctionsOf(row.number)) };
+    this.patient.openRow(new OpenedRow(this.#list, row));
+  }
+
+  #closeRow() {
+    this.#opened = null;
+    this.patient.closeRow();
+  }
+
+  /** A correction is kept only once the service has assessed the row with it. */
+  async #correct(number, texts) {
+    const [list, shown] = [this.#list, this.#shown];
+    const { row } = await list.assessRow(number, texts);
+    if (shown !== this.#shown) return;
+    list.correct(number, texts);
+    this.#download.cancel(); // One that is under way lacks this correction.
+    shown.rows.put(row);
+    shown.worklist.refresh(number);
+    this.#showOverview();
+  }
+
+  /** Brings into the worklist what was entered in the patient view. */
+  #catchUp() {
+    const opened = this.#opened;
+    if (!opened) return;
+    const texts = this.#list.correctionsOf(opened.number);
+    if (JSON.stringify(texts) === opened.before) return;
+    const { element } = this.#shown.worklist;
+    element.inert = true; // The row's old answer must not be opened meanwhile.
+    this.#latest.run(
+      () => this.#correct(opened.number, texts),
+      () => {
+        opened.before = JSON.stringify(texts);
+        element.inert = false;
+      },
+      ({ message }) => this.#begin(problem("The worklist could not be updated", message), this.#match.element),
+    );
+  }
 }

@@ -1,94 +1,107 @@
 // The sortable worklist. One page of rows is in the document at a time, however long the list.
 
-import { bandBadge } from "../bands.js";
+import { badge } from "../bands.js";
+import { titleOf } from "../catalogue.js";
 import { fill, h } from "../dom.js";
-import { isBeyondCurve } from "../figures/calibration.js";
-import * as words from "../words.js";
+import { count, textsOf } from "../words.js";
+import { cellsToCorrect } from "./corrections.js";
+import { byPatient, byPriority, byValue, GROUPS, isFixable } from "./rows.js";
 
 const PAGE_ROWS = 25;
-const TABS = { scored: "Scored", advised: "With advice", unscored: "Not scored" };
-const STATUSES = { invalid: "Invalid value", ineligible: "Not eligible", insufficient_data: "Missing input" };
-const collator = new Intl.Collator("en", { numeric: true });
+const MOST_FINDINGS = 2;
+const TABS = { all: "All", fixable: "To correct", ...GROUPS };
+const COLUMNS = [
+  { title: "Patient", compare: byPatient },
+  { title: "Answer", compare: byPriority },
+  { title: "Risk", compare: byValue, descending: true },
+  { title: "Why, and what next" },
+];
 
-const idOf = (row) => String(row.id ?? "");
+const isIn = (tab, row) => tab === "all" || row.group === tab || (tab === "fixable" && isFixable(row));
 
+/** `actions` has the `list`, `labelOf(input)`, `open(row)` and `correct(row, texts)`. */
 export class Worklist {
-  #search = h("input", {
-    type: "search",
-    autocomplete: "off",
-    spellcheck: "false",
-    oninput: () => this.#arrange(),
-  });
-  #head = h("thead");
+  #search = h("input", { type: "search", autocomplete: "off", spellcheck: "false" });
+  #headings = COLUMNS.map((column) => this.#heading(column));
+  #tabs = Object.keys(TABS).map((tab) => h("button", { "data-tab": tab, onclick: () => this.#select(tab) }));
   #body = h("tbody");
   #place = h("span", { role: "status" });
   #previous = h("button", { onclick: () => this.#turnTo(this.#page - 1) }, "Previous");
   #next = h("button", { onclick: () => this.#turnTo(this.#page + 1) }, "Next");
   #page = 0;
+  #tab = "all";
+  #sorting = null;
+  // Row numbers, in order: all of them, and those that the tab and the search leave.
+  #sorted = [];
+  #found = [];
 
-  constructor(model, results, openRow) {
-    this.rows = {
-      scored: results.filter(({ status }) => status === "scored"),
-      advised: results.filter(({ advice }) => advice.length > 0),
-      unscored: results.filter(({ status }) => status !== "scored"),
-    };
-    this.columns = columnsOf(model, openRow);
-    const tab = ([name, label]) =>
-      h(
-        "button",
-        { "data-tab": name, onclick: () => this.#select(name) },
-        `${label} `,
-        h("b", words.count(this.rows[name].length)),
-      );
-    this.tabs = Object.entries(TABS).map(tab);
+  constructor(rows, actions) {
+    Object.assign(this, { rows, actions, common: rows.commonFindings() });
+    // A search looks through the whole list, whichever tab was open.
+    this.#search.oninput = () => this.#select("all");
     this.element = h(
       "div.card.worklist",
-      h("div.toolbar", h("div.tabs", this.tabs), h("label", "Find an id ", this.#search)),
-      h("table.grid", { "aria-label": "Worklist" }, this.#head, this.#body),
+      h("div.toolbar", h("div.tabs", this.#tabs), h("label", "Find an id ", this.#search)),
+      h("table.grid.stacked", { "aria-label": "Worklist" }, h("thead", h("tr", this.#headings)), this.#body),
       h("div.toolbar", this.#place, h("div.actions", this.#previous, this.#next)),
     );
-    this.#select(this.rows.scored.length ? "scored" : "unscored");
+    this.#sortBy(COLUMNS[1]);
   }
 
-  open(tab) {
-    this.#select(tab);
-    this.tabs.find((button) => button.dataset.tab === tab).focus();
+  /** Shows a corrected row. It keeps its place until the next sort, so that its new answer is seen. */
+  refresh(number) {
+    this.#countTabs();
+    const line = this.#body.querySelector(`[data-row="${number}"]`);
+    if (!line) return;
+    const [hadFocus, fresh] = [line.contains(document.activeElement), this.#line(number)];
+    line.replaceWith(fresh);
+    if (hadFocus) (fresh.querySelector("input") ?? fresh.querySelector("button")).focus();
   }
 
-  #select(tab) {
-    this.tab = tab;
-    for (const button of this.tabs) button.ariaPressed = button.dataset.tab === tab;
-    const heading = (column) =>
-      h(
-        "th",
-        { scope: "col" },
-        column.compare
-          ? h("button.sort", { onclick: () => this.#sortBy(column) }, column.title)
-          : column.title,
-      );
-    fill(this.#head, h("tr", this.columns[tab].map(heading)));
-    this.sorting = null;
-    this.#sortBy(this.columns[tab][1]);
+  #heading(column) {
+    const button = h("button.sort", { onclick: () => this.#sortBy(column) }, column.title);
+    return h("th", { scope: "col" }, column.compare ? button : column.title);
   }
 
   #sortBy(column) {
-    const descending =
-      column === this.sorting?.column ? !this.sorting.descending : Boolean(column.descending);
-    this.sorting = { column, descending };
-    this.columns[this.tab].forEach((each, at) => {
-      this.#head.rows[0].cells[at].ariaSort =
-        each === column ? (descending ? "descending" : "ascending") : null;
+    const isSame = column === this.#sorting?.column;
+    const descending = isSame ? !this.#sorting.descending : Boolean(column.descending);
+    this.#sorting = { column, descending };
+    COLUMNS.forEach((each, at) => {
+      this.#headings[at].ariaSort = each === column ? (descending ? "descending" : "ascending") : null;
     });
-    this.sorted = this.rows[this.tab].toSorted((a, b) =>
-      descending ? column.compare(b, a) : column.compare(a, b),
-    );
-    this.#arrange();
+    const sorted = this.rows.all.toSorted(descending ? (a, b) => column.compare(b, a) : column.compare);
+    this.#sorted = sorted.map(({ number }) => number);
+    this.#select(this.#tab);
   }
 
-  #arrange() {
+  #isWanted() {
     const wanted = this.#search.value.trim().toLowerCase();
-    this.found = wanted ? this.sorted.filter((row) => idOf(row).toLowerCase().includes(wanted)) : this.sorted;
+    return (row) => row.searched.includes(wanted);
+  }
+
+  #select(tab) {
+    const isWanted = this.#isWanted();
+    this.#tab = tab;
+    this.#found = this.#sorted.filter((number) => {
+      const row = this.rows.all[number - 1];
+      return isIn(tab, row) && isWanted(row);
+    });
+    this.#countTabs();
     this.#showPage(0);
+  }
+
+  #countTabs() {
+    const counts = Object.fromEntries(Object.keys(TABS).map((tab) => [tab, 0]));
+    for (const row of this.rows.all.filter(this.#isWanted())) {
+      counts.all++;
+      counts[row.group]++;
+      if (isFixable(row)) counts.fixable++;
+    }
+    for (const button of this.#tabs) {
+      const { tab } = button.dataset;
+      fill(button, `${TABS[tab]} `, h("b", count(counts[tab]))).ariaPressed = tab === this.#tab;
+    }
   }
 
   #turnTo(page) {
@@ -99,69 +112,36 @@ export class Worklist {
   #showPage(page) {
     this.#page = page;
     const start = page * PAGE_ROWS;
-    const rows = this.found.slice(start, start + PAGE_ROWS);
-    fill(
-      this.#body,
-      rows.map((row) =>
-        h(
-          "tr",
-          this.columns[this.tab].map(({ cell }) => h("td", cell(row))),
-        ),
-      ),
-    );
-    const [first, last, all] = [start + 1, start + rows.length, this.found.length].map(words.count);
-    this.#place.textContent = rows.length ? `${first} to ${last} of ${all}` : "No rows";
+    const lines = this.#found.slice(start, start + PAGE_ROWS).map((number) => this.#line(number));
+    fill(this.#body, lines);
+    const [first, last, all] = [start + 1, start + lines.length, this.#found.length].map(count);
+    this.#place.textContent = lines.length ? `${first} to ${last} of ${all}` : "No rows";
     this.#previous.disabled = page === 0;
-    this.#next.disabled = start + PAGE_ROWS >= this.found.length;
+    this.#next.disabled = start + PAGE_ROWS >= this.#found.length;
+  }
+
+  #line(number) {
+    const row = this.rows.all[number - 1];
+    const lead = this.rows.models.find(({ id }) => id === row.lead);
+    return h(
+      "tr",
+      { "data-row": number, "data-state": row.group },
+      h("td", h("button.link", { onclick: () => this.actions.open(row) }, row.id || "(no id)")),
+      h("td", h("p.answer", row.headline), lead && h("p.muted", titleOf(lead))),
+      h("td", row.band && badge(row.band)),
+      h("td.remarks", cellsToCorrect(row, this.actions), remarks(row, this.common)),
+    );
   }
 }
 
-/** Each tab's columns; the second is the one it is first sorted by. */
-function columnsOf(model, openRow) {
-  const by = (key) => (a, b) => Number(key(a) > key(b)) - Number(key(a) < key(b));
-  const rules = new Map(model.inputs.map((rule) => [rule.name, rule]));
-  const id = {
-    title: "Patient",
-    compare: (a, b) => collator.compare(idOf(a), idOf(b)),
-    cell: (row) => h("button.link", { onclick: () => openRow(row) }, idOf(row).trim() || "(no id)"),
-  };
-  const number = {
-    title: words.isRisk(model) ? "Risk" : "Estimate",
-    descending: true,
-    compare: by((row) => words.numberOf(row) ?? -Infinity),
-    cell: (row) => (row.errors ? STATUSES[row.status] : h("b", words.figureOf(model, row))),
-  };
-  const band = { title: "Band", cell: (row) => bandBadge(model, row) };
-  const observed = {
-    title: "Observed at this risk",
-    cell: ({ calibration: seen, probability }) =>
-      isBeyondCurve(model.calibration, probability)
-        ? "Too rare to check"
-        : words.inHundred(seen.observed) + words.bounds(seen),
-  };
-  const contributors = {
-    title: "Raised most by",
-    cell: (row) =>
-      row.contributions
-        .filter((part) => words.numberOf(part) > 0)
-        .slice(0, 2)
-        .map(({ input, value }) => `${rules.get(input).label}: ${words.valueText(rules.get(input), value)}`)
-        .join(" · "),
-  };
-  const flag = {
-    title: "Advice",
-    descending: true,
-    compare: by((row) => row.advice.length),
-    cell: (row) => row.advice.length > 0 && h("span.flag", "Has advice"),
-  };
-  const advice = { title: "Advice", cell: (row) => row.advice.join(" ") };
-  const status = { title: "Status", compare: by((row) => row.status), cell: (row) => STATUSES[row.status] };
-  const reason = { title: "Reason", cell: (row) => words.textsOf(words.reasonsOf(row)).join(" ") };
-  return {
-    scored: [id, number, model.bands && band, model.calibration && observed, contributors, flag].filter(
-      Boolean,
-    ),
-    advised: [id, number, advice],
-    unscored: [id, status, reason, flag],
-  };
+/** The service's first findings and its first step. The rest are read by opening the row. */
+function remarks({ group, findings, nextSteps, unreadable }, common) {
+  const ofBadCells = findings.filter(({ input }) => input in unreadable);
+  // What is said of most estimates stands above the worklist, and here would bury what is said of this one.
+  const own = group === "risk" ? findings.filter((found) => !common.has(found)) : findings;
+  const shown = [...new Set([...ofBadCells, ...own])].slice(0, MOST_FINDINGS);
+  return [
+    shown.length > 0 && h("p.muted", textsOf(shown).join(" ")),
+    nextSteps.length > 0 && ofBadCells.length === 0 && h("p", h("b", "Next: "), nextSteps[0].text),
+  ];
 }
