@@ -11,7 +11,7 @@ THIN_ANSWERS = {
     "Sex": "Female",
     "Body mass index": 27.5,
     "Diabetes": "Yes",
-    "Depression": "No",
+    "Depression in the past year": "No",
     "Stroke or TIA": "No",
     "Atrial fibrillation": "No",
     "Alcohol problem": "No",

@@ -45,12 +45,11 @@ def test_a_chart_fills_the_form_and_an_entry_overrides_it(dashboard, service):
     expect(dashboard.field(DIGIT_SYMBOL)).to_have_value("")
     expect(dashboard.field("MMSE")).to_have_value("25")
     expect(dashboard.field("MMSE")).to_have_accessible_description(re.compile("Chart, 3 Apr 2026"))
-    expect(dashboard.field("Depression")).to_have_accessible_description(
-        re.compile("read the chart differently")
-    )
+    expect(dashboard.field("Depression").get_by_label("Yes")).to_be_checked()
+    expect(dashboard.field("Depression in the past year").get_by_label("No", exact=True)).to_be_checked()
     assert_matches_the_api(dashboard, service, chart())
 
-    page.locator("[data-model=thin]").click()
+    dashboard.choose_model("thin")
     expect(page.locator(".contributions")).to_contain_text("Stroke or TIA: yeschart, 20 Nov 2023")
     expect(dashboard.results).to_contain_text("Not in the chart, so taken as no: depression")
 
@@ -74,7 +73,7 @@ def test_a_chart_without_medicines_is_not_taken_to_have_none(dashboard):
     expect(row).to_contain_text("The chart has no MedicationRequest resources")
     expect(dashboard.field("Takes aspirin").get_by_label("Unknown")).to_be_checked()
     dashboard.page.get_by_label("Whole chart").check()
-    expect(dashboard.page.locator("[data-model=thin]")).to_be_visible()
+    expect(dashboard.page.locator("[data-model=thin]")).to_contain_text("in 100")
 
 
 def test_a_file_that_is_not_one_living_patient_gives_a_reason_and_no_number(dashboard):
@@ -127,7 +126,7 @@ def test_the_fullest_result_prints_on_one_page(dashboard):
     page = dashboard.open_chart(chart()).enter(EVERYTHING_ELSE).page
     expect(page.locator("[data-model]")).to_have_count(7)
     for model, paper in (("paquid-5y", "A4"), ("nhanes-screen", "Letter"), ("thin", "Letter")):
-        page.locator(f"[data-model={model}]").click()
+        dashboard.choose_model(model)
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
 
     page.emulate_media(media="print")
@@ -136,7 +135,7 @@ def test_the_fullest_result_prints_on_one_page(dashboard):
         "Test Example",
         "within 5 years",
         "MMSE: 25 (chart, 3 Apr 2026)",
-        "warn against clinical use",
+        "not a published score",
     ):
         assert part in printed
     assert "What if" not in printed

@@ -168,6 +168,21 @@ def test_a_search_that_stops_short_gives_advice_and_no_risk(guarded, ehr, unlist
     expect(guarded.risk).to_have_count(0)
 
 
+def test_a_failed_search_is_told_once_and_can_be_tried_again(guarded, ehr):
+    ehr.interfere = lambda path: (500, {}, {}) if "/Condition" in path else None
+    page = launch(guarded, ehr)
+    expect(page.get_by_role("heading", name="Part of the chart is missing")).to_be_visible()
+    assert guarded.settled().results.inner_text().count("search failed") == 1
+    assert guarded.accessibility_faults() == []
+    assert guarded.stored() == []
+
+    ehr.reset(chart_resources())
+    guarded.press("Try again")
+    expect(guarded.risk).to_be_visible()
+    assert ehr.asked["launch"] == "context-1"
+    expect(page.locator("#chart-problem")).to_be_empty()
+
+
 def test_a_refused_search_for_referrals_does_not_stop_the_assessment(guarded, ehr):
     ehr.interfere = lambda path: (403, {}, {}) if "/ServiceRequest" in path else None
     launch(guarded, ehr)

@@ -7,6 +7,7 @@ from dementia_risk.assessment.answers import Answers, about_the_patients, answer
 from dementia_risk.assessment.interpretation import LEVELS
 from dementia_risk.assessment.patient_checks import checks_on_the_patient
 from dementia_risk.assessment.results import results_of
+from dementia_risk.assessment.slips import with_slips
 from dementia_risk.assessment.summary import Answer, Summary, summarise
 from dementia_risk.assessment.verdict import advice_from, having, standing
 from dementia_risk.clinical.findings import Effect, Finding
@@ -44,7 +45,8 @@ class Assessments:
     def __init__(self, models: Sequence[Model], source: Source) -> None:
         self._models = models
         self._checks = every_check(models)
-        self._checked = checked = list(map(source, self._checks))
+        self._checked = list(map(source, self._checks))
+        checked = with_slips(models, self._checked)
         self.answers = answer_together(models, checked)
         findings = checked[-1].findings.joined(about_the_patients(checked))
         distinct = list(map(standing, findings.distinct))

@@ -79,6 +79,7 @@ def _to_complete_the_record(findings: Sequence[Finding], labels: Mapping[str, st
         if found.code in ("invalid_value", "unseen_value")
         or (found.code == "out_of_range" and found.input != "age")
     ]
+    suspect += having(findings, Effect.SUSPECT)
     if suspect:
         steps.append(next_step("correct_value", inputs=listed(suspect)))
     if any(found.code == "invalid_record" for found in findings):
@@ -89,5 +90,8 @@ def _to_complete_the_record(findings: Sequence[Finding], labels: Mapping[str, st
 
 
 def _treatable(findings: Sequence[Finding]) -> list[NextStep]:
-    options = {found.code: found.text for found in having(findings, Effect.TREATABLE)}
+    """A value that may be a slip is checked before it is acted on."""
+    in_doubt = {found.input for found in having(findings, Effect.SUSPECT)}
+    treatable = [found for found in having(findings, Effect.TREATABLE) if found.input not in in_doubt]
+    options = {found.code: found.text for found in treatable}
     return [{"code": code, "text": text} for code, text in options.items()]

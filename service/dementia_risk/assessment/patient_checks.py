@@ -10,6 +10,7 @@ from dementia_risk.clinical.cognitive_tests import cognitive_tests
 from dementia_risk.clinical.findings import finding
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.clinical.next_steps import RISK_FACTORS, risk_factor_checks
+from dementia_risk.clinical.plausibility import plausibility_checks
 from dementia_risk.clinical.signs import inputs_meaning, optional_input, patient_checks, patient_input_names
 from dementia_risk.clinical.site import Site
 from dementia_risk.model.input_checks import InputChecks
@@ -30,7 +31,7 @@ def checks_on_the_patient(models: tuple[Model, ...]) -> InputChecks:
                 rules[rule.name] = replace(rule, role="eligibility", optional=True)
     inputs = list(rules.values())
     site = models[0].site if models else Site.from_environment()
-    checks = patient_checks(inputs, site.tests()) + risk_factor_checks(inputs)
+    checks = patient_checks(inputs, site.tests()) + risk_factor_checks(inputs) + plausibility_checks(inputs)
     checks += [
         _when_none_given(["dementia"], inputs, "dementia_unanswered"),
         _when_none_given(["memory_complaint"], inputs, "memory_unanswered"),

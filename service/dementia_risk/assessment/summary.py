@@ -11,6 +11,7 @@ from dementia_risk.clinical.findings import (
     ADVICE,
     DOUBTS,
     DURING_ILLNESS,
+    RULES_OUT,
     SIGNS,
     Effect,
     Finding,
@@ -108,7 +109,8 @@ def _graver_than_a_risk(findings: Sequence[Finding]) -> _Outcome | None:
         return _Outcome("known_dementia", "Known dementia", diagnoses + repeats)
     circumstances = having(findings, Effect.MISLEADS)
     notes = having(findings, Effect.INCOMPLETE, Effect.INVALID, Effect.WARNING, Effect.NOTE)
-    context = circumstances + [found for found in notes if found.code not in _OPEN_QUESTIONS]
+    context = circumstances + _to_check(findings)
+    context += [found for found in notes if found.code not in _OPEN_QUESTIONS]
     if advice := having(findings, *ADVICE):
         if any(found.code not in DOUBTS | DURING_ILLNESS for found in having(advice, *SIGNS)):
             headline = "Signs of cognitive impairment: consider diagnostic assessment"
@@ -130,7 +132,7 @@ def _risk_or_why_not(findings: Sequence[Finding], answers: Sequence[Answer]) -> 
     errors += [found for answer in answers for found in having(answer.verdict.errors, Effect.INVALID)]
     notes = having(findings, Effect.NOTE, Effect.WARNING)
     lead = max((answer for answer in candidates if answer.risk is not None), key=_precedence, default=None)
-    notes = _higher_bands(lead, answers) + notes
+    notes = _to_check(findings) + _higher_bands(lead, answers) + notes
     if lead:
         found = errors + _ruled_out(candidates) + _disagreement(lead, candidates) + notes
         found += [*lead.risk_warnings, *lead.verdict.warnings]
@@ -186,6 +188,11 @@ def _ruled_out(candidates: Sequence[Answer]) -> list[Finding]:
         if all(found.input != "age" for found in answer.verdict.errors)
         for found in having(answer.verdict.errors, Effect.UNSUPPORTED)
     ]
+
+
+def _to_check(findings: Sequence[Finding]) -> list[Finding]:
+    """The values that may be slips. One that ruled a model out is told with that model's name instead."""
+    return [found for found in having(findings, Effect.SUSPECT) if found.code not in RULES_OUT]
 
 
 def _naming(answer: Answer, found: Finding) -> Finding:

@@ -10,7 +10,7 @@ from dementia_risk.model.model import Model
 from dementia_risk.model.result import Status
 
 _CONSIDER = "Consider diagnostic assessment for cognitive impairment, whatever the predicted risk."
-_NO_COMFORT = ADVICE | {Effect.DEMENTIA, Effect.MISLEADS}
+_NO_COMFORT = ADVICE | {Effect.DEMENTIA, Effect.MISLEADS, Effect.SUSPECT}
 
 
 class Verdict(NamedTuple):

@@ -18,6 +18,7 @@ class Effect(IntEnum):
     BORDERLINE_SIGN = auto()  # the same, but too often a false alarm to interrupt a clinician
     MISLEADS = auto()  # general figures do not apply to this patient
     INCOMPLETE = auto()  # records are known to be missing
+    SUSPECT = auto()  # a value may be a slip, so that a small risk is no comfort
     # These are about one model's inputs.
     INVALID = auto()
     UNSUPPORTED = auto()
@@ -34,8 +35,16 @@ SIGNS = frozenset({Effect.SIGN, Effect.BORDERLINE_SIGN})
 DOUBTS = frozenset({"unreadable_test", "unreadable_answer", "test_without_cutoff", "other_test", "mentioned"})
 # The codes of those that illness may explain, and that call for a test after recovery.
 DURING_ILLNESS = frozenset({"delirium", "low_in_hospital"})
+# The codes by which one value rules a model out.
+RULES_OUT = frozenset({"invalid_value", "out_of_range", "unseen_value"})
 ADVICE = SIGNS | {Effect.DEMENTIA_MEDICINE}
-ABOUT_THE_PATIENT = ADVICE | {Effect.DECEASED, Effect.DEMENTIA, Effect.MISLEADS, Effect.INCOMPLETE}
+ABOUT_THE_PATIENT = ADVICE | {
+    Effect.DECEASED,
+    Effect.DEMENTIA,
+    Effect.MISLEADS,
+    Effect.INCOMPLETE,
+    Effect.SUSPECT,
+}
 
 # By code, the effect and the wording. `input` and `allowed` are filled in from the input's rule.
 _KINDS: dict[str, tuple[Effect, str]] = {
@@ -102,6 +111,16 @@ _KINDS: dict[str, tuple[Effect, str]] = {
         "Palliative care is recorded, in which a risk over years has little meaning.",
     ),
     "search_incomplete": (Effect.INCOMPLETE, "The chart is incomplete. {why}"),
+    "implausible_value": (Effect.SUSPECT, "{input} is outside the usual {bounds}. {hint}"),
+    "bmi_disagrees": (
+        Effect.SUSPECT,
+        "The body mass index was used as given, but height and weight give {bmi:g}. Correct or clear it.",
+    ),
+    "depression_disagrees": (
+        Effect.SUSPECT,
+        "Depression is answered no, but yes for the past year. Correct one of the two.",
+    ),
+    "half_of_bmi": (Effect.WARNING, "{input} is needed as well, or the {other} is not used."),
     "invalid_value": (Effect.INVALID, "{input} must be {allowed}. {hint}"),
     "invalid_record": (Effect.INVALID, "{why}"),
     "out_of_range": (Effect.UNSUPPORTED, "This model supports {input} from {bounds} only."),

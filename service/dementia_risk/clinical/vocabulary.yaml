@@ -51,6 +51,11 @@ depression:
   label: Depression
   help: Past or present, or taking antidepressants.
   chart: {kind: present, code_sets: [depression, antidepressants]}
+depression_past_year:
+  type: boolean
+  label: Depression in the past year
+  help: Depression or antidepressants in the past year.
+  chart: {kind: present, code_sets: [depression, antidepressants], within_years: 1}
 stroke_or_tia:
   {type: boolean, label: Stroke or TIA, chart: {kind: present, code_sets: [stroke_or_tia]}}
 atrial_fibrillation:

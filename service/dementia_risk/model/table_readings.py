@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from dementia_risk.clinical.body_mass import body_mass_index
 from dementia_risk.clinical.column_names import usual
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.cells import EITHER_WAY, encode_column, is_blank
@@ -112,7 +113,7 @@ class BodyMass:
         height, weight = self.columns
         heights, weights = height.read(frame), weight.read(frame)
         metres = heights.values * METRES_IN[height.rule.name]
-        values = weights.values * KILOGRAMS_IN[weight.rule.name] / metres**2
+        values = body_mass_index(weights.values * KILOGRAMS_IN[weight.rule.name], metres)
         impossible = ("Check the height and the weight.", self.rule.is_invalid(values))
         return _without_invalid(values, [*_named(height, heights), *_named(weight, weights), impossible])
 

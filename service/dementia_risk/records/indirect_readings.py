@@ -1,5 +1,6 @@
 """Inputs that a chart may hold only in another form: BMI as height and weight, smoking as a diagnosis."""
 
+from dementia_risk.clinical.body_mass import HEIGHT, WEIGHT, body_mass_index
 from dementia_risk.clinical.derivation import Latest
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.records.dates import ONGOING, completed_years, first_day
@@ -8,8 +9,6 @@ from dementia_risk.records.terminology.code_sets import CodeSets
 from dementia_risk.records.timeline import Timeline
 
 ADULT_AGE = 18
-# Outside these, a value was recorded under the wrong unit.
-_ADULT_HEIGHT_CM, _ADULT_WEIGHT_KG = (100, 230), (20, 350)
 _SMOKING = {"smoker_now": "current", "smoker_before": "former", "smoker_never": "never"}
 
 
@@ -41,13 +40,10 @@ def _with_height_and_weight(direct: Reader, chart: Latest, sets: CodeSets) -> Re
         if timeline.birth and completed_years(timeline.birth, first_day(str(height.date))) < ADULT_AGE:
             return recorded
         cm, kg = height.value, weight.value
-        if not (
-            _ADULT_HEIGHT_CM[0] <= cm <= _ADULT_HEIGHT_CM[1]
-            and _ADULT_WEIGHT_KG[0] <= kg <= _ADULT_WEIGHT_KG[1]
-        ):
+        if HEIGHT.is_invalid(cm) or WEIGHT.is_invalid(kg):
             return Reading(note="The chart's height or weight is not an adult's. Check its unit.")
         note = "It was worked out from height and weight."
-        return Reading(round(kg / (cm / 100) ** 2, 1), weight.resource, weight.date, note)
+        return Reading(round(body_mass_index(kg, cm / 100), 1), weight.resource, weight.date, note)
 
     return read
 

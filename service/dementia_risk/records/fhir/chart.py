@@ -129,7 +129,12 @@ class ChartReader:
             else:
                 is_short = domain in self._truncated or (self._has_failure and present.isdisjoint(names))
             if is_short:
-                timeline.fail(domain, f"The {names[0]} search failed, stopped short or was not made.")
+                # A failure of unknown type leaves several domains in doubt, and is still one failure.
+                is_named = isinstance(complete, Collection) or (
+                    domain in self._truncated and not self._truncated.issuperset(LISTS)
+                )
+                search = f"The {names[0]} search" if is_named else "A search"
+                timeline.fail(domain, f"{search} failed, stopped short or was not made.")
         return timeline
 
     def _patients(self) -> tuple[list[tuple[fhir.Patient, list[str]]], Merges]:

@@ -36,6 +36,9 @@ class SignIn(msgspec.Struct):
     jwks_uri: str | None
     # Whether the server promised to name its issuer beside the code (RFC 9207).
     promises_iss: bool
+    # As the EHR gave them, so that the page can launch again if a search fails.
+    iss: str = ""
+    launch: str = ""
 
 
 class Pass(msgspec.Struct):

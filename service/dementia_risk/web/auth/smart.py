@@ -97,6 +97,8 @@ def begin(
         issuer=found.issuer,
         jwks_uri=found.jwks_uri,
         promises_iss=bool(found.authorization_response_iss_parameter_supported),
+        iss=iss,
+        launch=launch,
     )
     permission = "rs" if "permission-v2" in found.capabilities else "read"
     reading = [f"patient/{name}.{permission}" for name in sorted(set(resource_types))]

@@ -6,13 +6,14 @@ No key opens these routes. The first two admit whom the EHR admits, and the thir
 import contextlib
 import secrets
 import threading
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import msgspec
 from flask import Blueprint, Response, g, request
 
 from dementia_risk.model.model import Model
+from dementia_risk.records.fhir.banner import banner
 from dementia_risk.web import bodies, limits, prefetch, schemas
 from dementia_risk.web.auth.callers import PASS_PREFIX, note_launch
 from dementia_risk.web.capacity import join_fetch_queue, slow
@@ -34,7 +35,6 @@ blueprint = Blueprint("smart", __name__, url_prefix="/launch")
 # Each step has its own, so that new launches never turn away a clinician who has signed in.
 _STARTING = threading.Semaphore(limits.FETCH_AT_ONCE // 4)
 _FINISHING = threading.Semaphore(limits.FETCH_AT_ONCE // 2)
-_BANNER_MEMBERS = ("id", "name", "birthDate", "identifier")
 _QUERY = schemas.AssessQuery(only=["model"])
 
 
@@ -99,9 +99,10 @@ def finish() -> Response:
         {
             "pass": PASS_PREFIX + seals.passes.close(admitted),
             "chart": seals.chart.close(Chart(admitted.launch_id, gathered.timeline)),
-            "patient": _banner(gathered.pages, grant.patient_id),
+            "patient": banner(gathered.pages, gathered.timeline.id),
             "models": [model.manifest.id for model in service.card_models],
             "gaps": gathered.gaps,
+            "again": {"iss": sign_in.iss, "launch": sign_in.launch},
         }
     )
 
@@ -119,7 +120,7 @@ def assess() -> Response:
     inputs = bodies.parse(bytes(asked.inputs))
     if not isinstance(inputs, dict):
         raise invalid("inputs", 'inputs must be an object, such as {"mmse": 27}.')
-    return assess_entries(_models(), chart.timeline, None, inputs)
+    return json_response(assess_entries(_models(), chart.timeline, None, inputs))
 
 
 def _models() -> list[Model]:
@@ -153,13 +154,3 @@ def _waiting_on_the_ehr(places: threading.Semaphore) -> Iterator[None]:
         yield
     finally:
         places.release()
-
-
-def _banner(pages: Iterable[bytes | msgspec.Raw], patient_id: str) -> dict[str, Any]:
-    """What the page shows of who the patient is, from the launched patient's own Patient resource."""
-    for page in map(msgspec.json.decode, pages):
-        entries = page.get("entry") or []
-        for resource in [page, *(entry.get("resource") or {} for entry in entries)]:
-            if (resource.get("resourceType"), resource.get("id")) == ("Patient", patient_id):
-                return {name: resource[name] for name in _BANNER_MEMBERS if name in resource}
-    return {"id": patient_id}

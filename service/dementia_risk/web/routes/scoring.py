@@ -6,6 +6,7 @@ from dementia_risk.assessment.patient_checks import checks_on_the_patient
 from dementia_risk.model.model import Model
 from dementia_risk.web import bodies, limits, schemas
 from dementia_risk.web.capacity import slow
+from dementia_risk.web.form import layout
 from dementia_risk.web.problems import Problem, refusal
 from dementia_risk.web.responses import JSON, json_response, streamed_json
 from dementia_risk.web.routes.records import read_record, read_records, score_records
@@ -27,7 +28,8 @@ def list_models() -> Response:
     """Every model's manifest, and the inputs that every assessment takes."""
     models = tuple(current_service().models.values())
     manifests = [model.manifest for model in models]
-    return json_response({"models": manifests, "patient_inputs": checks_on_the_patient(models).rules})
+    rules = checks_on_the_patient(models).rules
+    return json_response({"models": manifests, "patient_inputs": rules, "form": layout(models)})
 
 
 @blueprint.get("/<model_id>")

@@ -55,21 +55,13 @@ export const problem = (title, ...text) =>
 export const progress = (text) =>
   h("div.card.waiting", h("label", h("span", { role: "status" }, text), h("progress")));
 
-/** Hands `open` each file that is chosen with the button or dropped on the view. */
+/** Hands `open` each file that is chosen with the button or dropped while its view is in sight. */
 export function takeFiles(button, input, open) {
-  const view = button.closest("[data-view]");
+  input.dataset.takesFiles = ""; // by which drops.js finds it
   button.addEventListener("click", () => input.click());
   input.addEventListener("change", () => {
     const [file] = input.files;
     input.value = ""; // so that the same file, once corrected, can be chosen again
     if (file) open(file);
-  });
-  view.addEventListener("dragover", (event) => {
-    view.classList.toggle("dropping", event.dataTransfer.types.includes("Files"));
-  });
-  view.addEventListener("dragleave", () => view.classList.remove("dropping"));
-  view.addEventListener("drop", (event) => {
-    view.classList.remove("dropping");
-    if (event.dataTransfer.files.length) open(event.dataTransfer.files[0]);
   });
 }

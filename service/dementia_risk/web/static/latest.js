@@ -13,7 +13,14 @@ export class Latest {
       const answer = await job(signal);
       if (!signal.aborted) onDone(answer);
     } catch (error) {
-      if (!signal.aborted) onFailed(error);
+      if (!signal.aborted) onFailed(forPeople(error));
     }
   }
+}
+
+/** The browser's own errors, such as a parser's, mean nothing to a clinician. They go to the console. */
+export function forPeople(error) {
+  if (error.name === "Error") return error;
+  console.error(error);
+  return new Error("The page could not read what it was given. If this happens again, reload the page.");
 }

@@ -1,44 +1,51 @@
 // A FHIR chart in the page: its content for the service, who it is about, and what the service read in it.
 
 import { checkSize, Refusal } from "../api.js";
+import { byId, fill, h } from "../dom.js";
+import { forPeople } from "../latest.js";
 import { dateText } from "../words.js";
 
+const DIFFERENTLY = { note: "the models read the chart differently" };
+
+/** The chart in a file, as `assess` takes it. Throws a `Refusal` if the file holds no Bundle. */
 export async function readChartFile(file) {
   checkSize(file);
+  const instead = "Choose a FHIR R4 Bundle in JSON. A list of patients goes under Screening.";
   let bundle;
   try {
     bundle = JSON.parse(await file.text());
-  } catch (error) {
-    throw new Refusal(
-      `${file.name} is not JSON in UTF-8 (${error.message}). Choose a FHIR R4 Bundle; lists go under Screening.`,
-    );
+  } catch {
+    throw new Refusal(`${file.name} is not JSON, or is cut short. ${instead}`);
   }
-  if (bundle?.resourceType !== "Bundle") throw new Refusal(`${file.name} is not a FHIR Bundle.`);
+  if (bundle?.resourceType !== "Bundle") throw new Refusal(`${file.name} is not a FHIR Bundle. ${instead}`);
   // As a Blob the chart is encoded once, and not on every edit.
-  return { content: new Blob([JSON.stringify(bundle)]), patient: findPatient(bundle), origin: file.name };
+  return { content: new Blob([JSON.stringify(bundle)]), origin: file.name };
 }
 
-function findPatient(resource) {
-  if (resource?.resourceType === "Patient") return resource;
-  return Array.isArray(resource?.entry)
-    ? resource.entry.map((entry) => findPatient(entry?.resource)).find(Boolean)
-    : null;
-}
-
+/** A chart's heading. It names nobody until the service has said whose record it read. */
 export function identity({ patient, origin }) {
-  const names = [patient?.name ?? []].flat();
-  const name = names.find(({ use }) => use === "official") ?? names[0];
-  const isRecordNumber = ({ type }) => type?.coding?.some(({ code }) => code === "MR");
-  const recordNumber = [patient?.identifier ?? []].flat().find(isRecordNumber)?.value;
+  if (!patient) return { name: "Patient not identified", facts: [`From ${origin}`] };
   return {
-    name:
-      [name?.given, name?.family].flat().filter(Boolean).join(" ") || String(name?.text ?? "Unnamed patient"),
+    name: patient.name ?? "Unnamed patient",
     facts: [
-      patient?.birthDate && `Born ${dateText(String(patient.birthDate))}`,
-      recordNumber ? `MRN ${recordNumber}` : patient?.id && `ID ${patient.id}`,
+      patient.birthDate && `Born ${dateText(patient.birthDate)}`,
+      patient.recordNumber ? `MRN ${patient.recordNumber}` : patient.id && `ID ${patient.id}`,
       `From ${origin}`,
     ],
   };
+}
+
+/** The way to get the whole chart. The summary says which part is missing. */
+export function incompleteNotice({ fetchAgain }) {
+  const notice = (how, button) =>
+    h("div.notice.failure", h("div", h("h2", "Part of the chart is missing"), how), button);
+  if (!fetchAgain) {
+    const choose = h("button.primary", { onclick: () => byId("chart-file").click() }, "Try another file…");
+    return notice(h("p", "Export the chart again, and open the new file."), choose);
+  }
+  const how = h("p", { role: "status" }, "Trying again fetches it from the EHR, and clears your entries.");
+  const onclick = () => fetchAgain().catch((error) => fill(how, forPeople(error).message));
+  return notice(how, h("button.primary", { onclick }, "Try again"));
 }
 
 /** What one model read in the chart, by input: `{value, note}`. */
@@ -50,13 +57,18 @@ export function readingsOf(result) {
   ]);
 }
 
-/** The same for a whole assessment. Where definitions lead to different values, none is shown. */
-export function sharedReadings({ results, chart }) {
+/** The same for a whole assessment, by field. A value is shown only if every model would take it. */
+export function sharedReadings({ results, chart }, form) {
   const shared = new Map();
-  for (const [name, reading] of [...results, chart].flatMap((result) => [...readingsOf(result)])) {
-    if (!shared.has(name)) shared.set(name, reading);
-    else if (shared.get(name).value !== reading.value)
-      shared.set(name, { note: "the models read the chart differently" });
+  for (const result of [...results, chart]) {
+    for (const [input, reading] of readingsOf(result)) {
+      const name = form.fieldFor(result.model?.id, input);
+      if (!shared.has(name)) shared.set(name, reading);
+      else if (shared.get(name).value !== reading.value) shared.set(name, DIFFERENTLY);
+    }
+  }
+  for (const { code, input } of results.flatMap(({ findings }) => findings)) {
+    if (code === "missing_input" && shared.has(input)) shared.set(input, DIFFERENTLY);
   }
   return shared;
 }

@@ -2,33 +2,39 @@
 
 import { fill, h, newId } from "../dom.js";
 import { capital, valueText } from "../words.js";
+import { mayGoOn } from "./typing.js";
 
 const MOST_BUTTONS = 2;
 // A comma before three digits could mark thousands, so that goes to the service as text, to be refused.
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+|\d+,\d{0,2})(e[-+]?\d{1,2})?$/i;
 
+/** A labelled control, with where its value came from and what the service says of it. */
 export class Field {
   #entered;
-  #reading;
+  #charted;
+  #implied;
 
-  /** `onChange` gets the value, or undefined for an unanswered field. */
+  /** `onChange` gets the value, or undefined for an unanswered field, and whether it may be half typed. */
   constructor(rule, onChange) {
     this.rule = rule;
     const id = newId();
-    const change = (value) => {
+    const change = (value, isHalfTyped = false) => {
+      // The browser's undo can still reach a control that has left the page.
+      if (!this.element.isConnected) return;
       this.#entered = value;
       this.#describe();
-      onChange(value);
+      onChange(value, isHalfTyped);
     };
     const options = rule.type === "boolean" ? [true, false] : rule.values;
     const kind = options.length === 0 ? numberBox : options.length <= MOST_BUTTONS ? buttons : menu;
     this.control = kind({ id, rule, options, change });
     this.control.target.setAttribute(
       "aria-describedby",
-      ["error", "range", "source", "help"].map((part) => `${id}-${part}`).join(" "),
+      ["error", "caution", "range", "source", "help"].map((part) => `${id}-${part}`).join(" "),
     );
     this.source = h("p.source", { id: `${id}-source` });
     this.error = h("p.error", { id: `${id}-error` });
+    this.caution = h("p.caution", { id: `${id}-caution` });
     this.undo = h("button.link", {
       type: "button",
       onclick: () => (change(undefined), this.#show(), this.focus()),
@@ -40,21 +46,34 @@ export class Field {
       h("div.name", label, this.source),
       this.control.element,
       this.error,
+      this.caution,
       h("p.help", { id: `${id}-help` }, rule.help),
     );
   }
 
   /** `reading` is what the chart holds, which stands unless something is entered. */
   set(entered, reading) {
-    [this.#entered, this.#reading] = [entered, reading];
+    [this.#entered, this.#charted] = [entered, reading];
     this.#show();
     this.#describe();
   }
 
-  showError(message = "") {
-    if (this.error.textContent === message) return;
-    this.error.textContent = message;
-    this.control.target.ariaInvalid = message ? "true" : null;
+  /** `implied` is a reading that follows from other answers, and wins over the chart's. */
+  guide({ error = "", caution, isAsked, implied }) {
+    this.error.textContent = error;
+    this.caution.textContent = caution;
+    this.control.target.ariaInvalid = error ? "true" : null;
+    this.element.classList.toggle("asked", isAsked);
+    this.element.classList.toggle("doubted", Boolean(caution));
+    if (implied?.value === this.#implied?.value) return;
+    this.#implied = implied;
+    // A box that has just been emptied is left empty for what is typed next.
+    if (this.control.target !== document.activeElement) this.#show();
+    this.#describe();
+  }
+
+  get #reading() {
+    return this.#implied ?? this.#charted;
   }
 
   focus() {
@@ -86,7 +105,7 @@ function numberBox({ id, rule, change }) {
   const isSigned = !rule.valid || rule.valid[0] < 0;
   const inputmode = isSigned ? "text" : rule.type === "integer" ? "numeric" : "decimal";
   const input = h("input", { id, type: "text", inputmode, autocomplete: "off", spellcheck: "false" });
-  input.addEventListener("input", () => change(parse(input.value)));
+  input.addEventListener("input", () => change(parse(input.value), mayGoOn(rule, input.value)));
   const range = [rule.valid?.join(isSigned ? " to " : "–"), rule.unit].filter(Boolean).join(" ");
   return {
     element: h("div.number", input, h("span", { id: `${id}-range`, onclick: () => input.focus() }, range)),

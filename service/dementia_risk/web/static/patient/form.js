@@ -1,24 +1,41 @@
-// The form: every input that an assessment takes, in sections.
+// The form: every input that an assessment takes, in sections, with what the service asks for and flags.
 
-import { EVENTS, formSections } from "../catalogue.js";
+import { EVENTS } from "../catalogue.js";
 import { fill, h } from "../dom.js";
 import { Field } from "./field.js";
+import { formSections } from "./sections.js";
 
+const NO_GUIDANCE = { asks: [], flags: [], implied: [] };
+const MOST_LINKS = 4;
+
+/** The fields of one patient. `onChange` is as for a `Field`, with the input's name first. */
 export class Form {
   fields = new Map();
+  /** By input, `{value, note}` for each value that follows from other answers. */
+  implied = new Map();
+  #asks = h("div.asks", { role: "group", "aria-label": "What to answer next" });
 
-  constructor(container, models, patientInputs, onChange) {
-    this.sections = formSections(models, patientInputs).map((section) => {
-      const fields = section.rules.map((rule) => new Field(rule, (value) => onChange(rule.name, value)));
+  constructor(container, { models, patientInputs, layout }, onChange) {
+    Object.assign(this, { container, onChange, entries: layout.entries });
+    this.plan = formSections(models, patientInputs, layout);
+  }
+
+  /** Makes every control anew, so that the browser's undo cannot bring back the patient before. */
+  rebuild() {
+    this.sections = this.plan.map((section) => {
+      const fields = section.rules.map((rule) => new Field(rule, this.onChange.bind(null, rule.name)));
       for (const field of fields) this.fields.set(field.rule.name, field);
       const title = h("summary", h("h2", section.title));
       const elements = fields.map((field) => field.element);
       return { ...section, element: h("details", { open: section.isOpen }, title, elements) };
     });
-    const elements = this.sections.map(({ element }) => element);
-    fill(container, elements);
+    const [first, ...rest] = this.sections.map(({ element }) => element);
+    fill(this.container, first, this.#asks, rest);
+    this.container.closest("form").scrollTop = 0;
+    this.guide();
   }
 
+  /** Shows what was entered, and what the chart holds where nothing was. */
   set(entered, readings) {
     for (const [name, field] of this.fields) field.set(entered.get(name), readings?.get(name));
     for (const { opensWhenAnswered, element, rules } of this.sections) {
@@ -27,18 +44,50 @@ export class Form {
     }
   }
 
-  showErrors(findings) {
+  /** Shows an assessment's `form`, and any errors, at their fields. With neither, it clears them. */
+  guide({ asks, flags, implied } = NO_GUIDANCE, errors = []) {
+    this.implied = new Map(implied.map(({ input, value, text }) => [input, { value, note: text }]));
     for (const [name, field] of this.fields) {
-      const error = findings.find(({ input }) => input === name);
-      field.showError(error?.text);
-      if (error) field.element.closest("details").open = true;
+      const error = errors.find(({ input }) => input === name);
+      const cautions = flags.filter(({ input }) => input === name).map(({ text }) => text);
+      const isAsked = asks.some(({ inputs }) => inputs.includes(name));
+      field.guide({ error: error?.text, caution: cautions.join(" "), isAsked, implied: this.implied.get(name) });
+      if (error || cautions.length > 0) field.element.closest("details").open = true;
     }
+    const rows = asks.map((ask) => this.#askRow(ask));
+    const waiting = h("p.muted", "Whatever would sharpen the answer is asked for here.");
+    fill(this.#asks, rows.length > 0 ? rows : waiting);
+  }
+
+  #askRow({ text, inputs }) {
+    const links = inputs.slice(0, MOST_LINKS).map((name) => this.link(name));
+    const more = inputs.length > MOST_LINKS && h("span.muted", `and ${inputs.length - MOST_LINKS} more`);
+    return h("p.chips", h("b", `${text}:`), links, more);
+  }
+
+  /** The field that answers a model's input, which is another where the model has its own definition. */
+  fieldFor(modelId, name) {
+    const entry = this.entries.find(({ answers, models }) => answers === name && models.includes(modelId));
+    return entry?.rule.name ?? name;
+  }
+
+  /** The input that a field answers: its own, unless it stands for another. */
+  inputOf(name) {
+    return this.entries.find(({ rule }) => rule.name === name)?.answers ?? name;
+  }
+
+  /** Entered values as the service takes them. `changes` are by input, and win over every field for it. */
+  inputs(entered = new Map(), changes = new Map()) {
+    // Unless it is sent as unknown, a question that is asked apart takes the answer of its namesake.
+    const apart = this.entries.filter(({ models }) => models.length > 0).map(({ rule }) => [rule.name, null]);
+    const kept = [...apart, ...entered].filter(([name]) => !changes.has(this.inputOf(name)));
+    return Object.fromEntries([...kept, ...changes]);
   }
 
   /** A button that leads to the field. */
   link(name) {
     const field = this.fields.get(name);
     if (!field) return h("span.muted", name === EVENTS ? "A chart with coded visits" : name);
-    return h("button.chip", { onclick: () => field.focus() }, field.rule.label);
+    return h("button.chip", { type: "button", onclick: () => field.focus() }, field.rule.label);
   }
 }

@@ -22,13 +22,15 @@ export async function launch(query) {
   if (!signIn || !query.has("state"))
     throw new Refusal(`This launch is incomplete or was already used. ${AGAIN}`);
   if (!query.has("code")) throw new Refusal(`The EHR did not grant access (${query.get("error")}). ${AGAIN}`);
-  const { chart, patient, models } = await finishLaunch({
+  const { chart, patient, models, again } = await finishLaunch({
     sign_in: signIn,
     state: query.get("state"),
     code: query.get("code"),
     iss: query.get("iss"),
   });
-  return { chart: { sealed: chart, patient, origin: "the EHR" }, modelIds: models };
+  // The service keeps no token, so only a new sign-in can fetch the chart again.
+  const fetchAgain = () => leaveForSignIn(new URLSearchParams(again));
+  return { chart: { sealed: chart, patient, origin: "the EHR", fetchAgain }, modelIds: models };
 }
 
 async function leaveForSignIn(query) {
