@@ -197,6 +197,7 @@ def test_no_drop_is_ignored_and_no_parser_speaks(dashboard):
     page.evaluate(_DROP, ["body", 2])
     expect(page.locator("#drop-problem")).to_contain_text("one file at a time")
     dashboard.go_to("Models")
+    expect(page.locator("#catalogue")).to_be_visible()
     expect(page.locator("#drop-problem")).to_be_empty()
     page.evaluate(_DROP, ["#catalogue", 1])
     expect(page.locator("#drop-problem")).to_contain_text("Drop a chart on the Patient view")

@@ -108,7 +108,7 @@ def _asks(pairs: Sequence[tuple[Model, Result]], assessment: Assessment) -> list
     unanswered = {found.code: str(found.input) for found in assessment.findings if found.code in _UNANSWERED}
     if unanswered:
         names = [unanswered[code] for code in _UNANSWERED if code in unanswered]
-        asks.append({"text": "Ask first, since a yes changes the answer", "inputs": names})
+        asks.append({"text": "Ask first, to rule these out", "inputs": names})
     lead = next((model for model, result in pairs if result is assessment.lead), None)
     if lacking := _nearest_to_scoring(pairs):
         is_personal = lead is not None and not lead.manifest.population_average

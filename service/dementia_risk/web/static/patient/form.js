@@ -33,6 +33,7 @@ export class Form {
     fill(this.container, first, this.#asks, rest);
     this.container.closest("form").scrollTop = 0;
     this.guide();
+    this.#asks.style.minHeight = "";
   }
 
   /** Shows what was entered, and what the chart holds where nothing was. */
@@ -51,11 +52,14 @@ export class Form {
       const error = errors.find(({ input }) => input === name);
       const cautions = flags.filter(({ input }) => input === name).map(({ text }) => text);
       const isAsked = asks.some(({ inputs }) => inputs.includes(name));
-      field.guide({ error: error?.text, caution: cautions.join(" "), isAsked, implied: this.implied.get(name) });
-      if (error || cautions.length > 0) field.element.closest("details").open = true;
+      const caution = cautions.join(" ");
+      field.guide({ error: error?.text, caution, isAsked, implied: this.implied.get(name) });
+      if (error || caution) field.element.closest("details").open = true;
     }
     const rows = asks.map((ask) => this.#askRow(ask));
     const waiting = h("p.muted", "Whatever would sharpen the answer is asked for here.");
+    // It never shrinks, so that an answer does not move the fields below from under the pointer.
+    this.#asks.style.minHeight = `${this.#asks.offsetHeight}px`;
     fill(this.#asks, rows.length > 0 ? rows : waiting);
   }
 
