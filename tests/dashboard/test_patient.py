@@ -29,7 +29,7 @@ def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
     assert page.locator(".icon-array .unaffected").get_attribute("d").count("M") == 100 - marked
     at_five, at_ten = expected["curve"][4], expected["curve"][9]
     expect(page.locator(".context b")).to_have_text([in_100(expected["average"]), in_100(at_five["death"])])
-    expect(dashboard.summary).to_contain_text(f"within 10 years: {in_100(at_ten['probability'])}")
+    expect(page.locator(".years")).to_contain_text(f"within 10 years: {in_100(at_ten['probability'])}")
     expect(page.locator(".observed")).to_contain_text(
         f"{in_100(seen['observed'])} (95% interval {seen['low'] * 100:.0f} to {seen['high'] * 100:.0f})"
     )
@@ -46,13 +46,14 @@ def test_a_risk_is_shown_with_its_context_contributions_and_evidence(dashboard):
     expect(page.locator(".about")).to_contain_text(expected["model"]["version"])
 
     # Read the patient's point off the axes, as a clinician would.
-    point, diagonal = page.locator(".pair .patient-point").bounding_box(), page.locator(".pair path.ideal")
-    axes, top = diagonal.bounding_box(), float(page.locator(".pair text.end").last.text_content()) / 100
+    page.locator(".about > summary").click()
+    point, diagonal = page.locator(".about .patient-point").bounding_box(), page.locator(".about path.ideal")
+    axes, top = diagonal.bounding_box(), float(page.locator(".about text.end").last.text_content()) / 100
     across = (point["x"] + point["width"] / 2 - axes["x"]) / axes["width"]
     up = 1 - (point["y"] + point["height"] / 2 - axes["y"]) / axes["height"]
     assert (across * top, up * top) == pytest.approx((expected["probability"], seen["observed"]), abs=0.004)
 
-    page.locator("[data-model=paquid-mmse-5y]").click()
+    dashboard.choose_model("paquid-mmse-5y")
     other = score("paquid-mmse-5y", age=72, sex="male", mmse=25)["probability"]
     # Just under the 5% at which the next band starts, so it is not rounded up to that.
     expect(page.locator(".evidence")).to_contain_text(f"{other * 100:.1f} in 100 within 5 years")
@@ -68,7 +69,7 @@ def test_unanswered_is_not_no_and_the_missing_input_is_named(dashboard):
     row.get_by_role("button").click()
     dashboard.page.keyboard.press("ArrowLeft")  # from Unknown to No
     expect(dashboard.risk).to_contain_text(in_100(score("thin", **THIN)["probability"]))
-    expect(dashboard.results).to_contain_text("No calibration evidence")
+    expect(dashboard.results).to_contain_text("Nothing here shows how often people given this figure")
 
     dashboard.enter({"Takes aspirin": "Unknown"})
     expect(dashboard.summary).to_contain_text(ONLY_THE_AVERAGE)
@@ -81,8 +82,9 @@ def test_disagreeing_models_are_all_shown_with_the_higher_first(dashboard):
     headline = dashboard.summary
     expect(dashboard.risk).to_contain_text(in_100(higher["probability"]))
     expect(headline).to_contain_text("The models disagree")
-    expect(headline.locator(".model-row .band")).to_have_text([higher["band"].capitalize(), "Low"])
-    expect(headline.locator(".model-row")).to_contain_text(["Ignores body mass", "Ignores MMSE."])
+    rows = dashboard.results.locator(".others .model-row")
+    expect(rows.locator(".band")).to_have_text([higher["band"].capitalize(), "Low"])
+    expect(rows).to_contain_text(["Ignores body mass", "Ignores MMSE."])
 
 
 def test_advice_leads_whatever_the_status(dashboard):
