@@ -34,6 +34,7 @@ _EDIT = f"""async (field, value) => {{
 _CLICK = f"""async (button) => {{
     const start = performance.now();
     button.click();
+    while (button.closest("[aria-busy=true]")) await new Promise((done) => setTimeout(done));
     await {_PAINTED};
     return performance.now() - start;
 }}"""
@@ -124,9 +125,7 @@ def main():
         dashboard.open_list(simulated_list(10), "thin")  # the server's first upload imports polars
         for rows in (10_000, 50_000):
             uploads[rows] = long_list(dashboard, rows)
-    print(
-        f"\n| Simulated list, every model | Confirmed to shown, ms | Longest freeze, ms (budget {FREEZE_MS}) |"
-    )
+    print(f"\n| Simulated list | Confirmed to shown, ms | Longest freeze, ms (budget {FREEZE_MS}) |")
     print("| --- | ---: | ---: |")
     for rows, (wait, freeze) in uploads.items():
         # The browser reports no task that is shorter than 50 ms.

@@ -32,10 +32,12 @@ SLIPS = "id,age,sex,mmse\nfine,70,F,29\nsign,75,M,20\nslip,80,F,2o\nold,780,M,27
 
 
 def column(dashboard, position):
+    expect(dashboard.page.locator(".worklist")).to_have_attribute("aria-busy", "false")
     return dashboard.rows.locator(f"td:nth-child({position})").all_inner_texts()
 
 
 def answers(dashboard):
+    expect(dashboard.page.locator(".worklist")).to_have_attribute("aria-busy", "false")
     return dashboard.rows.locator(".answer").all_inner_texts()
 
 
@@ -51,7 +53,7 @@ def downloaded(dashboard, button="Download Excel"):
 
 
 def test_a_long_list_is_counted_sorted_paged_and_downloaded(dashboard):
-    content = simulated_list(3_000)
+    content = simulated_list(10_000)
     table = pl.read_csv(content.encode(), infer_schema=False)
     model = dementia_risk.load("paquid-5y")
     expected = model.score_table(table)

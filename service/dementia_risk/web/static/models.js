@@ -66,7 +66,7 @@ export function showModels(models) {
             h(
               NOT_PRINTED.includes(name) ? "tr.not-printed" : "tr",
               h("th", { scope: "row" }, name),
-              own.map((family) => h("td", h("p.whose.stacked-only", titleOf(family[0])), cellOf(family, name, cell))),
+              own.map((family) => h("td", whose(family), cellOf(family, name, cell))),
             ),
           ),
         ),
@@ -75,6 +75,9 @@ export function showModels(models) {
   const families = [...groupBy(models, familyOf).values()];
   fill(byId("catalogue"), [...groupBy(families, ([model]) => model.question)].map(card));
 }
+
+/** Names a cell's model where the cells stand one under another, and have no column heading. */
+const whose = ([model]) => h("p.whose.stacked-only", titleOf(model));
 
 function cellOf(family, name, cell) {
   if (family.length === 1 || SHARED_BY_A_FAMILY.includes(name)) return cell(...family);

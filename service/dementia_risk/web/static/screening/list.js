@@ -1,6 +1,7 @@
 // An opened list: its file, what the user has said of it, and the calls that send them.
 
 import { checkSize, checkVersions, current, Refusal, sendList } from "../api.js";
+import { nextTurn } from "./turns.js";
 
 const MEDIA_TYPES = {
   json: "application/json",
@@ -119,13 +120,4 @@ async function* linesOf(response) {
     }
   }
   if (rest === "]}") yield rest;
-}
-
-/** A timer would do, but a hidden tab runs only one a second. */
-function nextTurn() {
-  return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = resolve;
-    port2.postMessage(null);
-  });
 }

@@ -46,7 +46,7 @@ function tally(title, kind, lines, { all }) {
 function cautionsOn(rows) {
   const [model, ...others] = rows.models;
   const ofModel = others.length === 0 ? [...provisos(model), ...model.cautions] : [];
-  const common = [...rows.commonFindings()].filter(([{ text }]) => !ofModel.includes(text));
+  const common = [...rows.common].filter(([{ text }]) => !ofModel.includes(text));
   return [...ofModel, ...common.map(([{ text }, own]) => `${text} (${plural(own, "row")})`)];
 }
 

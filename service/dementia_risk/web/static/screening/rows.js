@@ -18,6 +18,8 @@ const WIDEST_NUMBER = 20;
 /** Holds each row once. Long lists repeat the same findings, which are shared to spare memory. */
 export class Rows {
   all = [];
+  // The findings that most estimated rows share, each with its number of rows. They are told once.
+  common = new Map();
   #shared = new Map();
 
   /** `models` are those that assessed the list. */
@@ -53,14 +55,14 @@ export class Rows {
     row.place = placeOf(row);
   }
 
-  /** The findings that most estimated rows share, each with its number of rows. They are told once. */
-  commonFindings() {
+  /** Works out `common` from the rows as they now stand. */
+  findCommon() {
     const estimated = this.all.filter(({ group }) => group === "risk");
     const counts = new Map();
     for (const { findings } of estimated) {
       for (const found of findings) counts.set(found, (counts.get(found) ?? 0) + 1);
     }
-    return new Map([...counts].filter(([, rows]) => rows > Math.max(1, estimated.length / 2)));
+    this.common = new Map([...counts].filter(([, rows]) => rows > Math.max(1, estimated.length / 2)));
   }
 
   #worded(estimate) {

@@ -11,6 +11,7 @@ import { List } from "./list.js";
 import { MatchStep } from "./match.js";
 import { overview } from "./overview.js";
 import { Rows } from "./rows.js";
+import { nextTurn } from "./turns.js";
 import { Worklist } from "./worklist.js";
 
 const ROWS_BETWEEN_REPORTS = 500;
@@ -97,15 +98,19 @@ export class ScreeningView {
     };
     waiting.append(h("button", { onclick: () => this.#showMatch() }, "Cancel"));
     this.#begin(waiting);
-    this.#latest.run(
-      (signal) => this.#list.assess(signal, onRow),
-      ({ match }) => this.#showRows(rows, match.notes, targets),
-      onFailed,
-    );
+    const job = async (signal) => {
+      const { match } = await this.#list.assess(signal, onRow);
+      rows.findCommon();
+      const worklist = this.#worklistOf(rows, targets);
+      await worklist.start();
+      await nextTurn();
+      return { rows, worklist, notes: match.notes };
+    };
+    this.#latest.run(job, (assessed) => this.#showRows(assessed), onFailed);
   }
 
-  #showRows(rows, notes, targets) {
-    const worklist = new Worklist(rows, {
+  #worklistOf(rows, targets) {
+    return new Worklist(rows, {
       list: this.#list,
       labelOf: (input) => targets.get(input)?.label ?? input,
       open: (row) => this.#openRow(row),
@@ -114,6 +119,9 @@ export class ScreeningView {
         return this.#correct(number, texts);
       },
     });
+  }
+
+  #showRows({ rows, worklist, notes }) {
     this.#shown = { rows, worklist, notes, cards: h("div.stack", { tabindex: -1 }) };
     this.#showOverview();
     byId("list-actions").hidden = false;
@@ -148,6 +156,7 @@ export class ScreeningView {
     list.correct(number, texts);
     this.#download.cancel(); // One that is under way lacks this correction.
     shown.rows.put(row);
+    shown.rows.findCommon();
     shown.worklist.refresh(number);
     this.#showOverview();
   }

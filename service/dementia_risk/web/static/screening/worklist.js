@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { count, textsOf } from "../words.js";
 import { cellsToCorrect } from "./corrections.js";
 import { byPatient, byPriority, byValue, GROUPS, isFixable } from "./rows.js";
+import { sortInTurns } from "./turns.js";
 
 const PAGE_ROWS = 25;
 const MOST_FINDINGS = 2;
@@ -36,7 +37,7 @@ export class Worklist {
   #found = [];
 
   constructor(rows, actions) {
-    Object.assign(this, { rows, actions, common: rows.commonFindings() });
+    Object.assign(this, { rows, actions });
     // A search looks through the whole list, whichever tab was open.
     this.#search.oninput = () => this.#select("all");
     this.element = h(
@@ -45,7 +46,11 @@ export class Worklist {
       h("table.grid.stacked", { "aria-label": "Worklist" }, h("thead", h("tr", this.#headings)), this.#body),
       h("div.toolbar", this.#place, h("div.actions", this.#previous, this.#next)),
     );
-    this.#sortBy(COLUMNS[1]);
+  }
+
+  /** Fills the worklist, in its first order. */
+  start() {
+    return this.#sortBy(COLUMNS[1]);
   }
 
   /** Shows a corrected row. It keeps its place until the next sort, so that its new answer is seen. */
@@ -63,16 +68,19 @@ export class Worklist {
     return h("th", { scope: "col" }, column.compare ? button : column.title);
   }
 
-  #sortBy(column) {
+  async #sortBy(column) {
     const isSame = column === this.#sorting?.column;
     const descending = isSame ? !this.#sorting.descending : Boolean(column.descending);
-    this.#sorting = { column, descending };
+    const sorting = (this.#sorting = { column, descending });
+    this.element.ariaBusy = "true";
+    const sorted = await sortInTurns(this.rows.all, descending ? (a, b) => column.compare(b, a) : column.compare);
+    if (sorting !== this.#sorting) return;
     COLUMNS.forEach((each, at) => {
       this.#headings[at].ariaSort = each === column ? (descending ? "descending" : "ascending") : null;
     });
-    const sorted = this.rows.all.toSorted(descending ? (a, b) => column.compare(b, a) : column.compare);
     this.#sorted = sorted.map(({ number }) => number);
     this.#select(this.#tab);
+    this.element.ariaBusy = "false";
   }
 
   #isWanted() {
@@ -129,7 +137,7 @@ export class Worklist {
       h("td", h("button.link", { onclick: () => this.actions.open(row) }, row.id || "(no id)")),
       h("td", h("p.answer", row.headline), lead && h("p.muted", titleOf(lead))),
       h("td", row.band && badge(row.band)),
-      h("td.remarks", cellsToCorrect(row, this.actions), remarks(row, this.common)),
+      h("td.remarks", cellsToCorrect(row, this.actions), remarks(row, this.rows.common)),
     );
   }
 }
