@@ -62,6 +62,7 @@ def test_the_key_is_asked_for_and_kept_only_in_memory(guarded):
     sign_in(page)
     expect(guarded.enter({"Age": 72, "MMSE": 25}).risk).to_be_visible()
 
+    page.get_by_text("The evidence in detail").click()
     with page.expect_popup() as report:
         page.get_by_role("link", name="Validation report").click()
     expect(report.value.get_by_role("heading", level=1)).to_contain_text(
@@ -77,7 +78,7 @@ def test_the_key_is_asked_for_and_kept_only_in_memory(guarded):
 
     expect(guarded.open_list(simulated_list(30), "thin").rows.first).to_be_visible()
     with page.expect_download():
-        guarded.press("Download results")
+        guarded.press("Download Excel")
     assert guarded.stored() == []
     page.reload()
     expect(page.get_by_label("Access key")).to_have_value("")
@@ -88,7 +89,7 @@ def test_a_launch_asks_for_nothing_and_reads_every_page_of_the_chart(guarded, eh
     guarded.page.on("request", lambda request: requests.append(request))
     page = launch(guarded, ehr)
     expect(page.get_by_role("heading", level=1)).to_have_text("Test Example")
-    launched = guarded.settled().results.inner_text()
+    launched = guarded.settled().results.text_content()
 
     assert ehr.asked.items() >= {"client_id": CLIENT_ID, "aud": ehr.url, "launch": "context-1"}.items()
     searches = [(path, bearer) for path, bearer in ehr.calls if "patient=" in path]
@@ -104,7 +105,7 @@ def test_a_launch_asks_for_nothing_and_reads_every_page_of_the_chart(guarded, eh
     page.goto(guarded.url)
     sign_in(page)
     assert "THIN" in launched
-    assert guarded.open_chart(chart()).results.inner_text() == launched
+    assert guarded.open_chart(chart()).results.text_content() == launched
 
 
 def test_a_launched_page_takes_entries_for_one_patient_until_its_pass_ends(guarded, ehr):
@@ -113,6 +114,7 @@ def test_a_launched_page_takes_entries_for_one_patient_until_its_pass_ends(guard
     for other_patients in ("Screening", "New patient", "Open FHIR bundle…"):
         expect(page.get_by_text(other_patients, exact=True)).to_be_hidden()
     assert guarded.accessibility_faults() == []
+    page.get_by_text("The evidence in detail").click()
     with page.expect_popup() as report:
         page.get_by_role("link", name="Validation report").first.click()
     expect(report.value.get_by_role("heading", level=1)).to_be_visible()
