@@ -104,6 +104,7 @@ def test_a_launch_asks_for_nothing_and_reads_every_page_of_the_chart(guarded, eh
 
     page.goto(guarded.url)
     sign_in(page)
+    expect(guarded.form).to_be_visible()
     assert "THIN" in launched
     assert guarded.open_chart(chart()).results.text_content() == launched
 
