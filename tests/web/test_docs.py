@@ -29,7 +29,7 @@ def statuses(answer):
 
 
 def test_the_api_examples(answers):
-    one, many, file, every, proposed, assessed, corrected, error = answers("api")
+    one, many, file, every, proposed, assessed, opened, corrected, error = answers("api")
     assert all(f"`{field}`" in page("api") for field in json.loads(one))
     assert json.loads(one)["status"] == "scored"
     assert statuses(many) == ["scored", "ineligible"]
@@ -40,6 +40,7 @@ def test_the_api_examples(answers):
         ["007", "risk"],
         ["008", "needs_assessment"],
     ]
+    assert json.loads(opened)["summary"]["state"] == "needs_assessment"
     assert [row["inputs"]["mmse"] for row in json.loads(corrected)["rows"]] == [26, 20]
     assert json.loads(code_blocks("docs/api.md", "json")[0]).items() <= json.loads(error).items()
 

@@ -59,7 +59,7 @@ def test_a_raised_risk_gets_one_card_with_the_number_its_reasons_and_options(cli
         "Stroke or TIA (yes",
         "Evidence: Published",
         "**Bear in mind**",
-        "recorded in UK primary care",
+        "only dementia that reaches the GP record",
         "**Options**",
     ):
         assert words in card["detail"]

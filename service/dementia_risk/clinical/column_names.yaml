@@ -214,7 +214,7 @@ inputs:
     fallbacks: enrolment date, enrollment date, entry date, recruitment date
   years_since_baseline: {}
   height_cm: {names: 'height cm, ht cm, height in cm, standing height', fallbacks: 'height, ht'}
-  height_m: {names: 'height m, height metres, height meters', fallbacks: 'height, ht'}
+  height_m: {names: 'height m, ht m, height metres, height meters', fallbacks: 'height, ht'}
   height_in: {names: 'height in, height inches, ht in'}
   weight_kg:
     names: weight kg, wt kg, weight in kg, weight kgs, body weight kg

@@ -1,18 +1,21 @@
 """Some patients' timelines, as a source for assessment."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.records.chart_inputs import input_reader
-from dementia_risk.records.side_table import SideTable
 from dementia_risk.records.timeline import Timeline
+
+# The table reader brings polars, which one patient's assessment does not need.
+if TYPE_CHECKING:
+    from dementia_risk.records.side_table import SideTable
 
 
 class ChartBatch:
     def __init__(
-        self, timelines: Sequence[Timeline], as_of: AsOf, side_table: SideTable | None = None
+        self, timelines: Sequence[Timeline], as_of: AsOf, side_table: "SideTable | None" = None
     ) -> None:
         self.timelines = timelines
         self.ids = [timeline.id for timeline in timelines]
