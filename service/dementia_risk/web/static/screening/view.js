@@ -27,6 +27,8 @@ export class ScreeningView {
   #shown = null;
   // The row that was last opened, with the corrections that the worklist shows for it.
   #opened = null;
+  // Settles once no correction from the worklist is under way.
+  #corrected = null;
 
   constructor(models, patient) {
     Object.assign(this, { models: models.filter((model) => !readsVisits(model)), patient });
@@ -66,7 +68,7 @@ export class ScreeningView {
   #begin(...cards) {
     this.#latest.cancel();
     this.#download.cancel();
-    this.#shown = null;
+    this.#shown = this.#corrected = null;
     this.#closeRow();
     byId("list-actions").hidden = true;
     byId("list-facts").textContent = this.#list?.name ?? "The list is assessed and not stored.";
@@ -116,7 +118,9 @@ export class ScreeningView {
       open: (row) => this.#openRow(row),
       correct: ({ number }, texts) => {
         if (number === this.#opened?.number) this.#closeRow();
-        return this.#correct(number, texts);
+        const correction = this.#correct(number, texts);
+        this.#corrected = Promise.allSettled([this.#corrected, correction]);
+        return correction;
       },
     });
   }
@@ -138,7 +142,12 @@ export class ScreeningView {
     fill(cards, overview(rows, notes));
   }
 
-  #openRow(row) {
+  /** Waits for corrections, which an entry in a row that was opened without them would undo. */
+  async #openRow({ number }) {
+    const shown = this.#shown;
+    await this.#corrected;
+    if (shown !== this.#shown || location.hash !== "#screening") return;
+    const row = shown.rows.all[number - 1];
     this.#opened = { number: row.number, before: JSON.stringify(this.#list.correctionsOf(row.number)) };
     this.patient.openRow(new OpenedRow(this.#list, row));
   }
@@ -155,9 +164,14 @@ export class ScreeningView {
     if (shown !== this.#shown) return;
     list.correct(number, texts);
     this.#download.cancel(); // One that is under way lacks this correction.
-    shown.rows.put(row);
-    shown.rows.findCommon();
-    shown.worklist.refresh(number);
+    this.#replaceRow(row);
+  }
+
+  #replaceRow(row) {
+    const { rows, worklist } = this.#shown;
+    rows.put(row);
+    rows.findCommon();
+    worklist.refresh(row.row);
     this.#showOverview();
   }
 
@@ -169,11 +183,14 @@ export class ScreeningView {
     if (JSON.stringify(texts) === opened.before) return;
     const { element } = this.#shown.worklist;
     element.inert = true; // The row's old answer must not be opened meanwhile.
+    opened.before = null; // Until the reply comes, the worklist is behind whatever is entered.
+    this.#download.cancel();
     this.#latest.run(
-      () => this.#correct(opened.number, texts),
-      () => {
+      (signal) => this.#list.assessRow(opened.number, texts, signal),
+      ({ row }) => {
         opened.before = JSON.stringify(texts);
         element.inert = false;
+        this.#replaceRow(row);
       },
       ({ message }) => this.#begin(problem("The worklist could not be updated", message), this.#match.element),
     );
