@@ -47,6 +47,8 @@ const ROWS = {
 
 const SHARED_BY_A_FAMILY = ["Who it is for", "Before you choose it", "Predicts", "Inputs", "Limits"];
 const NOT_PRINTED = ["Evidence", "Calibration", "Source"];
+// Related models state much the same, so paper gives each of these texts once.
+const PRINTED_ONCE = { "Before you choose it": "cautions", Limits: "limits" };
 
 /** Draws the models view. */
 export function showModels(models) {
@@ -66,7 +68,10 @@ export function showModels(models) {
             h(
               NOT_PRINTED.includes(name) ? "tr.not-printed" : "tr",
               h("th", { scope: "row" }, name),
-              own.map((family) => h("td", whose(family), cellOf(family, name, cell))),
+              own.map((family) =>
+                h(name in PRINTED_ONCE ? "td.not-printed" : "td", whose(family), cellOf(family, name, cell)),
+              ),
+              name in PRINTED_ONCE && statedOnce(own, PRINTED_ONCE[name]),
             ),
           ),
         ),
@@ -88,6 +93,20 @@ function cellOf(family, name, cell) {
 function statedBy(family, kind) {
   const texts = [...new Set(family.flatMap((model) => model[kind]))];
   return bullets("limits", texts) || h("p.muted", "None are stated.");
+}
+
+/** The same for several families: a cell for each set of them that have texts in common. */
+function statedOnce(families, kind) {
+  const states = (family, text) => family.some((model) => model[kind].includes(text));
+  const namesFor = (text) => {
+    const own = families.filter((family) => states(family, text));
+    const isEvery = own.length > 1 && own.length === families.length;
+    return isEvery ? "Each of these models" : own.map(([model]) => titleOf(model)).join("; ");
+  };
+  const texts = new Set(families.flat().flatMap((model) => model[kind]));
+  return [...groupBy([...texts], namesFor)].map(([names, own]) =>
+    h("td.paper-only", h("p.whose", names), h("p", own.join(" "))),
+  );
 }
 
 function prediction({ outcome, population_risk: average }) {
