@@ -52,11 +52,12 @@ export function contributionBars(model, result, origins) {
   const unit = words.isRisk(model)
     ? "Percentage points"
     : words.capital(model.outcome.unit ?? "units of the outcome");
+  const whose = model.population_average ? "Average for such people" : "This patient";
   return [
     h(
       "table.contributions",
       h("caption", `${unit}. These are associations, not causes.`),
-      h("tbody", start, moving.map(bar), total("This patient", words.figureOf(model, result))),
+      h("tbody", start, moving.map(bar), total(whose, words.figureOf(model, result))),
     ),
     h("p.note", `Starting point: ${words.lower(model.baseline.description).replace(/^A /, "a ")}`),
     result.modalities &&

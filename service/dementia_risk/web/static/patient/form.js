@@ -13,6 +13,7 @@ export class Form {
   fields = new Map();
   /** By input, `{value, note}` for each value that follows from other answers. */
   implied = new Map();
+  #asked = [];
   #asks = h("div.asks", { role: "group", "aria-label": "What to answer next" });
 
   constructor(container, { models, patientInputs, layout }, onChange) {
@@ -33,7 +34,6 @@ export class Form {
     fill(this.container, first, this.#asks, rest);
     this.container.closest("form").scrollTop = 0;
     this.guide();
-    this.#asks.style.minHeight = "";
   }
 
   /** Shows what was entered, and what the chart holds where nothing was. */
@@ -56,16 +56,22 @@ export class Form {
       field.guide({ error: error?.text, caution, isAsked, implied: this.implied.get(name) });
       if (error || caution) field.element.closest("details").open = true;
     }
-    const rows = asks.map((ask) => this.#askRow(ask));
-    const waiting = h("p.muted", "Whatever would sharpen the answer is asked for here.");
-    // It never shrinks, so that an answer does not move the fields below from under the pointer.
-    this.#asks.style.minHeight = `${this.#asks.offsetHeight}px`;
-    fill(this.#asks, rows.length > 0 ? rows : waiting);
+    this.#asked = asks;
+    // While it asks anything it never shrinks, so that the fields below stay under the pointer.
+    this.#asks.style.minHeight = asks.length > 0 ? `${this.#asks.offsetHeight}px` : "";
+    fill(this.#asks, asks.map(this.#askRow, this)).hidden = asks.length === 0;
+  }
+
+  /** While there is no assessment, shows any errors and goes on asking what the last one asked. */
+  wait(errors = []) {
+    this.guide({ ...NO_GUIDANCE, asks: this.#asked }, errors);
   }
 
   #askRow({ text, inputs }) {
-    const links = inputs.slice(0, MOST_LINKS).map((name) => this.link(name));
-    const more = inputs.length > MOST_LINKS && h("span.muted", `and ${inputs.length - MOST_LINKS} more`);
+    // "And 1 more" would take as much room as the link itself.
+    const shown = inputs.length > MOST_LINKS + 1 ? MOST_LINKS : inputs.length;
+    const links = inputs.slice(0, shown).map((name) => this.link(name));
+    const more = inputs.length > shown && h("span.muted", `and ${inputs.length - shown} more`);
     return h("p.chips", h("b", `${text}:`), links, more);
   }
 

@@ -8,6 +8,9 @@ import { today } from "../words.js";
 export const handoutButton = (handout, result) =>
   h("button", { onclick: () => open(handout, result) }, "Patient handout");
 
+/** An open handout is all that prints, so it must not outlast its patient. */
+export const closeHandout = () => document.querySelector("dialog.handout")?.close();
+
 function open(handout, result) {
   const dialog = h(
     "dialog.handout",

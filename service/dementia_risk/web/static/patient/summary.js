@@ -25,13 +25,14 @@ const ALERTS = [
 export const isCaution = ({ code }) => code === "caution";
 
 /** The first card. `lead` is the `{model, result}` that the summary names, if it names one. */
-export function summaryCard({ summary, handout }, lead) {
+export function summaryCard({ summary, handout, form }, lead) {
   const alerts = lead ? summary.findings.filter(({ code }) => ALERTS.includes(code)) : [];
   // One next step names all the missing inputs, which a line for each would only bury.
   const isElsewhere = (found) =>
     alerts.includes(found) || found.code === "missing_input" || (lead && isCaution(found));
   const others = summary.findings.filter((found) => !isElsewhere(found));
-  const findings = bullets("found", [...textsOf(others), ...takenAsNo(lead)]);
+  const reasons = summary.reason === "no_model" ? inBrief(others, form.flags) : others;
+  const findings = bullets("found", [...textsOf(reasons), ...takenAsNo(lead)]);
   const steps = h(
     "div.next-steps",
     h("h3", "What to do next"),
@@ -51,6 +52,15 @@ export function summaryCard({ summary, handout }, lead) {
     h("div.reading", parts),
     handout && h("div.actions", handoutButton(handout, lead?.result)),
   );
+}
+
+/** Where several models refuse one value, its field's flag stands for them. A fold has each one's reason. */
+function inBrief(findings, flags) {
+  const brief = (found) => {
+    const isAlike = ({ code, input }) => code === found.code && input === found.input;
+    return (findings.filter(isAlike).length > 1 && flags.find(isAlike)) || found;
+  };
+  return [...new Set(findings.map(brief))];
 }
 
 function leadingRisk({ headline, findings }, { model, result }, alerts) {

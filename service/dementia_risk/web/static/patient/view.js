@@ -7,6 +7,7 @@ import { Latest } from "../latest.js";
 import { reasonsOf, textsOf } from "../words.js";
 import { identity, incompleteNotice, readChartFile, sharedReadings } from "./chart.js";
 import { Form } from "./form.js";
+import { closeHandout } from "./handout.js";
 import { adviceNotice, resultCards, toCorrect, welcome } from "./results.js";
 import { Typing } from "./typing.js";
 
@@ -95,6 +96,7 @@ export class PatientView {
   #begin(heading, chart, entered = new Map()) {
     this.#latest.cancel();
     this.#typing.edited([]);
+    closeHandout();
     Object.assign(this, { chart, entered, readings: null, day: "", chosen: null, row: null });
     this.#head(heading);
     byId("patient-name")
@@ -166,7 +168,7 @@ export class PatientView {
   /** Says that a number is awaited, in place of an answer that only its first digits would give. */
   #awaitsDigits(findings, show) {
     if (!this.#typing.holdsBack(findings, show)) return false;
-    this.form.guide();
+    this.form.wait();
     const how = h("p.muted", "If that is all of it, press Enter or wait a moment.");
     this.#show(h("div.card.typing", h("h2", "Waiting for the rest of the number"), how));
     return true;
@@ -186,7 +188,7 @@ export class PatientView {
     if (this.#awaitsDigits(findings, () => this.#showFailure(failure))) return;
     const inFields = findings.filter(({ input }) => this.form.fields.has(input));
     const again = h("button.link", { onclick: () => this.#update() }, "Try again");
-    this.form.guide(undefined, inFields);
+    this.form.wait(inFields);
     this.#show(
       adviceNotice(advice),
       inFields.length ? toCorrect(this, inFields) : problem("No result", message, " ", again),
