@@ -79,6 +79,16 @@ class RowReader(NamedTuple):
         return TableBatch(ids.alias("id"), cells, self.readings, reported, mentions_in(cells, self.watched))
 
 
+def check_some_input_is_read(matching: Matching, wanted: Sequence[InputChecks]) -> None:
+    """Refuses a table in which no column gives any input of the `wanted` checks."""
+    if not any(matching.readings.values()):
+        names = listed_names([rule.name for checks in wanted for rule in checks.rules])
+        raise DataError(
+            f"The table has no column for any input. The inputs are {names}; "
+            "name the columns after them in a header row, or map them."
+        )
+
+
 class TablePopulation:
     """A table's patients. `wanted` holds the checks, such as each model's, that it will be read for.
 
@@ -96,12 +106,7 @@ class TablePopulation:
     ) -> None:
         matching, self._batches = open_matched(file, wanted, mapped, sheet, as_of)
         self._reader = RowReader.of(matching)
-        if not any(matching.readings.values()):
-            names = listed_names([rule.name for checks in wanted for rule in checks.rules])
-            raise DataError(
-                f"The table has no column for any input. The inputs are {names}; "
-                "name the columns after them in a header row, or map them."
-            )
+        check_some_input_is_read(matching, wanted)
         self.match = matching.match
         self.id_header = matching.id_header
         self.ignored_columns = matching.ignored_columns

@@ -4,7 +4,8 @@ import csv
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -363,8 +364,24 @@ def _joined(earlier: CodeSet, added: CodeSet) -> CodeSet:
     )
 
 
+# The sets that `using_code_sets` has put in force. The last one holds.
+_in_force: list[CodeSets] = []
+
+
+@contextmanager
+def using_code_sets(sets: CodeSets) -> Iterator[None]:
+    """Makes the whole process use these sets, as on a Spark executor, which lacks the site's files."""
+    _in_force.append(sets)
+    try:
+        yield
+    finally:
+        _in_force.remove(sets)
+
+
 def code_sets() -> CodeSets:
     """The bundled sets, with the site's own from the file that DEMENTIA_RISK_CODES names."""
+    if _in_force:
+        return _in_force[-1]
     return _load(os.environ.get("DEMENTIA_RISK_CODES"))
 
 
