@@ -13,6 +13,7 @@ import yaml
 
 import dementia_risk
 from dementia_risk.api import LoadedModel
+from dementia_risk.model.catalog import open_model
 from dementia_risk.web.app import create_app
 from dementia_risk.web.settings import Settings
 from dementia_training.sequence import simulated
@@ -205,12 +206,10 @@ def test_omop_tables_in_batch_give_what_json_gives(model, tables, tmp_path):
 
 
 def test_the_model_travels_to_spark_executors(model):
-    spark = pytest.importorskip(
-        "dementia_risk.batch.spark", reason="needs the spark extra", exc_type=ImportError
+    spark_job = pytest.importorskip(
+        "dementia_risk.batch.spark_job", reason="needs the spark extra", exc_type=ImportError
     )
-    shipped = spark._Shipped(
-        model.folder, model.manifest, (model.folder / "model.onnx").read_bytes(), spark.Site()
-    )
+    shipped = spark_job.ShippedModel.of(open_model(model.folder))
     assert LoadedModel(pickle.loads(pickle.dumps(shipped)).open()).score(INPUTS) == model.score(INPUTS)
 
 

@@ -13,7 +13,7 @@ from dementia_risk.batch.screening import assess_into
 from dementia_risk.batch.table_population import TablePopulation
 from dementia_risk.commands.models import models_option
 from dementia_risk.commands.population import Run, notes_on, open_listed, population_options
-from dementia_risk.model.catalog import open_models
+from dementia_risk.model.catalog import open_models, suited_to_tables
 from dementia_risk.model.model import Model
 from dementia_risk.records.populations import ChartPopulation
 
@@ -33,10 +33,8 @@ def assess(models_dir: Path | None, model_names: str | None, **options: Any) -> 
     models = _chosen(models_dir, model_names)
     population: ChartPopulation | TablePopulation | None = run.open_charts(every_check(models))
     if population is None:
-        # Of a site's whole set, those that read coded events have nothing to say about a table.
-        for_tables = [model for model in models if not model.checks.coded_domains]
-        if for_tables and not model_names:
-            models = for_tables
+        if not model_names:
+            models = suited_to_tables(models)
         population = run.open_table(every_check(models))
     with run.batches(population, models) as batches:
         counts = assess_into(run.output, batches, models)

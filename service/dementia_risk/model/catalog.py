@@ -64,6 +64,11 @@ def open_models(models_dir: Path | None = None) -> dict[str, Model]:
     return models
 
 
+def suited_to_tables(models: list[Model]) -> list[Model]:
+    """Leaves out the models that read coded events, which a table lacks, unless there are no others."""
+    return [model for model in models if not model.checks.coded_domains] or models
+
+
 def _ids_of_site_models() -> list[str]:
     models_dir = os.environ.get("DEMENTIA_RISK_MODELS")
     return [read_manifest(folder).id for folder in _model_folders(Path(models_dir))] if models_dir else []
