@@ -1,6 +1,7 @@
 """One answer for each patient: the state, the risk that leads, the findings behind it and what to do next."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypedDict
 
 from dementia_risk.assessment.options import options_for
@@ -81,7 +82,7 @@ def summarise(findings: Sequence[Finding], answers: Sequence[Answer]) -> Summary
     lead = outcome.lead
     band = lead.band if lead else None
     shown = list({(found.code, found.text): found for found in outcome.findings}.values())
-    labels = {rule.name: rule.label for answer in answers for rule in answer.model.predictors}
+    labels = _labels_of(tuple(answer.model for answer in answers))
     return {
         "state": outcome.state,
         "reason": outcome.reason,
@@ -93,6 +94,11 @@ def summarise(findings: Sequence[Finding], answers: Sequence[Answer]) -> Summary
             band, [*shown, *outcome.would_sharpen, *having(findings, Effect.TREATABLE)], labels
         ),
     }
+
+
+@lru_cache(maxsize=8)
+def _labels_of(models: tuple[Model, ...]) -> dict[str, str]:
+    return {rule.name: rule.label for model in models for rule in model.predictors}
 
 
 def may_lead(model: Model) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from dementia_risk.clinical.as_of import AsOf
 from dementia_risk.model.input_checks import Checked, InputChecks
-from dementia_risk.records.chart_inputs import input_reader
+from dementia_risk.records.chart_inputs import ChartMemory, input_reader
 from dementia_risk.records.timeline import Timeline
 
 # The table reader brings polars, which one patient's assessment does not need.
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class ChartBatch:
+    """Finished timelines, each of which is read once for all the models that ask the same of it."""
+
     def __init__(
         self, timelines: Sequence[Timeline], as_of: AsOf, side_table: "SideTable | None" = None
     ) -> None:
@@ -21,6 +23,7 @@ class ChartBatch:
         self.ids = [timeline.id for timeline in timelines]
         self.references = [timeline.reference for timeline in timelines]
         self._as_of = as_of
+        self._memories = [ChartMemory(timeline, as_of) for timeline in timelines]
         self._side_table = side_table
 
     def checked(self, checks: InputChecks, given: Mapping[str, Any] | None = None) -> Checked:
@@ -30,8 +33,8 @@ class ChartBatch:
         if self._side_table:
             by_patient = [{**row, **(given or {})} for row in self._side_table.inputs_of(self.ids, checks)]
         charts = [
-            reader.read(timeline, self._as_of, own)
-            for timeline, own in zip(self.timelines, by_patient, strict=True)
+            reader.read(timeline, self._as_of, own, memory)
+            for timeline, own, memory in zip(self.timelines, by_patient, self._memories, strict=True)
         ]
         checked = checks.check_records([chart.values for chart in charts])
         checked = checked.after([chart.findings for chart in charts])

@@ -43,22 +43,41 @@ class ChartInputs(NamedTuple):
     citation: Citation
 
 
+class ChartMemory:
+    """What has been read of one chart, so that the next model need not read it again."""
+
+    def __init__(self, timeline: Timeline, as_of: AsOf) -> None:
+        self.when = when_assessed(timeline, as_of)
+        # By `_way_of_reading`.
+        self.readings: dict[str, Reading] = {}
+        # A history with no scores in it is the same for every model.
+        self.history_without_scores: History | None = None
+
+
 class InputReader:
     """Reads from a timeline each input of one set of checks."""
 
     def __init__(self, checks: InputChecks, sets: CodeSets) -> None:
         self._checks = checks
-        self._readers = [(rule, full_reader_of(rule, sets)) for rule in checks.rules if rule.chart]
+        self._readers = [
+            (rule, _way_of_reading(rule), full_reader_of(rule, sets)) for rule in checks.rules if rule.chart
+        ]
         self._tests = [
             (rule, cognitive_tests()[read.chart.code_set], read)
-            for rule, read in self._readers
+            for rule, _, read in self._readers
             if isinstance(read, LatestReader) and read.chart.code_set in cognitive_tests()
         ]
+        self._sets_of_scores = {QUOTED_SCORE, *(read.chart.code_set for _, _, read in self._tests)}
+        # Whole populations lack the same inputs for the same few reasons.
+        self._missing = lru_cache(maxsize=256)(self._word_missing)
         self._events = EventReader(checks, sets) if isinstance(checks, SequenceChecks) else None
 
-    def read(self, timeline: Timeline, as_of: AsOf, given: Mapping[str, Any]) -> ChartInputs:
-        """What the caller gives wins over the chart."""
-        when = when_assessed(timeline, as_of)
+    def read(
+        self, timeline: Timeline, as_of: AsOf, given: Mapping[str, Any], memory: ChartMemory | None = None
+    ) -> ChartInputs:
+        """What the caller gives wins over the chart. A `memory` must be of this timeline and `as_of`."""
+        memory = memory or ChartMemory(timeline, as_of)
+        when = memory.when
         values: dict[str, Any] = dict(given)
         sources: list[Source] = []
         absent: list[str] = []
@@ -70,13 +89,15 @@ class InputReader:
         if timeline.death is not None and timeline.death <= last_death:
             return ChartInputs(values, [finding("deceased", "deceased")], citation)
 
-        history = History(self._checks, self._scores(timeline, when, given), timeline, when, given)
+        history = self._history(timeline, given, memory)
         findings = history.findings + _about_the_whole_chart(timeline)
         unsaid_gaps = set(timeline.gaps.values()) - {timeline.gaps[domain] for domain in timeline.failed}
-        for rule, read in self._readers:
-            if given.get(rule.name) is not None:
+        for rule, way, read in self._readers:
+            if given and given.get(rule.name) is not None:
                 continue
-            reading = read(timeline, when)
+            reading = memory.readings.get(way)
+            if reading is None:
+                reading = memory.readings[way] = read(timeline, when)
             if rule.name in history.overtaken:
                 reading = ABSENT if rule.type == "boolean" else _OVERTAKEN
             values[rule.name] = reading.value
@@ -88,16 +109,30 @@ class InputReader:
                     Source(input=rule.name, value=reading.value, resource=reading.resource, date=reading.date)
                 )
             if reading.value is None and not rule.optional:
-                findings.append(finding("missing_input", rule, why=reading.note or _why_unrecorded(rule)))
+                findings.append(self._missing(rule.name, reading.note))
             elif reading.note:
                 findings += _note_on(rule, reading, timeline, unsaid_gaps)
         if self._events:
             findings += self._events.add_events(values, timeline, None if as_of is None else when.day)
         return ChartInputs(values, findings, citation)
 
+    def _word_missing(self, name: str, note: str | None) -> Finding:
+        rule = self._checks.by_name[name]
+        return finding("missing_input", rule, why=note or _why_unrecorded(rule))
+
+    def _history(self, timeline: Timeline, given: Mapping[str, Any], memory: ChartMemory) -> History:
+        scores = self._scores(timeline, memory.when, given)
+        if scores or given:
+            return History(self._checks, scores, timeline, memory.when, given)
+        if memory.history_without_scores is None:
+            memory.history_without_scores = History(self._checks, [], timeline, memory.when, {})
+        return memory.history_without_scores
+
     def _scores(self, timeline: Timeline, when: When, given: Mapping[str, Any]) -> list[Score]:
         """Every result of every test. One that the caller gives is taken as today's."""
-        scores = []
+        scores: list[Score] = []
+        if not given and self._sets_of_scores.isdisjoint(timeline.events):
+            return scores
         for rule, test, reader in self._tests:
             measured = reader.every(timeline, when)
             measured += self._quoted_signs(rule.name, test.name, timeline, when)
@@ -140,6 +175,11 @@ def input_reader(checks: InputChecks) -> InputReader:
 
 
 _input_reader = lru_cache(maxsize=128)(InputReader)
+
+
+def _way_of_reading(rule: Input) -> str:
+    """All that a reader knows of its input. Inputs that agree in it have the same reading."""
+    return f"{rule.chart!r} as {rule.type}"
 
 
 def _about_the_whole_chart(timeline: Timeline) -> list[Finding]:

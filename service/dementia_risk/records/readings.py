@@ -65,8 +65,8 @@ class When(NamedTuple):
 
     def recorded(self, timeline: Timeline, code_set: str) -> list[Event]:
         """The events of a code set that count: those that had begun by then, and those with no date."""
-        events = timeline.events.get(code_set, ())
-        return [event for event in events if (event.start or "") <= self.records_until]
+        events, until = timeline.events.get(code_set), self.records_until
+        return [event for event in events if (event.start or "") <= until] if events else []
 
 
 Reader = Callable[[Timeline, When], Reading]
@@ -106,14 +106,17 @@ def _age(timeline: Timeline, when: When) -> Reading:
 
 
 def _read_present(chart: Present, domains: list[Domain], timeline: Timeline, when: When) -> Reading:
+    if not timeline.gaps and timeline.events.keys().isdisjoint(chart.code_sets):
+        return ABSENT
     since = when.years_before(chart.within_years)
     found = None
     is_uncertain = False
     for name in chart.code_sets:
+        lapsed_before = when.years_before(_LAPSE_YEARS.get(name))
         for event in when.recorded(timeline, name):
             start = event.start or ""
             end = max(event.end or "", start)
-            if end and last_day(end) < when.years_before(_LAPSE_YEARS.get(name)):
+            if lapsed_before and end and last_day(end) < lapsed_before:
                 continue
             if not since or (end and first_day(end) >= since):
                 if found is None or start > (found.start or ""):
@@ -147,9 +150,9 @@ class LatestReader:
         if not events:
             return NOT_RECORDED
         until = _last_possible_day(when)
-        event = self._latest(timeline, When(when.day, until))
+        event = self._latest(events, timeline, When(when.day, until))
         reading = self._value_of(event) if event else NOT_RECORDED
-        if any(until < (each.start or "") for each in events):
+        if until < when.records_until and any(until < (each.start or "") for each in events):
             return reading._replace(note="A record that is dated in the future was not used. Check its date.")
         return reading
 
@@ -159,7 +162,7 @@ class LatestReader:
         if not events:
             return []
         until = _last_possible_day(when)
-        latest = self._latest(timeline, When(when.day, until))
+        latest = self._latest(events, timeline, When(when.day, until))
         used = latest if latest and self._value_of(latest).value is not None else None
         outside = set(map(id, _outside_stays(events, timeline.stays)))
         return [
@@ -172,12 +175,15 @@ class LatestReader:
             for event in events
         ]
 
-    def _latest(self, timeline: Timeline, when: When) -> Event | None:
+    def _latest(self, events: list[Event], timeline: Timeline, when: When) -> Event | None:
         """An unusable reading is not passed over: the older one that it replaced may no longer be true."""
         chart = self.chart
-        since = when.years_before(chart.within_years)
-        events = when.recorded(timeline, chart.code_set)
-        events = [event for event in events if not event.start or first_day(event.start) >= since]
+        since, until = when.years_before(chart.within_years), when.records_until
+        events = [
+            event
+            for event in events
+            if not event.start or (event.start <= until and first_day(event.start) >= since)
+        ]
         if chart.not_inpatient:
             events = _outside_stays(events, timeline.stays)
         if len(events) > 1:

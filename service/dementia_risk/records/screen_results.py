@@ -22,6 +22,8 @@ def screen_results(timeline: Timeline, when: When) -> ScreenResults:
     """Every result of every screen up to the day of assessment."""
     results = ScreenResults([], [], [])
     for name, screen in SCREENS.items():
+        if name not in timeline.events:
+            continue
         events = when.recorded(timeline, name)
         normal = [event for event in events if _shows(event, screen, screen.normal, screen.normal_answers)]
         normal_days = {event.start for event in normal if event.start}

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import date
+from itertools import repeat
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from dementia_risk.records.dates import LONGEST_SUPPLY_DAYS, ONGOING
@@ -20,8 +23,37 @@ _PROBLEM_LIST = [32840, 38000245]
 _KEY = ("concept", "source_concept", "source", "has_value", "answer_concept", "answer_text")
 
 
+class Run(NamedTuple):
+    """Some events of one person and one code set."""
+
+    person: int
+    code_set: str
+    events: list[Event]
+
+
 def with_meanings(rows: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
     """Those typed rows that are in a code set or of unknown meaning, with columns `sets` and `unmapped`."""
+    rows = _with_key(rows)
+    of_interest = meanings_of(rows.select(_KEY).unique(), domain, vocabulary)
+    return rows.join(of_interest, on=_KEY, maintain_order="left")
+
+
+def codings_of(rows: pl.DataFrame) -> pl.DataFrame:
+    """The distinct codings of some typed rows. A coding is all that decides what a row means."""
+    return _with_key(rows).select(_KEY).unique()
+
+
+def meanings_of(codings: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
+    """Those codings that are in a code set or of unknown meaning, with columns `sets` and `unmapped`."""
+    meanings = [vocabulary.meaning(domain, *key) for key in codings.iter_rows()]
+    codings = codings.with_columns(
+        sets=pl.Series([meaning.sets for meaning in meanings], dtype=pl.List(pl.String)),
+        unmapped=pl.Series([meaning.unmapped for meaning in meanings], dtype=pl.String),
+    )
+    return codings.filter((pl.col("sets").list.len() > 0) | pl.col("unmapped").is_not_null())
+
+
+def _with_key(rows: pl.DataFrame) -> pl.DataFrame:
     if "source" not in rows.columns:  # an era
         rows = rows.with_columns(source_concept=pl.lit(0, pl.Int64), source=pl.lit(""))
     if "value" in rows.columns:
@@ -34,20 +66,11 @@ def with_meanings(rows: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl
         )
     else:
         rows = rows.with_columns(has_value=False, answer_concept=pl.lit(0, pl.Int64), answer_text=pl.lit(""))
-    keys = rows.select(_KEY).unique()
-    meanings = [vocabulary.meaning(domain, *key) for key in keys.iter_rows()]
-    keys = keys.with_columns(
-        sets=pl.Series([meaning.sets for meaning in meanings], dtype=pl.List(pl.String)),
-        unmapped=pl.Series([meaning.unmapped for meaning in meanings], dtype=pl.String),
-    )
-    of_interest = keys.filter((pl.col("sets").list.len() > 0) | pl.col("unmapped").is_not_null())
-    return rows.join(of_interest, on=_KEY, maintain_order="left")
+    return rows
 
 
-def events_of(
-    table: str, rows: pl.DataFrame, visits: pl.DataFrame, vocabulary: Vocabulary
-) -> Iterator[tuple[int, Event]]:
-    """A person's id and an event, for each code set of each row that `with_meanings` gave."""
+def events_of(table: str, rows: pl.DataFrame, visits: pl.DataFrame, vocabulary: Vocabulary) -> Iterator[Run]:
+    """An event for each code set of each row that `with_meanings` gave, in the order of the rows."""
     if "status" in rows.columns and (rows["status_concept"].ne(0) | rows["status"].ne("")).any():
         named = pl.col("status_concept").replace_strict(_STATUSES, default=None, return_dtype=pl.String)
         rows = rows.with_columns(status=pl.coalesce(pl.col("status").replace("", None), named, pl.lit("")))
@@ -59,38 +82,73 @@ def events_of(
         rows = _with_course(rows)
     if "supply_days" in rows.columns:
         rows = _with_supply(rows)
-    rows = rows.with_columns(pl.col(pl.Date).cast(pl.String), id=pl.format(f"{table}/{{}}", "id"))
-    if "value" not in rows.columns:
-        columns = [rows[name].to_list() for name in ("sets", "id", "date", "end") if name in rows.columns]
-        events = list(map(Event, *columns))
-        if "is_resolved" in rows.columns:
-            for position in rows["is_resolved"].arg_true():
-                events[position].is_resolved = True
-        yield from zip(rows["person"].to_list(), events, strict=True)
-        return
+    if "value" in rows.columns:
+        rows = _with_reading(rows, visits, vocabulary)
+    rows = rows.sort("person", "sets", maintain_order=True)
+    rows = rows.with_columns(id=pl.format(f"{table}/{{}}", "id"))
+    events = _measurements(rows, vocabulary) if "value" in rows.columns else _diagnoses_or_orders(rows)
+    runs = rows.group_by("person", "sets", maintain_order=True).len()
+    end = 0
+    for person, code_set, length in runs.iter_rows():
+        start, end = end, end + length
+        yield Run(person, code_set, events[start:end])
+
+
+def _diagnoses_or_orders(rows: pl.DataFrame) -> list[Event]:
+    ends = _shared(rows["end"]) if "end" in rows.columns else repeat(None)
+    events = list(map(Event, _shared(rows["sets"]), rows["id"].to_list(), _shared(rows["date"]), ends))
+    if "is_resolved" in rows.columns:
+        for position in rows["is_resolved"].arg_true():
+            events[position].is_resolved = True
+    return events
+
+
+def _with_reading(rows: pl.DataFrame, visits: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
+    """With each row's unit, comparator and setting, and without the measurements that have no value."""
+    measured = [name for name in rows["sets"].unique() if vocabulary.is_measured(name)]
+    rows = rows.filter(pl.col("has_value") | ~pl.col("sets").is_in(measured))
     written = _written(rows)
     comparator = written.str.extract(r"^([<>]=?)")
     if "operator_concept" in rows.columns:
         comparator = (
             pl.col("operator_concept").replace_strict(_COMPARATORS, default=None).fill_null(comparator)
         )
-    rows = rows.join(visits, on=("person", "visit"), how="left", maintain_order="left").select(
-        "person", "sets", "id", "date", "has_value", "value", "value_concept", written.alias("written"),
-        "unit_concept", "unit_source", comparator.alias("comparator"), "moment",
-        pl.col("visit").cast(pl.String), "inpatient",
+    units = rows.select("unit_concept", "unit_source").unique()
+    units = units.with_columns(
+        unit=pl.Series([vocabulary.unit(*row) for row in units.iter_rows()], dtype=pl.String)
+    )
+    rows = rows.join(units, on=("unit_concept", "unit_source"), how="left", maintain_order="left")
+    return rows.join(visits, on=("person", "visit"), how="left", maintain_order="left").select(
+        "person", "sets", "id", "date", "value", "value_concept", written.alias("written"), "unit",
+        comparator.alias("comparator"), "moment", "visit", "inpatient",
     )  # fmt: skip
-    for person, name, cited, day, has_value, value, answer, text, unit, unit_text, *rest in rows.iter_rows():
-        if not has_value and vocabulary.is_measured(name):
-            continue
-        event = Event(name, cited, day, None, value, vocabulary.unit(unit, unit_text), *rest)
-        if value is None:
+
+
+def _measurements(rows: pl.DataFrame, vocabulary: Vocabulary) -> list[Event]:
+    texts = (_shared(rows[name]) for name in ("unit", "comparator", "moment", "visit"))
+    columns = _shared(rows["sets"]), rows["id"].to_list(), _shared(rows["date"]), repeat(None)
+    events = list(map(Event, *columns, rows["value"].to_list(), *texts, rows["inpatient"].to_list()))
+    # Text that is no more than a number adds nothing to the number beside it.
+    may_add = pl.col("value").is_null() | pl.col("written").str.contains(r"[^\d.]")
+    written = rows.with_row_index().filter(may_add).select("index", "value_concept", "written")
+    for position, answer, text in written.iter_rows():
+        event = events[position]
+        if event.value is None:
             event.value = vocabulary.answer(answer, text)
             if not event.value and (number := written_number(text)):
                 event.value, event.unit = number.value, number.unit or event.unit
-        elif (number := written_number(text)) and number.value == value and number.unit.startswith("/"):
+        elif (number := written_number(text)) and number.value == event.value and number.unit.startswith("/"):
             # A MoCA of "18/22" is not 18 out of 30.
             event.unit = number.unit
-        yield person, event
+    return events
+
+
+def _shared(cells: pl.Series) -> list[Any]:
+    """The cells as text. Equal ones share one string, which saves most of the memory that events take."""
+    distinct = cells.unique()
+    texts = np.array(distinct.cast(pl.String).to_list(), dtype=object)
+    positions = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True), return_dtype=pl.Int64)
+    return texts[positions.to_numpy()].tolist() if len(cells) else []
 
 
 def _with_course(rows: pl.DataFrame) -> pl.DataFrame:

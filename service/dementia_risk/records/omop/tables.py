@@ -1,8 +1,8 @@
 """The OMOP CDM tables that charts are read from (5.2 to 5.4), under common column names and types."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from datetime import date
+from collections.abc import Collection, Iterator, Mapping
+from datetime import date, timedelta
 from io import BytesIO
 from typing import Protocol
 
@@ -136,17 +136,21 @@ COLUMNS = {
 
 ERAS = {"condition_era": "condition_occurrence", "drug_era": "drug_exposure"}
 _REQUIRED = ("person", "concept", "date", "year", "sex_concept", "ancestor_concept", "target_concept")
-_TEXTS = (
+TEXTS = (
     "source", "value_source", "value_text", "unit_source", "moment", "status", "stop_reason",
     "name", "system", "code", "kind", "title", "text",
 )  # fmt: skip
 
 # A cell of these that is no number is no error.
-_AMOUNTS = ("value", "supply_days", "refills")
+AMOUNTS = ("value", "supply_days", "refills")
 _PLACEHOLDERS = [date.fromisoformat(day) for day in PLACEHOLDERS]
+# No date from the first of these days to the last is a placeholder or an error.
+ORDINARY_DAYS = (max(_PLACEHOLDERS) + timedelta(1), date(date.max.year - 1, 12, 31))
+# The table of a sifted part that stands for its dropped rows: `person`, `date`, and how many `records`.
+LEFT_OUT = "left_out"
 
 PEOPLE_PER_PART = 4_000
-_ROWS_IN_MEMORY = 500_000
+_ROWS_IN_MEMORY = 200_000
 
 # The tables of some people, as `typed` gives them.
 Part = dict[str, pl.DataFrame]
@@ -167,12 +171,13 @@ def read(source: OmopSource, table: str) -> Iterator[pl.DataFrame]:
     return (typed(table, batch) for batch in source.batches(table, list(FIELDS[table].values())))
 
 
-def typed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
-    """Every field of the table. A concept that is not given is 0, as in the CDM, and such text is empty."""
+def typed(table: str, frame: pl.DataFrame, fields: Collection[str] = ()) -> pl.DataFrame:
+    """These fields of the table, or all. A concept that is not given is 0, and such text is empty."""
     headers = {header.strip().lower(): header for header in frame.columns}
     copies = Counter(header.strip().lower() for header in frame.columns)
     columns: dict[str, pl.Series] = {}
-    for field, name in FIELDS[table].items():
+    for field in fields or FIELDS[table]:
+        name = FIELDS[table][field]
         if copies[name] > 1:
             raise DataError(f"The OMOP table {table} has two columns named {name}. Keep one of them.")
         if name not in headers and field in _REQUIRED:
@@ -187,18 +192,18 @@ def typed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
             is_written = columns["value"].is_null() & text.is_not_null()
             columns["value_source"] = text.zip_with(is_written, columns["value_source"])
     if table in EVENT_TABLES or table == "visit_occurrence":
-        days = columns["date"]
-        columns["date"] = days.set(days.is_in(_PLACEHOLDERS) | (days.dt.year() == date.max.year), None)
-        if "end" in columns:
+        if "date" in columns and not _are_ordinary(days := columns["date"]):
+            columns["date"] = days.set(days.is_in(_PLACEHOLDERS) | (days.dt.year() == date.max.year), None)
+        if "end" in columns and not _are_ordinary(columns["end"]):
             columns["end"] = columns["end"].set(columns["end"].is_in(_PLACEHOLDERS), None)
     return pl.DataFrame(columns)
 
 
 def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
-    if field in _TEXTS:
+    if field in TEXTS:
         return _text(cells).fill_null("")
     is_date = field in ("date", "end")
-    kind = pl.Date if is_date else pl.Float64 if field in _AMOUNTS else pl.Int64
+    kind = pl.Date if is_date else pl.Float64 if field in AMOUNTS else pl.Int64
     if cells.dtype.is_float() and field == "person" and (cells.abs() >= 2**53).any():
         raise DataError(f"{named} is stored as a float, which corrupts 64-bit ids. Export it as an integer.")
     if is_date and not cells.dtype.is_temporal():
@@ -214,21 +219,29 @@ def _typed_column(cells: pl.Series, field: str, named: str) -> pl.Series:
         else:
             # pandas writes a column of whole numbers with gaps as 38.0.
             values = text.str.strip_suffix(".0").cast(kind, strict=False)
-        if field not in _AMOUNTS and values.null_count() > text.null_count():
+        if field not in AMOUNTS and values.null_count() > text.null_count():
             wanted = "a date as YYYY-MM-DD" if is_date else "a whole number"
             raise DataError(
                 f"{named} has a cell that is not {wanted}. Export it again, not through a spreadsheet."
             )
-    if is_date and ((values.dt.year() < 1000) & (values != date.min)).any():
+    if is_date and not _are_ordinary(values) and ((values.dt.year() < 1000) & (values != date.min)).any():
         raise DataError(f"{named} has a date without a four-digit year. Export dates as YYYY-MM-DD.")
-    if field in _AMOUNTS:
+    if field in AMOUNTS:
         return values.fill_nan(None)
     return values.fill_null(0) if field.endswith("concept") else values
 
 
+def _are_ordinary(days: pl.Series) -> bool:
+    """Whether all lie within ORDINARY_DAYS. It is far quicker to ask than to test each."""
+    numbers, (first, last) = days.to_physical(), pl.Series(ORDINARY_DAYS).to_physical()
+    return days.count() == 0 or bool(first <= numbers.min() and numbers.max() <= last)
+
+
 def _text(cells: pl.Series) -> pl.Series:
     text = cells.cast(pl.String).str.strip_chars()
-    return text.set(text.str.to_lowercase().is_in(list(MISSING_WORDS)), None)
+    short = text.filter(text.str.len_chars() <= max(map(len, MISSING_WORDS))).drop_nulls().unique()
+    missing = short.filter(short.str.to_lowercase().is_in(list(MISSING_WORDS)))
+    return text.set(text.is_in(missing.to_list()), None) if len(missing) else text
 
 
 class Partitioned:
@@ -254,20 +267,15 @@ class Partitioned:
         ids, part_of = ids.gather(order), order // PEOPLE_PER_PART
         empty: Part = {}
         with spools("parts") as [spool]:
-            for table in self._tables:
-                # Eras repeat what the occurrences say, and stand in only for want of them.
-                if table == "person" or not self._source.has(table) or self.rows[ERAS.get(table, "")]:
-                    continue
-                for rows in _gathered(read(self._source, table)):
-                    empty[table] = rows.clear()
-                    self._count(table, rows)
-                    found = ids.search_sorted(rows["person"]).clip(upper_bound=len(ids) - 1)
-                    known = rows.with_columns(part=part_of.gather(found)).filter(
-                        ids.gather(found) == rows["person"]
-                    )
-                    self.orphans += rows.height - known.height
-                    pieces = known.partition_by("part", as_dict=True, include_key=False)
-                    spool.add((f"{table} {part}", _packed(piece)) for (part,), piece in pieces.items())
+            for table, rows in self._rows():
+                empty[table] = rows.clear()
+                found = ids.search_sorted(rows["person"]).clip(upper_bound=len(ids) - 1)
+                known = rows.with_columns(part=part_of.gather(found)).filter(
+                    ids.gather(found) == rows["person"]
+                )
+                self.orphans += _records_in(rows) - _records_in(known)
+                pieces = known.partition_by("part", as_dict=True, include_key=False)
+                spool.add((f"{table} {part}", _packed(piece)) for (part,), piece in pieces.items())
             spool.seal()
             for part, some in enumerate(people.iter_slices(PEOPLE_PER_PART)):
                 yield {"person": some} | {
@@ -275,9 +283,26 @@ class Partitioned:
                     for table, none in empty.items()
                 }
 
-    def _count(self, table: str, rows: pl.DataFrame) -> None:
-        self.rows[table] += rows.height
-        self.concepts |= concepts_in(rows)
+    def _rows(self) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Batches of typed rows, each with the name of its table."""
+        for table in self._tables_to_read():
+            yield from self._counted(table, read(self._source, table))
+
+    def _tables_to_read(self) -> Iterator[str]:
+        for table in self._tables:
+            # Eras repeat what the occurrences say, and stand in only for want of them.
+            if table != "person" and self._source.has(table) and not self.rows[ERAS.get(table, "")]:
+                yield table
+
+    def _counted(self, table: str, batches: Iterator[pl.DataFrame]) -> Iterator[tuple[str, pl.DataFrame]]:
+        for rows in gathered(batches):
+            self.rows[table] += rows.height
+            self.concepts |= concepts_in(rows)
+            yield table, rows
+
+
+def _records_in(rows: pl.DataFrame) -> int:
+    return int(rows["records"].sum()) if "records" in rows.columns else rows.height
 
 
 def concepts_in(rows: pl.DataFrame) -> set[int]:
@@ -302,7 +327,7 @@ def all_events(part: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=schema), *tables], how="diagonal")
 
 
-def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Join small batches, since a few large frames split into parts far faster than many small ones."""
     held: list[pl.DataFrame] = []
     for batch in batches:

@@ -12,10 +12,19 @@ from dementia_risk.errors import DataError
 from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.omop.coded_rows import coded_rows
-from dementia_risk.records.omop.events import events_of, with_meanings
+from dementia_risk.records.omop.events import Run, events_of, with_meanings
 from dementia_risk.records.omop.index_date import NO_PERIODS, PERIODS, observation_periods, split_at
 from dementia_risk.records.omop.notes import events_in_notes
-from dementia_risk.records.omop.tables import COLUMNS, EVENT_TABLES, OmopSource, Part, Partitioned, typed
+from dementia_risk.records.omop.sifting import Sifted
+from dementia_risk.records.omop.tables import (
+    COLUMNS,
+    EVENT_TABLES,
+    LEFT_OUT,
+    OmopSource,
+    Part,
+    Partitioned,
+    typed,
+)
 from dementia_risk.records.omop.vocabulary import (
     HISTORY_OF,
     Concepts,
@@ -25,7 +34,7 @@ from dementia_risk.records.omop.vocabulary import (
     with_ancestors,
 )
 from dementia_risk.records.terminology.code_sets import count_unmapped
-from dementia_risk.records.timeline import Domain, Event, Timeline
+from dementia_risk.records.timeline import Domain, Timeline
 
 _SEXES = {8507: "male", 8532: "female"}
 # Inpatient visit, emergency room and inpatient visit, inpatient hospital, and intensive care.
@@ -51,23 +60,29 @@ class OmopData:
     def timelines(self, keep_codes: bool, index_date: date | None = None) -> Iterator[Timeline]:
         """Each person's timeline, in the order of the person table."""
         with self.open_source() as source:
-            cdm = Partitioned(source, (*COLUMNS, PERIODS)) if index_date else Partitioned(source)
+            tables = (*COLUMNS, PERIODS) if index_date else tuple(COLUMNS)
+            # A sequence model reads every record.
+            is_whole = keep_codes and not index_date
+            cdm = Partitioned(source, tables) if is_whole else Sifted(source, tables, index_date)
             if index_date and not source.has(PERIODS):
                 raise DataError(NO_PERIODS)
             vocabulary = None
             for part in cdm.parts():
                 if vocabulary is None:
-                    concepts = read_concepts(source, cdm.concepts)
-                    vocabulary = Vocabulary(concepts)
-                    self.notes += _notes(cdm, concepts)
+                    vocabulary = (
+                        cdm.vocabulary
+                        if isinstance(cdm, Sifted)
+                        else Vocabulary(read_concepts(source, cdm.concepts))
+                    )
+                    self.notes += _notes(cdm, vocabulary)
                 if index_date:
                     yield from _timelines_before(index_date, part, vocabulary, self.unmapped)
                 else:
                     yield from omop_timelines(part, vocabulary, self.unmapped, keep_codes)
 
 
-def _notes(cdm: Partitioned, concepts: Concepts) -> Iterator[str]:
-    if not concepts:
+def _notes(cdm: Partitioned, vocabulary: Vocabulary) -> Iterator[str]:
+    if not vocabulary.has_concepts:
         yield "There is no concept table, so only listed concept ids and source codes could be recognised."
     if cdm.orphans:
         yield f"Rows whose person_id is not in the person table were left out: {cdm.orphans}."
@@ -165,7 +180,7 @@ def _add_dates(people: People, part: Part) -> None:
         # The earliest real date is noted last, and so stands.
         for timeline, day in _rows_of(people, part["death"].sort("date", descending=True), "date"):
             timeline.note_death(day)
-    days = [part[table].select("person", "date") for table in EVENT_TABLES if table in part]
+    days = [part[table].select("person", "date") for table in (*EVENT_TABLES, LEFT_OUT) if table in part]
     if "visit_occurrence" in part:
         days += [part["visit_occurrence"].select("person", date=column) for column in ("date", "end")]
     if days:
@@ -189,10 +204,10 @@ def _add_visits(people: People, part: Part, vocabulary: Vocabulary) -> pl.DataFr
     return visits
 
 
-def _add_events(people: People, events: Iterator[tuple[int, Event]]) -> None:
-    for person, event in events:
+def _add_events(people: People, runs: Iterator[Run]) -> None:
+    for person, code_set, events in runs:
         if person in people:
-            people[person].add(event)
+            people[person].events.setdefault(code_set, []).extend(events)
 
 
 def _note_unknown(people: People, rows: pl.DataFrame, table_domain: str, unmapped: Counter[str]) -> None:

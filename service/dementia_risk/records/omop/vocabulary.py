@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
 
-from dementia_risk.records.omop.tables import OmopSource, read
+from dementia_risk.records.omop.database import OmopDatabase
+from dementia_risk.records.omop.tables import FIELDS, TEXTS, OmopSource, typed
 from dementia_risk.records.terminology.code_sets import DESCENDANT_OF, Code, Label, code_sets, is_name
 from dementia_risk.records.terminology.observations import UNCLEAR, ObservationRule
 from dementia_risk.records.terminology.prose import ProseRule
@@ -91,17 +92,30 @@ class Meaning(NamedTuple):
 
 def read_concepts(source: OmopSource, used: Collection[int]) -> Concepts:
     """The concepts in use and those that the code sets list, with what concept_ancestor says of them."""
-    is_used = pl.col("concept").is_in(pl.Series(list(used), dtype=pl.Int64).implode())
     has_ancestors = source.has("concept_ancestor")
-    is_wanted = is_used | pl.col("code").is_in(listed_codes("snomed", "rxnorm")) if has_ancestors else is_used
+    wanted = {"concept": list(used), "code": listed_codes("snomed", "rxnorm") if has_ancestors else []}
     concepts: dict[int, Concept] = {}
-    for batch in read(source, "concept") if source.has("concept") else ():
-        concepts |= concepts_of(batch.filter(is_wanted))
+    for batch in _rows_with(source, "concept", wanted) if source.has("concept") else ():
+        concepts |= concepts_of(batch)
     if not has_ancestors:
         return concepts
-    is_listed = pl.col("ancestor_concept").is_in(listed_concepts(concepts))
-    pairs = [batch.filter(is_used, is_listed) for batch in read(source, "concept_ancestor")]
-    return with_ancestors(concepts, pl.concat(pairs))
+    is_used = pl.col("concept").is_in(pl.Series(list(used), dtype=pl.Int64).implode())
+    batches = _rows_with(source, "concept_ancestor", {"ancestor_concept": listed_concepts(concepts)})
+    return with_ancestors(concepts, pl.concat(batch.filter(is_used) for batch in batches))
+
+
+def _rows_with(source: OmopSource, table: str, wanted: Mapping[str, list]) -> Iterator[pl.DataFrame]:
+    """The typed rows in which any of these fields has one of its wanted values."""
+    wanted = {field: values for field, values in wanted.items() if values}
+    checked = [field for field in FIELDS[table] if field in wanted or field not in TEXTS]
+    is_wanted = pl.any_horizontal(False, *(pl.col(field).is_in(values) for field, values in wanted.items()))
+    if isinstance(source, OmopDatabase):
+        batches = source.with_values(table, wanted)
+    else:
+        batches = source.batches(table, list(FIELDS[table].values()))
+    for batch in batches:
+        rows = typed(table, batch, checked).with_columns(is_wanted=is_wanted)
+        yield typed(table, batch.filter(rows["is_wanted"]))
 
 
 def concepts_of(rows: pl.DataFrame) -> dict[int, Concept]:
@@ -186,6 +200,7 @@ class Vocabulary:
 
     def __init__(self, concepts: Concepts) -> None:
         self._concepts = concepts
+        self.has_concepts = bool(concepts)
         self._sets = code_sets()
         self._rule = ObservationRule(self._sets)
         self.prose = ProseRule(self._sets)

@@ -15,6 +15,7 @@ from dementia_risk.records.tables.delimited import open_delimited
 from dementia_risk.records.tables.json_lines import open_json
 from dementia_risk.records.tables.labelled import labelled_kind, open_labelled
 from dementia_risk.records.tables.layout import Names
+from dementia_risk.records.tables.parquet_check import ParquetCheck
 from dementia_risk.records.tables.source import CUT_OR_DAMAGED, Source
 from dementia_risk.records.tables.table import NO_ROWS, PROBLEM, Table, rows_per_batch
 from dementia_risk.records.tables.workbook import open_workbook
@@ -110,6 +111,9 @@ def _open_parquet(source: Source) -> Table:
     # polars unpacks a page before its size can be known, so a few kilobytes could exhaust a server's memory.
     if source.most_bytes is not None:
         raise DataError("Parquet cannot be uploaded. Save the table as CSV or Excel.")
+    assert isinstance(source.content, Path)
+    if not ParquetCheck().is_sound(source.content):
+        raise damaged(source)
     scan = pl.scan_parquet(source.content, glob=False).drop(PROBLEM, strict=False)
     headers = scan.collect_schema().names()
     return Table(headers, lambda _: iter(scan.collect_batches(chunk_size=rows_per_batch(len(headers)))))
@@ -127,8 +131,13 @@ def worded_errors(source: Source) -> Iterator[None]:
             "Save it again as CSV (UTF-8)."
         ) from None
     except (*CUT_OR_DAMAGED, pl.exceptions.PolarsError) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged or cut short"
-        raise DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.") from None
+        raise damaged(source, getattr(error, "strerror", None)) from None
+
+
+def damaged(source: Source, cause: str | None = None) -> DataError:
+    """The error for a file that cannot be read."""
+    cause = cause or "it is damaged or cut short"
+    return DataError(f"{source.name} cannot be read: {cause}. Check it, or copy it again.")
 
 
 @contextmanager
