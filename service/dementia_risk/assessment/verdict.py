@@ -61,6 +61,11 @@ def having(findings: Iterable[Finding], *effects: Effect) -> list[Finding]:
     return [found for found in findings if found.effect in effects]
 
 
+def joined_messages(findings: Iterable[Finding]) -> str:
+    """The findings' messages as one text, as a scored file and its counts give them."""
+    return " ".join(found.message for found in findings)
+
+
 def advice_from(findings: Iterable[Finding]) -> list[str]:
     """The advice in words. It belongs to the patient, and so is the same in every result."""
     texts = [

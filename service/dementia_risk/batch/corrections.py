@@ -1,8 +1,8 @@
 """A user's corrections to a table's cells, made before any check so that every output has them."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -70,10 +70,10 @@ class Corrections:
                 corrected = Corrected(header, replace(checks.by_name[name], coding=None), original=original)
             readings[checks.owner][name] = corrected
         column = pl.Series(header, [texts.get(row) for row in range(len(batch.ids))], pl.String)
-        return batch._replace(cells=batch.cells.with_columns(column), readings=readings)
+        return dataclasses.replace(batch, cells=batch.cells.with_columns(column), readings=readings)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Corrected(Column):
     """A column of corrections, which is null in the rows where the `original` reading stands."""
 

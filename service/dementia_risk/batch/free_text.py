@@ -101,7 +101,7 @@ def _prose(sets: CodeSets) -> ProseRule:
 
 
 def _said_in(text: str, prose: ProseRule, *, is_coded: bool) -> set[Said]:
-    said = prose.in_text(text)
+    said = set(prose.in_text(text))
     # A cell that names a test without a score has it somewhere that was not read.
     is_a_test = is_coded and header_is("test", text) and not header_is("not_a_sign", text)
     if (is_a_test or named_test(text)) and not any(each.test for each in said):

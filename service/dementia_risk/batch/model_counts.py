@@ -7,6 +7,7 @@ import numpy as np
 
 from dementia_risk.assessment.answers import Answers
 from dementia_risk.assessment.interpretation import LEVELS
+from dementia_risk.assessment.verdict import joined_messages
 from dementia_risk.batch.comparison import Comparison
 from dementia_risk.model.model import Model
 from dementia_risk.model.result import Status
@@ -29,7 +30,7 @@ class ModelCounts:
         for verdict, count in answers.patients_by_verdict():
             self.statuses[verdict.status] += count
             if verdict.errors:
-                self.reasons[" ".join(found.message for found in verdict.errors)] += count
+                self.reasons[joined_messages(verdict.errors)] += count
             if verdict.advice:
                 self.advised += count
         if len(self.reasons) > _MOST_REASONS_KEPT:

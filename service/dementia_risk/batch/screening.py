@@ -81,7 +81,8 @@ def score_into(output: Path, batches: Iterable[Batch], counts: Sequence[ModelCou
             return
         for batch, by_model in answered():
             by_patient = zip(*(_resources(answers, batch) for answers in by_model), strict=True)
-            stream.write(msgspec.json.Encoder().encode_lines(chain.from_iterable(by_patient)))
+            # Each is encoded as soon as it is made, since thousands of them would keep the collector busy.
+            stream.write(b"".join(map(_line, chain.from_iterable(by_patient))))
 
 
 def assess_into(output: Path, batches: Iterable[Batch], models: Sequence[Model]) -> Counter[tuple[str, str]]:
@@ -104,13 +105,17 @@ def assess_into(output: Path, batches: Iterable[Batch], models: Sequence[Model])
         for batch in batches:
             for assessment in Assessments(models, batch.checked).in_full(batch.references):
                 count(assessment.summary)
-                stream.write(msgspec.json.encode(summary_resource(models, assessment)) + b"\n")
+                stream.write(_line(summary_resource(models, assessment)))
     return counts
 
 
-def _resources(answers: Answers, batch: Batch) -> list[dict]:
+def _resources(answers: Answers, batch: Batch) -> Iterator[dict]:
     results = zip(results_of(answers), batch.references, strict=True)
-    return [as_resource(answers.model, result, patient) for result, patient in results]
+    return (as_resource(answers.model, result, patient) for result, patient in results)
+
+
+def _line(resource: dict) -> bytes:
+    return msgspec.json.encode(resource) + b"\n"
 
 
 @contextmanager

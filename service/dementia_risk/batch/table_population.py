@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
@@ -19,12 +20,13 @@ from dementia_risk.model.row_findings import Rows
 from dementia_risk.model.table_checks import check_table
 from dementia_risk.model.table_ids import SeenIds
 from dementia_risk.model.table_map import ColumnMap
-from dementia_risk.model.table_readings import Reading
+from dementia_risk.model.table_readings import Read, Reading, shared
 from dementia_risk.records.tables import File
 from dementia_risk.records.tables.table import PROBLEM
 
 
-class TableBatch(NamedTuple):
+@dataclass(frozen=True)
+class TableBatch:
     """Some rows of a table, as a source for assessment."""
 
     ids: pl.Series
@@ -34,6 +36,8 @@ class TableBatch(NamedTuple):
     # What was found of the rows outside the inputs' columns.
     reported: Sequence[tuple[Finding, Rows]]
     mentions: Sequence[Mention]
+    # By the identity of a reading, what it gave, since models share most inputs. A copy starts without it.
+    _reads: dict[int, Read] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def references(self) -> list[str | None]:
@@ -51,7 +55,13 @@ class TableBatch(NamedTuple):
         """Reads these rows' cells for the given checks, and checks them."""
         problems = self.cells.get_column(PROBLEM, default=None)
         reported = [*self.reported, *findings_of(self.mentions, checks)]
-        return check_table(checks, self.cells, self.readings[checks.owner], problems, reported)
+        reads = {name: self._read(reading) for name, reading in self.readings[checks.owner].items()}
+        return check_table(checks, reads, self.cells.height, problems, reported)
+
+    def _read(self, reading: Reading) -> Read:
+        if id(reading) not in self._reads:
+            self._reads[id(reading)] = reading.read(self.cells)
+        return self._reads[id(reading)]
 
 
 class RowReader(NamedTuple):
@@ -66,7 +76,8 @@ class RowReader(NamedTuple):
     def of(cls, matching: Matching) -> "RowReader":
         """Raises `UnsettledColumns` if any column needs the user's word."""
         matching.check_settled()
-        return cls(matching.readings, matching.deceased, matching.watched, [*matching.sign_columns.values()])
+        sign_columns = list(matching.sign_columns.values())
+        return cls(shared(matching.readings), matching.deceased, matching.watched, sign_columns)
 
     def batch(self, ids: pl.Series, cells: pl.DataFrame, is_repeated: Rows | None = None) -> TableBatch:
         """Some rows with their ids. `is_repeated` marks those whose id another row has too."""

@@ -1,6 +1,7 @@
 """A table sent to the service. It is read to its end before any of it is answered."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -34,7 +35,7 @@ class UploadedTable:
     ) -> None:
         to_make = Corrections(corrections, wanted)
         population = TablePopulation(content, wanted, mapped or {}, sheet, as_of)
-        self.batches: list[TableBatch] = []
+        self._batches: list[TableBatch] = []
         self.row_count = 0
         for batch in population.batches(RESULTS_PER_BATCH):
             first_row = self.row_count + 1
@@ -43,15 +44,20 @@ class UploadedTable:
                 raise TableTooLarge(
                     f"The table has more than {most_rows:,} rows. Split it into shorter ones."
                 )
-            self.batches.append(to_make.applied(_without_unused_cells(batch), first_row))
+            self._batches.append(to_make.applied(_without_unused_cells(batch), first_row))
         to_make.check_rows(self.row_count)
         self.ignored_columns = population.ignored_columns
         self.match = population.match
 
+    @property
+    def batches(self) -> Iterator[TableBatch]:
+        """Copies, so that what is read from a batch is dropped once it has been answered."""
+        return map(replace, self._batches)
+
     def row(self, number: int) -> TableBatch:
         """One patient, with all that the rest of the table says of them. The first is row 1."""
         position = number - 1
-        for batch in self.batches:
+        for batch in self._batches:
             if position < len(batch.ids):
                 return batch.only(position)
             position -= len(batch.ids)
@@ -76,4 +82,4 @@ def _without_unused_cells(batch: TableBatch) -> TableBatch:
     """A row's other cells are dropped at once, however many there are."""
     readings = [reading for own in batch.readings.values() for reading in own.values()]
     used = {PROBLEM} | {column.header for reading in readings for column in reading.columns}
-    return batch._replace(cells=batch.cells[[header for header in batch.cells.columns if header in used]])
+    return replace(batch, cells=batch.cells[[header for header in batch.cells.columns if header in used]])

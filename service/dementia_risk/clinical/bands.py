@@ -54,13 +54,13 @@ def in_100(risk: float, band_starts: Sequence[float] = ()) -> str:
         return "over 99 in 100"
     for decimals in range(0 if risk >= 0.0095 else 1, _MOST_DECIMALS + 1):
         shown = round(100 * risk, decimals)
-        crossed = [start for start in band_starts if (shown >= _percent(start)) != (risk >= start)]
+        crossed = [start for start in band_starts if (shown >= as_percent(start)) != (risk >= start)]
         if not crossed:
             return f"{shown:g} in 100"
     side = "over" if risk >= crossed[0] else "under"
-    return f"just {side} {_percent(crossed[0]):g} in 100"
+    return f"just {side} {as_percent(crossed[0]):g} in 100"
 
 
-def _percent(risk: float) -> float:
-    # In floating point, 100 * 0.07 is a little over 7.
+def as_percent(risk: float) -> float:
+    """A risk as a percentage, without the noise by which 100 * 0.07 is a little over 7."""
     return round(100 * risk, 10)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +64,8 @@ class InputChecks:
         """Checks records as JSON or Python gives them, in which each value must have its input's own type."""
         if len(records) == 1:
             return self._check_record(records[0])
-        usable = [record if isinstance(record, Mapping) else {} for record in records]
+        all_are_dicts = set(map(type, records)) == {dict}
+        usable = records if all_are_dicts else [each if isinstance(each, Mapping) else {} for each in records]
         given = set().union(*usable)
         encoded = np.full((len(records), len(self.rules)), np.nan, order="F")
         faults = []
@@ -73,7 +76,8 @@ class InputChecks:
                 column[invalid] = np.nan
                 faults += [(found, invalid) for found in self.unreadable(rule.name)]
         reported = RowFindings.from_masks(faults, len(records))
-        reported = reported.joined(RowFindings.from_lists(map(self._faults_of_form, records)))
+        if not (all_are_dicts and given <= self.by_name.keys()):
+            reported = reported.joined(RowFindings.from_lists(map(self._faults_of_form, records)))
         return self._checked(encoded, reported)
 
     def check_columns(self, encoded: Floats, faults: Sequence[tuple[Finding, Rows]]) -> Checked:
@@ -135,10 +139,18 @@ def record_fault(error: InputError) -> Finding:
     return finding("invalid_record", error["input"], why=error["message"])
 
 
-def _encoded_values(rule: Input, values: Sequence[Any]) -> list[float]:
+def _encoded_values(rule: Input, values: Sequence[Any]) -> Floats | list[float]:
     """Plain values are taken as they are, and the schema's own field judges the rest. Infinity is invalid."""
-    field = InputField(rule)
     plain_types = {"number": (int, float), "integer": (int, float), "boolean": (bool,)}.get(rule.type, ())
+    kinds = set(map(type, values))
+    if kinds <= {*plain_types, NoneType}:
+        with suppress(OverflowError):  # an integer may be too long for a float
+            numbers = np.array(values, float)
+            # A NaN that was sent is no missing value.
+            is_in_range = abs(numbers) <= ANY_NUMBER[1]
+            if is_in_range.sum() + (values.count(None) if NoneType in kinds else 0) == len(values):
+                return numbers
+    field = InputField(rule)
     low, high = ANY_NUMBER
 
     def judged(value: Any) -> float:
@@ -151,6 +163,9 @@ def _encoded_values(rule: Input, values: Sequence[Any]) -> list[float]:
         except ValidationError:
             return math.inf
 
+    if kinds <= {str, NoneType}:
+        meanings = {value: judged(value) for value in set(values)}
+        return [meanings[value] for value in values]
     return [
         value if type(value) in plain_types and low <= value <= high else judged(value) for value in values
     ]

@@ -1,4 +1,4 @@
-"""Reads a table's cells as people write them, and checks them by the rules that one record meets."""
+"""Checks what was read from a table's cells by the rules that one record meets."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,27 +8,28 @@ import polars as pl
 from dementia_risk.clinical.findings import Finding, finding
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.model.row_findings import Rows
-from dementia_risk.model.table_readings import Reading
+from dementia_risk.model.table_readings import Read
 
 
 def check_table(
     checks: InputChecks,
-    frame: pl.DataFrame,
-    readings: Mapping[str, Reading],
+    reads: Mapping[str, Read],
+    height: int,
     problems: pl.Series | None = None,
     reported: Sequence[tuple[Finding, Rows]] = (),
 ) -> Checked:
-    """`problems` gives the cause for each malformed row, none of whose cells can be trusted.
+    """Checks `height` rows, given what was read of each input that the table has.
 
+    `problems` gives the cause for each malformed row, none of whose cells can be trusted.
     `reported` holds what was found of the rows outside the inputs' columns.
     """
-    encoded = np.full((frame.height, len(checks.rules)), np.nan, order="F")
+    encoded = np.full((height, len(checks.rules)), np.nan, order="F")
     is_sound = True if problems is None else problems.is_null().to_numpy()
     faults = list(reported)
     for position, rule in enumerate(checks.rules):
-        if (reading := readings.get(rule.name)) is None:
+        if rule.name not in reads:
             continue
-        encoded[:, position], invalid, unclear = reading.read(frame)
+        encoded[:, position], invalid, unclear = reads[rule.name]
         for hint, rows in invalid:
             faults += [(found, rows & is_sound) for found in checks.unreadable(rule.name, hint)]
         faults += [(finding("input_unknown", rule, note=why), rows & is_sound) for why, rows in unclear]

@@ -31,7 +31,7 @@ from dementia_risk.clinical.inputs import Coding, Input, Range
 from dementia_risk.errors import DataError
 from dementia_risk.model.cells import encode_column
 from dementia_risk.model.table_codes import checked_coding, doubt_about_scale
-from dementia_risk.model.table_dates import day_comes_first, read_dates
+from dementia_risk.model.table_dates import DateOrder, order_of_dates
 from dementia_risk.model.table_ids import id_names
 from dementia_risk.model.table_map import ColumnMap, entries_of, header_of, ignored_headers, mapped_header
 from dementia_risk.model.table_readings import (
@@ -99,6 +99,7 @@ class ColumnFinder:
         for header in self._headers:
             self._by_key[header_key(header)].append(header)
         self._by_core: dict[str, dict[str, list[str]]] = {}
+        self._date_orders: dict[str, DateOrder] = {}
         self.sign_headers = dict.fromkeys(filter(may_hold_a_sign, self._headers))
         # By header: matches that were not taken, and those among which only the user can choose.
         self.proposed: dict[str, Column] = {}
@@ -275,10 +276,9 @@ class ColumnFinder:
                 return None
             columns, when = [birth, visit], f'on the date in "{visit.header}"'
         as_of = self._as_of or date.today()
-        orders = tuple(day_comes_first(self._sample[column.header]) for column in columns)
+        orders = tuple(self._order_of_dates(column.header).day_first for column in columns)
         why = f"It gives the age {when}."
-        cells = self._sample[birth.header]
-        if not read_dates(cells, True, as_of).equals(read_dates(cells, False, as_of)):
+        if self._order_of_dates(birth.header).matters:
             why += {
                 True: " Its dates show that the day comes first.",
                 False: " Its dates show that the month comes first.",
@@ -287,6 +287,11 @@ class ColumnFinder:
             }[orders[0]]
         columns[0] = dataclasses.replace(birth, why=why)
         return AgeFromBirth(rule, tuple(columns), orders, as_of)
+
+    def _order_of_dates(self, header: str) -> DateOrder:
+        if header not in self._date_orders:
+            self._date_orders[header] = order_of_dates(self._sample[header], self._as_of or date.today())
+        return self._date_orders[header]
 
     def _body_mass(self, rule: Input) -> Reading | None:
         height, weight = self._part(*METRES_IN), self._part(*KILOGRAMS_IN)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,14 +13,28 @@ _UNMISTAKABLE = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y
 _SHORT_YEAR = r"^(\w+ \w+) (\d\d)$"
 
 
+class DateOrder(NamedTuple):
+    """Whether a column's dates have the day or the month first."""
+
+    # None where the column does not show it.
+    day_first: bool | None
+    # Whether any of its cells reads differently in the two orders.
+    matters: bool
+
+
 def day_comes_first(cells: pl.Series) -> bool | None:
     """What the column's own dates or its header show. None if they show neither order, or both."""
-    today = date.today()
-    day_first, month_first = read_dates(cells, True, today), read_dates(cells, False, today)
+    return order_of_dates(cells, date.today()).day_first
+
+
+def order_of_dates(cells: pl.Series, latest: date) -> DateOrder:
+    """What a column shows of the order of day and month. `latest` is as for `read_dates`."""
+    distinct = cells.cast(pl.String).unique()
+    day_first, month_first = read_dates(distinct, True, latest), read_dates(distinct, False, latest)
     header = words_of(cells.name)
     shows_day = (day_first.is_not_null() & month_first.is_null()).any() or "dd mm" in header
     shows_month = (month_first.is_not_null() & day_first.is_null()).any() or "mm dd" in header
-    return None if shows_day == shows_month else shows_day
+    return DateOrder(None if shows_day == shows_month else shows_day, not day_first.equals(month_first))
 
 
 def read_dates(cells: pl.Series, day_first: bool, latest: date) -> pl.Series:

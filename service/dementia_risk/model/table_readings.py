@@ -1,9 +1,11 @@
 """The ways in which an input is read from a table: from one column, or worked out from several."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -21,6 +23,10 @@ _EITHER_WAY_HINT = (
 )
 METRES_IN = {"height_cm": 0.01, "height_m": 1.0, "height_in": 0.0254}
 KILOGRAMS_IN = {"weight_kg": 1.0, "weight_lb": 0.45359237}
+_NO_PART_IN_READING = {
+    **dict.fromkeys(("help", "default", "supported", "trained", "chart", "distribution", "modality")),
+    **{"label": "", "optional": False, "unseen": (), "completed_years": False},
+}
 
 # Something to say, and the rows to say it of.
 Remarks = list[tuple[str, Rows]]
@@ -130,7 +136,8 @@ class AgeFromBirth:
 
     def read(self, frame: pl.DataFrame) -> Read:
         """A date that could be read two ways counts only where both give the same age."""
-        one, other = self._ages(frame, day_first=True), self._ages(frame, day_first=False)
+        one = self._ages(frame, day_first=True)
+        other = self._ages(frame, day_first=False) if None in self.day_first else one
         values = np.fmax(one, other)
         is_given = np.logical_and.reduce([~is_blank(frame[column.header]) for column in self.columns])
         named = " and ".join(f'"{column.header}"' for column in self.columns)
@@ -158,6 +165,26 @@ class AgeFromBirth:
 
 
 Reading = Column | AnyOf | AgeAtVisit | BodyMass | AgeFromBirth
+
+
+def shared(readings: Mapping[str, Mapping[str, Reading]]) -> dict[str, dict[str, Reading]]:
+    """Each model's readings by input, in which those that read cells alike are one and the same object."""
+    # A site's codes are a dict, so a reading cannot be a key. Its `repr` spells out all its fields.
+    first: dict[str, Reading] = {}
+    return {
+        owner: {name: first.setdefault(repr(_for_any_model(each)), each) for name, each in own.items()}
+        for owner, own in readings.items()
+    }
+
+
+def _for_any_model(reading: Reading) -> Reading:
+    """The reading without what its model makes of a value once that has been read."""
+    changes: dict[str, Any] = {}
+    if not isinstance(reading, Column):
+        changes["columns"] = tuple(map(_for_any_model, reading.columns))
+    if isinstance(reading, Column | BodyMass | AgeFromBirth):
+        changes["rule"] = msgspec.structs.replace(reading.rule, **_NO_PART_IN_READING)
+    return replace(reading, **changes)
 
 
 def holds(cells: pl.Series, pattern: str) -> Rows:

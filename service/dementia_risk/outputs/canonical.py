@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 
 from dementia_risk.errors import SettingsError
 
@@ -14,7 +15,12 @@ _BASE = re.compile(r"https?://\w[\w.:-]*(/[\w.~%/-]*)?", re.ASCII)
 
 def canonical_base() -> str:
     """The site's own base, or else the default. It refuses a malformed one."""
-    base = os.environ.get(_SETTING, "").strip() or _DEFAULT_BASE
+    return _checked(os.environ.get(_SETTING, ""))
+
+
+@lru_cache(maxsize=1)
+def _checked(setting: str) -> str:
+    base = setting.strip() or _DEFAULT_BASE
     if not _BASE.fullmatch(base):
         raise SettingsError(
             f"{_SETTING}: {base} is not a base for canonical URLs. Write it as "

@@ -10,9 +10,10 @@ from uuid import UUID, uuid4, uuid5
 from dementia_risk.assessment.assessment import Assessment
 from dementia_risk.assessment.results import figure_of
 from dementia_risk.assessment.summary import Summary
+from dementia_risk.clinical.bands import as_percent
 from dementia_risk.clinical.inputs import Value
 from dementia_risk.model.model import Model
-from dementia_risk.model.result import Result
+from dementia_risk.model.result import Contribution, Result, Start
 from dementia_risk.outputs.canonical import canonical
 
 Json = dict[str, Any]
@@ -157,7 +158,7 @@ def _prediction(model: Model, result: Result, day: date) -> Json:
     unit = model.manifest.outcome.unit
     prediction: Json = {"outcome": {"text": result["outcome"]}}
     if "probability" in result:
-        prediction["probabilityDecimal"] = _percent(result["probability"])
+        prediction["probabilityDecimal"] = as_percent(result["probability"])
         rationale = f"probabilityDecimal is a percentage: {figure_of(model, result['probability'])}."
         if band := result["band"]:
             coding = {"system": _RISK_SYSTEM, "code": _RISK_CODES[band]}
@@ -166,7 +167,8 @@ def _prediction(model: Model, result: Result, day: date) -> Json:
             observed, low, high = evidence["observed"], evidence["low"], evidence["high"]
             interval = "" if low is None or high is None else f" (95% interval {low:.1%} to {high:.1%})"
             rationale += f" Among people given this risk, {observed:.1%} had the outcome{interval}."
-            percents = {f"{name}Percent": _percent(evidence[name]) for name in ("observed", "low", "high")}
+            rates = {"observedPercent": observed, "lowPercent": low, "highPercent": high}
+            percents = {name: as_percent(rate) for name, rate in rates.items() if rate is not None}
             prediction["extension"] = [_extension("calibration", percents)]
         if over_time := _over_time(result):
             prediction["extension"] = prediction.get("extension", []) + over_time
@@ -184,43 +186,47 @@ def _prediction(model: Model, result: Result, day: date) -> Json:
 def _over_time(result: Result) -> list[Json]:
     extensions = []
     if "average" in result:
-        extensions.append(_extension("average", {"percent": _percent(result["average"])}))
+        extensions.append(_extension("average", {"percent": as_percent(result["average"])}))
     for point in result.get("curve", ()):
-        percents = {"percent": _percent(point["probability"]), "deathPercent": _percent(point["death"])}
+        percents = {"percent": as_percent(point["probability"]), "deathPercent": as_percent(point["death"])}
         extensions.append(_extension("curve", {"years": point["years"], **percents}))
     return extensions
 
 
 def _explanation(result: Result) -> list[Json]:
-    parts: list[tuple[str, Any]] = [("baseline", result["baseline"])]
-    parts += [("contribution", contribution) for contribution in result["contributions"]]
-    extensions = []
-    for name, part in parts:
-        members = {key: part[key] for key in ("input", "label", "value") if key in part}
-        if "dates" in part:
-            members["dates"] = " ".join(part["dates"])
-        members["score"] = part["score"]
-        if "probability" in part:
-            members["percent"] = _percent(part["probability"])
-        else:
-            members["estimate"] = part["estimate"]
-        extensions.append(_extension(name, members))
-    return extensions
+    url = canonical("StructureDefinition/contribution")
+    return [
+        {"url": canonical("StructureDefinition/baseline"), "extension": _amounts(result["baseline"])},
+        *({"url": url, "extension": _subject_of(part) + _amounts(part)} for part in result["contributions"]),
+    ]
+
+
+def _subject_of(part: Contribution) -> list[Json]:
+    """Which input or code a contribution is of."""
+    members = [{"url": "input", "valueString": part["input"]}]
+    if label := part.get("label"):
+        members.append(_member("label", label))
+    if part["value"] is not None and part["value"] != "":
+        members.append(_member("value", part["value"]))
+    if dates := part.get("dates"):
+        members.append(_member("dates", " ".join(dates)))
+    return members
+
+
+def _amounts(part: Contribution | Start) -> list[Json]:
+    score = {"url": "score", "valueDecimal": part["score"]}
+    if "probability" in part:
+        return [score, {"url": "percent", "valueDecimal": as_percent(part["probability"])}]
+    return [score, {"url": "estimate", "valueDecimal": part["estimate"]}]
 
 
 def _extension(name: str, members: Mapping[str, Value | Json | None]) -> Json:
-    return {
-        "url": canonical(f"StructureDefinition/{name}"),
-        "extension": [
-            {"url": key, _VALUE_KEYS.get(type(value), "valueDecimal"): value}
-            for key, value in members.items()
-            if value is not None and value != ""
-        ],
-    }
+    given = [_member(key, value) for key, value in members.items() if value is not None and value != ""]
+    return {"url": canonical(f"StructureDefinition/{name}"), "extension": given}
 
 
-def _percent(probability: float | None) -> float | None:
-    return None if probability is None else round(100 * probability, 10)
+def _member(key: str, value: Value | Json) -> Json:
+    return {"url": key, _VALUE_KEYS.get(type(value), "valueDecimal"): value}
 
 
 def _years_after(day: date, years: float) -> date:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dementia_risk.assessment.answers import Answers
 from dementia_risk.assessment.interpretation import LEVELS
-from dementia_risk.clinical.findings import Finding
+from dementia_risk.assessment.verdict import joined_messages
 from dementia_risk.model.model import Model
 from dementia_risk.model.result import Contribution
 from dementia_risk.model.row_findings import RowFindings
@@ -49,7 +49,7 @@ def scored_table(answers: Answers) -> pl.DataFrame:
         "model_version": _texts([manifest.version], np.zeros_like(index)),
         "status": _texts([verdict.status for verdict in verdicts], index),
         "advice": _texts([" ".join(verdict.advice) for verdict in verdicts], index),
-        "reason": _texts([_messages(verdict.errors) for verdict in verdicts], index),
+        "reason": _texts([joined_messages(verdict.errors) for verdict in verdicts], index),
         "missing": _texts([", ".join(v.missing) if v.status == "scored" else "" for v in verdicts], index),
         "warnings": _warnings(answers),
     }
@@ -119,11 +119,7 @@ def _warnings(answers: Answers) -> pl.Series:
         index = np.full(len(answers.by_patient), len(of_risks.distinct))
         index[answers.is_scored] = of_risks.by_patient
         warnings = RowFindings([*of_risks.distinct, ()], index).joined(warnings)
-    return _texts(list(map(_messages, warnings.distinct)), warnings.by_patient)
-
-
-def _messages(findings: Iterable[Finding]) -> str:
-    return " ".join(found.message for found in findings)
+    return _texts(list(map(joined_messages, warnings.distinct)), warnings.by_patient)
 
 
 def _texts(distinct: Sequence[str | None], index: NDArray[np.intp]) -> pl.Series:

@@ -74,7 +74,8 @@ def score_records(model: Model, records: Sequence[Record]) -> list[RecordResult]
     """A result for each record, in order, counted in the metrics."""
     checked = model.checks.check_records([record.inputs or {} for record in records])
     # The inputs of a faulty record are still read, so that signs of impairment get their advice.
-    answers = Answers(model, checked.after([_faults(model, record) for record in records]))
+    faults = [_faults(model, record) if record.errors else () for record in records]
+    answers = Answers(model, checked.after(faults))
     metrics.count_answers(answers)
     results: list[Any] = results_of(answers)
     for record, result in zip(records, results, strict=True):
