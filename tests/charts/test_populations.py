@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
 from dementia_risk.records import populations
-from dementia_risk.records.fhir import bulk_export
+from dementia_risk.records.fhir import bulk_export, export_blocks
 from dementia_risk.records.omop import tables as omop_tables
 from dementia_risk.records.omop.files import OmopFiles
 from dementia_risk.records.omop.timelines import omop_batch
@@ -39,6 +39,7 @@ TRUTH = {key: each.truth for key, each in PEOPLE.items()}
 def small_pieces(monkeypatch):
     """So that sixty patients cross every boundary that a million would."""
     monkeypatch.setattr(bulk_export, "_RESOURCES_IN_MEMORY", 100)
+    monkeypatch.setattr(export_blocks, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(omop_tables, "PEOPLE_PER_PART", 25)
     monkeypatch.setattr(omop_tables, "_ROWS_IN_MEMORY", 100)
     monkeypatch.setattr(populations, "PATIENTS_PER_BATCH", 40)

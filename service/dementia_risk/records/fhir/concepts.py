@@ -35,6 +35,7 @@ class ConceptMatcher:
         self.rule = ObservationRule(self.sets)
         self.unmapped: Counter[str] = Counter()
         self.question = lru_cache(_MOST_REMEMBERED)(self._question)
+        self._sift = lru_cache(_MOST_REMEMBERED)(self._is_routine_and_unmapped_code)
         self._look_up = lru_cache(_MOST_REMEMBERED)(self._sets_and_unmapped_code)
 
     def match(self, domain: Domain, concept: Concept | None, *, is_counted: bool = True) -> Sets:
@@ -45,6 +46,17 @@ class ConceptMatcher:
         if unmapped and is_counted:
             count_unmapped(self.unmapped, unmapped)
         return sets
+
+    def pass_over(self, code: Concept) -> bool:
+        """Whether an Observation's code neither measures nor asks anything of ours. If so, it is counted."""
+        is_routine, unmapped = self._sift(code)
+        if is_routine and unmapped:
+            count_unmapped(self.unmapped, unmapped)
+        return is_routine
+
+    def _is_routine_and_unmapped_code(self, code: Concept) -> tuple[bool, str | None]:
+        measured, unmapped = self._look_up("observation", code)
+        return not (measured or self.question(code).has_findings), unmapped
 
     def when_doubtful(self, sets: Iterable[str]) -> tuple[str, ...]:
         """A doubtful diagnosis counts as a provisional one, and a doubtful "resolved" as nothing."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -30,6 +30,7 @@ from dementia_risk.records.fhir.side_fields import (
     patient_of,
     reasons_of,
 )
+from dementia_risk.records.fhir.subject_facts import Drug, Facts, Order
 from dementia_risk.records.fhir.values import Valued, was_given_up
 from dementia_risk.records.fhir.withholding import is_withheld, says_records_are_missing
 from dementia_risk.records.terminology.code_sets import Code
@@ -51,55 +52,9 @@ _NEVER_HAPPENED = frozenset(
 _GOING_ON = ("active", "in-progress")
 _NOT_ORDERED = ("proposal", "option")
 _INPATIENT = ("IMP", "ACUTE", "NONAC", "SS", "OBSENC", "INPATIENT")
+_MAY_BE_WITHHELD = (fhir.Condition, fhir.MedicationUse)
 _NO_PERIOD = Period()
 _OLDEST_ONSET_YEARS = 150
-
-
-class Drug(msgspec.Struct, array_like=True, gc=False):
-    """A Medication, and the keys of those that it is mixed from."""
-
-    sets: Sets
-    parts: list[str]
-    codes: list[Code] = []
-
-
-class Order(NamedTuple):
-    """The use of a Medication that is a resource of its own, and may not have been met yet."""
-
-    key: str
-    # Whether the reference's own display says what the medicine is.
-    is_named: bool
-    event: Event
-    reference: str
-
-
-class Facts(msgspec.Struct, array_like=True, gc=False):
-    """What the resources say of one subject."""
-
-    events: list[Event] = []
-    # By key: the first day, the last day, and whether as an inpatient.
-    encounters: dict[str, tuple[str | None, str | None, bool]] = {}
-    orders: list[Order] = []
-    # Conditions that are dated by the patient's age.
-    by_age: list[tuple[float, Event]] = []
-    coded: list[CodedFact] = []
-    # The encounter diagnoses that are still marked active, which end with their visit.
-    of_one_visit: set[str | None] = set()
-    # The resource types that were met.
-    types: set[str] = set()
-    # By type, the whereabouts of the first resource that could not be read.
-    malformed: dict[str, str] = {}
-    # By type, a sentence on the first sign that the server has kept records of it back.
-    withheld: dict[str, str] = {}
-    # The first record of interest that a modifier extension leaves in doubt.
-    doubtful: str = ""
-    # Diagnoses and medicines with no name and no known code.
-    nameless: int = 0
-    # The day of the latest record.
-    last: str = ""
-    # Only for a cohort: the days on which records were made, and by day, the facts from the index date on.
-    contacts: set[str] = set()
-    later: "dict[str, Facts]" = {}
 
 
 class FactReader:
@@ -126,8 +81,17 @@ class FactReader:
 
     def add(self, resource: fhir.Resource | fhir.Unread, url: str | None = None, place: str = "") -> None:
         """Take in one resource. `url` is its address within its Bundle, and `place` is such as "entry 3"."""
-        kind = type(resource).__name__
-        if read := _READERS.get(kind):
+        if (
+            isinstance(resource, fhir.Observation)
+            and not self.keeps_codes
+            and self._observations.pass_over(resource)
+        ):
+            # It shows only that the patient was seen, and when.
+            facts = self._facts_for(target(resource.subject, "Patient"), resource)
+            if self.index_date:
+                resource = without_later_end(resource, self.index_date)
+            _seen(facts, moment_of(resource))
+        elif read := _READERS.get(kind := type(resource).__name__):
             record: Any = resource
             has_happened = record.status not in _NEVER_HAPPENED or _is_abandoned_test(record)
             facts = self._facts_for(target(record.subject, "Patient"), record, is_contact=has_happened)
@@ -136,7 +100,7 @@ class FactReader:
                 read(self, record, url, facts)
                 if len(facts.events) + len(facts.by_age) > events_before and is_doubtful(record):
                     facts.doubtful = facts.doubtful or f"{kind} ({fhir.whereabouts(record, place)})"
-                if isinstance(record, fhir.Condition | fhir.MedicationUse) and is_withheld(record):
+                if isinstance(record, _MAY_BE_WITHHELD) and is_withheld(record):
                     where = fhir.whereabouts(record, place)
                     facts.withheld.setdefault(kind, f"A {kind} ({where}) has been withheld by the server.")
                 elif _names_no_medicine(record):
@@ -223,13 +187,14 @@ class FactReader:
         if not end and encounter.status == "in-progress":
             end = ONGOING
         inpatient = encounter.setting is not None and str(encounter.setting.code).upper() in _INPATIENT
-        for key in keys_of(encounter, url) or [f"#{len(facts.encounters)}"]:
+        for key in keys_of(encounter, url) or [facts.key_for_unnamed_encounter()]:
             facts.encounters[key] = (start or end, end or start, inpatient)
         reasons = reasons_of(encounter)
         found: set[str] = set()
         for concept in (*(encounter.type or ()), encounter.service_type, *reasons):
             found.update(self._match("service", concept) or ())
-        facts.events += [Event(name, citation(encounter, url), start, end) for name in sorted(found)]
+        for name in sorted(found):
+            facts.events.append(Event(name, citation(encounter, url), start, end))
         facts.events += self._beside(encounter, url, start, end)
         if "died" in (self._match("service", discharge_of(encounter), is_counted=False) or ()):
             facts.events.append(Event("died", citation(encounter, url), end or start))

@@ -18,6 +18,7 @@ from dementia_risk.records.terminology.observations import UNCLEAR
 from dementia_risk.records.timeline import Event
 
 _TESTS = frozenset({*cognitive_tests(), *SCREENS})
+_RESULTED = frozenset({"final", "amended", "corrected", "preliminary"})
 
 
 class ObservationReader:
@@ -27,15 +28,26 @@ class ObservationReader:
         self._concepts = concepts
         self._match = concepts.match
 
+    def pass_over(self, observation: fhir.Observation) -> bool:
+        """Whether it is a bare number that no rule reads, as most are. If so, its code is counted."""
+        return (
+            observation.value_quantity is not None
+            and observation.code is not None
+            and observation.status in _RESULTED
+            and not (observation.value_codeable_concept or observation.value_string or observation.component)
+            and not (observation.note or observation.comment or observation.text)
+            and not observation.modifier_extension
+            and self._concepts.pass_over(observation.code)
+        )
+
     def events(self, observation: fhir.Observation) -> list[Event]:
         """What an Observation and its components show, as yet without a date or a source."""
         parts: list[Valued] = [observation, *(observation.component or ())]
-        if observation.status == "cancelled":
-            events = []
-        elif is_doubtful(observation):
-            events = [event for part in parts for event in self._doubtful_events_of(part)]
-        else:
-            events = [event for part in parts for event in self._events_of(part)]
+        events: list[Event] = []
+        if observation.status != "cancelled":
+            events_of = self._doubtful_events_of if is_doubtful(observation) else self._events_of
+            for part in parts:
+                events += events_of(part)
         if observation.note or observation.data_absent_reason or observation.component:
             events += self._unfinished_tests(observation, parts, events)
         if observation.status != "cancelled" and not number_of(observation):
@@ -86,11 +98,15 @@ class ObservationReader:
                 measured = self._match("observation", part.code, is_counted=False) or ()
                 if (tests := _TESTS.intersection(measured)) and was_given_up(observation, part):
                     names |= tests
+        if not names:
+            return []
         return [Event(name, None, None, value="") for name in sorted(names - {e.code_set for e in found})]
 
     def _tests_scored_elsewhere(self, observation: fhir.Observation, found: list[Event]) -> list[Event]:
         """A cognitive test with no value of its own has a component's total, or else cannot be read."""
         measured = self._match("observation", observation.code, is_counted=False) or ()
+        if not measured:
+            return []
         tests = sorted((_TESTS.intersection(measured)) - {event.code_set for event in found})
         if not (tests and has_result_elsewhere(observation)):
             return []

@@ -53,13 +53,14 @@ def is_of_one_visit(condition: fhir.Condition) -> bool:
 
 def moment_of(observation: fhir.Observation, *, is_state: bool = False) -> str | None:
     """When an Observation was made. A state, such as smoking, is dated by when it was last known to hold."""
+    if exact := first_real(observation.effective_date_time, observation.effective_instant):
+        return exact
     period = observation.effective_period or _NO_PERIOD
-    exact = first_real(observation.effective_date_time, observation.effective_instant)
-    if is_state and not exact:
+    if is_state:
         known = [moment for moment in (period.end, observation.issued) if moment and day_of(moment)]
         if known:
             return min(known)
-    return exact or first_real(period.start, period.end, observation.issued)
+    return first_real(period.start, period.end, observation.issued)
 
 
 def span_of(use: fhir.MedicationUse) -> tuple[str | None, str | None]:

@@ -29,7 +29,11 @@ def day_entered(resource: fhir.Resource) -> str | None:
         moments = [period.start or period.end]
     elif isinstance(resource, other.Other):
         moments = [day_of_other(resource)]
-    return max(filter(None, map(day_of, moments)), default=None)
+    latest = None
+    for moment in moments:
+        if (day := day_of(moment)) and (latest is None or day > latest):
+            latest = day
+    return latest
 
 
 def without_later_end(observation: fhir.Observation, index_date: str) -> fhir.Observation:

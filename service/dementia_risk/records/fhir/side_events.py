@@ -17,6 +17,8 @@ from dementia_risk.records.terminology.code_sets import when_stated_in_passing
 from dementia_risk.records.terminology.prose import ProseRule, Said, as_events
 from dementia_risk.records.timeline import Event
 
+_WITH_REASONS = (fhir.Encounter, fhir.Service, fhir.MedicationUse)
+
 
 class SideReader:
     """Reads reasons, flags, notes, forms and reports by the code sets of a matcher."""
@@ -30,9 +32,11 @@ class SideReader:
         self, resource: fhir.Resource, url: str | None, day: str | None, end: str | None = None
     ) -> list[Event]:
         """What a resource says apart from its own code and value, dated from `day` to `end`."""
-        events = as_events(self._said(resource))
-        if isinstance(resource, fhir.Encounter | fhir.Service | fhir.MedicationUse):
-            events += self._as_reasons(reasons_of(resource))
+        said = self._said(resource)
+        events = as_events(said) if said else []
+        if isinstance(resource, _WITH_REASONS):
+            if reasons := reasons_of(resource):
+                events += self._as_reasons(reasons)
         elif isinstance(resource, fhir.Flag):
             events += self._as_reasons([resource.code])
         if isinstance(resource, other.QuestionnaireResponse):

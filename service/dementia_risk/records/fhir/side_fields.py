@@ -28,6 +28,9 @@ class _Held(fhir.Element, frozen=True):
 
 def reasons_of(record: fhir.Encounter | fhir.Service | fhir.MedicationUse) -> list[Concept]:
     """Why a visit, a service or a medicine came about. A reference counts by its display."""
+    has_diagnoses = isinstance(record, fhir.Encounter) and (record.diagnosis or record.contained)
+    if record.reason_code is None and record.reason_reference is None and not has_diagnoses:
+        return []
     concepts = list(listed(record.reason_code, Concept))
     references = list(listed(record.reason_reference, Reference))
     if isinstance(record, fhir.Encounter):
@@ -71,5 +74,7 @@ def is_doubtful(record: fhir.Resource) -> bool:
 
 def listed(value: Any, kind: type[fhir.T]) -> tuple[fhir.T, ...]:
     """The well-formed items of a field that should be a list."""
+    if value is None:
+        return ()
     items = (salvage(item, kind) for item in as_list(value))
     return tuple(item for item in items if item is not None)

@@ -7,7 +7,8 @@ import msgspec
 from dementia_risk.records.dates import ONGOING, day_of
 from dementia_risk.records.fhir import resources as fhir
 from dementia_risk.records.fhir.concepts import Sets
-from dementia_risk.records.fhir.facts import DOMAINS, Drug, Facts, union
+from dementia_risk.records.fhir.facts import DOMAINS, union
+from dementia_risk.records.fhir.subject_facts import Drug, Facts
 from dementia_risk.records.timeline import Domain, Event, Timeline
 
 # The types that can vouch for a domain: doses given in hospital are not a list of the patient's medicines.

@@ -65,6 +65,10 @@ class Repeats:
         if resource.meta is not None and (name := identity(resource, url)):
             self._hashes.append(hash(name))
 
+    def absorb(self, other: "Repeats") -> None:
+        """Count all that another has met."""
+        self._hashes += other._hashes
+
     def hashes(self) -> set[int]:
         """The hash of each `identity` that was met more than once."""
         met = np.frombuffer(self._hashes, np.int64)

@@ -4,8 +4,7 @@ import csv
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -37,6 +36,7 @@ Code = tuple[str, str]
 # The system of a code that is a set's name: the record's concept lies below one that the set lists.
 DESCENDANT_OF = "descendant-of"
 
+_BUNDLED = Path(__file__).parent / "codes"
 _ICD = ("icd9", "icd10")
 # Only a few of their codes are listed, so any other code of theirs is still unmapped.
 _PARTLY_LISTED = ("icd11", "icpc", "read", "atc", "cpt")
@@ -127,6 +127,15 @@ class CodeSets:
                 self._listed[key][name] = not code.startswith("-")
             if terms := [*code_set.terms, *map(re.escape, code_set.words.lower().split())]:
                 self._named[code_set.domain].append((name, _any_of(terms), _any_of(code_set.not_terms)))
+        # The names of codes recur from chart to chart. Free text does not, and is never kept here.
+        self._named_by_code = lru_cache(maxsize=20_000)(self._named_in)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The sets travel to Spark's executors, but their cache cannot be pickled."""
+        return vars(self) | {"_named_by_code": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _named_by_code=lru_cache(maxsize=20_000)(self._named_in))
 
     def _read(self, file: Path) -> None:
         # As text, because 0123 and 290.10 are codes and not numbers.
@@ -146,7 +155,8 @@ class CodeSets:
             raise ValueError(f"a new set needs a `domain`. The known sets are {', '.join(self.sets)}")
         defaults = {"source": file.name, "domain": earlier.domain if earlier else None}
         added = msgspec.convert(defaults | entry, CodeSet, strict=False)
-        _any_of(added.terms + added.not_terms)  # so that a faulty pattern is blamed on its own file
+        if file.parent != _BUNDLED:
+            _any_of(added.terms + added.not_terms)  # so that a faulty pattern is blamed on its own file
         if re.search("[,;]", added.words):
             raise ValueError("separate `words` by spaces, not by commas")
         members = _written_codes(added)
@@ -211,11 +221,13 @@ class CodeSets:
         is_mapped = bool(found) or any(
             system in self.system_names and system not in _PARTLY_LISTED for system, _ in keys
         )
-        if texts := [_plain(name) for name in names]:
+        if texts := [_plain(name) for name in dict.fromkeys(names)]:
             if domain == "observation":
                 texts = [text.replace("_", " ") for text in texts]  # as in MOCA_TOTAL
             is_coded_as_other = OTHER_TESTS in found
-            found = self._with_names(domain, texts, found, taken_out)
+            named_in = self._named_by_code if keys else self._named_in
+            named = {name for text in texts for name in named_in(domain, text)}
+            found = self._with_names(domain, texts, named, found, taken_out)
             if OTHER_TESTS in found and not is_coded_as_other and self._says_more(found, keys, texts):
                 found.remove(OTHER_TESTS)
         return Match(tuple(sorted(found)), is_mapped or bool(found))
@@ -258,12 +270,18 @@ class CodeSets:
         # Dementia lies below cognitive impairment, and is not also a doubt about itself.
         return found - {self.sets[name].suspected for name in found if self.sets[name].suspected != name}
 
-    def _with_names(self, domain: Domain, texts: list[str], coded: set[str], taken_out: set[str]) -> set[str]:
+    def _named_in(self, domain: Domain, text: str) -> tuple[str, ...]:
+        """The sets that have a term in the text."""
+        return tuple(name for name, terms, _ in self._named.get(domain, ()) if terms.search(text))
+
+    def _with_names(
+        self, domain: Domain, texts: list[str], named: set[str], coded: set[str], taken_out: set[str]
+    ) -> set[str]:
         found = set(coded)
         for name, terms, not_terms in self._named.get(domain, ()):
-            mentions = list(filter(terms.search, texts))
-            if not mentions and name not in coded:
+            if name not in named and name not in coded:
                 continue
+            mentions = list(filter(terms.search, texts))
             if any(map(not_terms.search, texts)):
                 if domain == "observation":
                     found.discard(name)  # an item, filed under the code of its whole test
@@ -364,28 +382,18 @@ def _joined(earlier: CodeSet, added: CodeSet) -> CodeSet:
     )
 
 
-# The sets that `using_code_sets` has put in force. The last one holds.
-_in_force: list[CodeSets] = []
-
-
-@contextmanager
-def using_code_sets(sets: CodeSets) -> Iterator[None]:
-    """Makes the whole process use these sets, as on a Spark executor, which lacks the site's files."""
-    _in_force.append(sets)
-    try:
-        yield
-    finally:
-        _in_force.remove(sets)
+# A Spark executor lacks the site's files, so a job puts its driver's sets here while it runs.
+sets_from_driver: list[CodeSets] = []
 
 
 def code_sets() -> CodeSets:
     """The bundled sets, with the site's own from the file that DEMENTIA_RISK_CODES names."""
-    if _in_force:
-        return _in_force[-1]
+    if sets_from_driver:
+        return sets_from_driver[-1]
     return _load(os.environ.get("DEMENTIA_RISK_CODES"))
 
 
 @cache
 def _load(site_file: str | None) -> CodeSets:
-    bundled = sorted((Path(__file__).parent / "codes").glob("*.yaml"))
+    bundled = sorted(_BUNDLED.glob("*.yaml"))
     return CodeSets([*bundled, Path(site_file)] if site_file else bundled)

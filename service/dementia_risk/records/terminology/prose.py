@@ -67,10 +67,15 @@ class ProseRule:
             for name, test in cognitive_tests().items()
         }
         self._in_sentence = lru_cache(maxsize=20_000)(self._read_sentence)
+        self._in_short_text = lru_cache(maxsize=20_000)(self._read_text)
         self.in_label = lru_cache(maxsize=20_000)(self._read_label)
 
-    def in_text(self, text: str) -> set[Said]:
+    def in_text(self, text: str) -> frozenset[Said]:
         """What a text says, plain or in HTML."""
+        # Short texts, such as a clinic's name or a dosage, recur in most records.
+        return self._in_short_text(text) if len(text) <= _PIECE else self._read_text(text)
+
+    def _read_text(self, text: str) -> frozenset[Said]:
         lower = text.lower()
         cues = [cue for cue in self.cues if cue in lower]
         said: set[Said] = set()
@@ -78,7 +83,7 @@ class ProseRule:
             for sentence in _sentences(lower):
                 if any(cue in sentence for cue in cues):
                     said |= self._in_sentence(sentence)
-        return said
+        return frozenset(said)
 
     def _read_label(self, label: Label) -> frozenset[Said]:
         """What a coded thing says, where it stands in a record that is no diagnosis, medicine or result."""
