@@ -17,6 +17,8 @@ from bench.screening import fit, simulate
 from bench.serve import BATCH, RECORDS
 from bench.serve_load import cpu_seconds, free_port, load
 from bench.timing import best_cpu_seconds, silenced
+from dementia_risk.assessment.answers import Answers
+from dementia_risk.assessment.results import results_of
 from dementia_risk.cli import main as command
 from tests.web.server import wait_for
 
@@ -54,7 +56,9 @@ def one_record(model):
 
 
 def batch(model):
-    results = dementia_risk.load(model).score_many([record["inputs"] for record in RECORDS])
+    model = dementia_risk.load(model).model
+    checked = model.checks.check_records([record["inputs"] for record in RECORDS])
+    results = results_of(Answers(model, checked), for_sending=True)
     return best_cpu_seconds(lambda: (msgspec.json.decode(BATCH), msgspec.json.encode(results)), 5) / len(
         RECORDS
     )

@@ -1,6 +1,6 @@
 """CSV to CSV with contributions: `dementia-risk score` beside its peers, on simulated patients.
 
-Every tool gets the same fitted model and the same rows, and its probabilities are checked against ours.
+Every tool gets the same fitted model and the same rows, and its answers are checked against ours.
 A tool's cost is the CPU time of a long run less that of a short one, per row, which leaves out imports and
 set-up. The peers are installed into their own environment on the first run.
 """
@@ -17,8 +17,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import polars as pl
+from polars.testing import assert_frame_equal
 
 from bench.peer_environment import peers_python
+from bench.peer_work import INPUTS
 from dementia_training.cohort import read_cohort
 from dementia_training.fitting.candidates import candidates_for
 from dementia_training.fitting.pipeline import fit_pipeline
@@ -26,8 +28,11 @@ from dementia_training.recipe import Recipe
 from dementia_training.training import train
 
 HERE = Path(__file__).parent
-INPUTS = [f"x{number}" for number in range(12)]
 OURS = "dementia-risk"
+OUR_WORK = ", doing our work"
+# onnxruntime and woodelf add up trees in single precision.
+TOLERANCE = 1e-5
+HUNDREDTHS = np.arange(-400, 401) / 100
 LEARNERS = {
     "logistic": {},
     "boosting": {"trees": 200, "depth": 3},
@@ -35,20 +40,25 @@ LEARNERS = {
 }
 # Rows in each tool's long run, chosen so that it takes a second or two.
 ROWS = {
-    "logistic": {OURS: 600_000, "pandas + shap": 60_000, "polars + shap": 600_000},
+    "logistic": {
+        OURS: 600_000,
+        "pandas + shap": 60_000,
+        "polars + shap": 600_000,
+        "polars + shap" + OUR_WORK: 600_000,
+    },
     "boosting": {
-        OURS: 200_000,
+        OURS: 300_000,
         "pandas + shap": 10_000,
-        "polars + shap": 10_000,
         "polars + xgboost": 10_000,
-        "polars + woodelf": 200_000,
+        "polars + woodelf": 300_000,
+        "polars + woodelf" + OUR_WORK: 300_000,
     },
     "forest": {
         OURS: 50_000,
         "pandas + shap": 1_000,
-        "polars + shap": 1_000,
         "polars + xgboost": 1_000,
         "polars + woodelf": 50_000,
+        "polars + woodelf" + OUR_WORK: 50_000,
     },
 }
 
@@ -99,20 +109,30 @@ def _split_on_raw_values(scorer):
             column = tree.column[node]
             bins = scorer.columns.of_bins(np.arange(len(edges[column]))[:, None].repeat(len(INPUTS), 1) * 1.0)
             last_bin = np.flatnonzero(bins[:, column] <= tree.threshold[node])[-1]
-            tree.threshold[node] = edges[column][last_bin] - 1e-4
+            # Midway between two simulated values, where single precision cannot move either across.
+            tree.threshold[node] = HUNDREDTHS[edges[column][last_bin] > HUNDREDTHS][-1] + 0.005
 
 
 def start(python):
     """One process for each side, so that imports are paid for once."""
     return subprocess.Popen(
-        [python, HERE / "screening_tools.py"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        [python, "-m", "bench.screening_tools"],
+        cwd=HERE.parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
     )
 
 
-def cpu_seconds(worker, tool, model, rows):
-    source = model.with_name(f"{rows}.csv")
+def tidy_file(folder, rows):
+    source = folder / f"{rows}.csv"
     if not source.exists():
         simulate(rows, seed=2).drop("outcome").write_csv(source)
+    return source
+
+
+def cpu_seconds(workers, tool, model, source):
+    worker = workers["ours" if tool == OURS else "peers"]
     print(
         json.dumps([tool, str(model), str(source), str(model.with_name(f"{tool}.csv"))]),
         file=worker.stdin,
@@ -121,13 +141,31 @@ def cpu_seconds(worker, tool, model, rows):
     return float(worker.stdout.readline())
 
 
-def check_answers(folder, tool):
-    theirs = pl.read_csv(folder / f"{tool}.csv", n_rows=1_000)
-    ours = pl.read_csv(folder / f"{OURS}.csv", n_rows=1_000)
-    np.testing.assert_allclose(theirs["probability"], ours["probability"], atol=1e-5)
-    # For trees the peers run in their fastest mode, whose background differs a little from ours.
-    parts = [frame.select("^contribution_.*$").to_numpy().ravel() for frame in (theirs, ours)]
-    assert np.corrcoef(*parts)[0, 1] > 0.98, f"{tool} explains another model"
+def check_answers(model, tool):
+    theirs, ours = (pl.read_csv(model.with_name(f"{name}.csv"), n_rows=1_000) for name in (tool, OURS))
+    if tool.endswith(OUR_WORK):
+        assert_frame_equal(theirs, ours, abs_tol=TOLERANCE)
+    elif model.name == "logistic":
+        assert_frame_equal(theirs, ours[theirs.columns], abs_tol=TOLERANCE)
+    else:
+        np.testing.assert_allclose(theirs["probability"], ours["probability"], atol=TOLERANCE)
+        # For trees the bare peers run in their fastest mode, whose background differs a little from ours.
+        parts = [frame.select("^contribution_.*$").to_numpy().ravel() for frame in (theirs, ours)]
+        assert np.corrcoef(*parts)[0, 1] > 0.98, f"{tool} explains another model"
+
+
+def check_refusals(workers, model):
+    """A peer that does our work must refuse, warn and flag a repeated id as we do."""
+    table = simulate(1_000, seed=3).drop("outcome").cast(pl.String)
+    for row, cell in enumerate(["3.5", "700", None, "high"]):
+        table[row, "x3"] = cell
+    table[11, "id"] = table[10, "id"]
+    table.write_csv(source := model.with_name("untidy.csv"))
+    cpu_seconds(workers, OURS, model, source)
+    for tool in ROWS[model.name]:
+        if tool.endswith(OUR_WORK):
+            cpu_seconds(workers, tool, model, source)
+            check_answers(model, tool)
 
 
 def main():
@@ -147,16 +185,18 @@ def main():
         start(sys.executable) as ours,
         start(python) as peers,
     ):
+        folder, workers = Path(scratch), {"ours": ours, "peers": peers}
         for learner in options.learners:
-            fit(learner, folder := Path(scratch))
+            fit(learner, folder)
+            check_refusals(workers, model := folder / learner)
             costs = {tool: [] for tool in ROWS[learner]}
             for turn in range(options.rounds):
                 for tool, rows in ROWS[learner].items():
-                    worker, few = ours if tool == OURS else peers, rows // 10
-                    runs = [few] * (turn == 0) + [few, rows]
-                    *_, short, long = (cpu_seconds(worker, tool, folder / learner, count) for count in runs)
+                    few = rows // 10
+                    sources = [tidy_file(folder, count) for count in [few] * (turn == 0) + [few, rows]]
+                    *_, short, long = (cpu_seconds(workers, tool, model, source) for source in sources)
                     costs[tool].append(1e6 * (long - short) / (rows - few))
-                    check_answers(folder, tool)
+                    check_answers(model, tool)
             for tool, cost in costs.items():
                 ratio = statistics.median(cost) / statistics.median(costs[OURS])
                 print(f"| {learner} | {tool} | {statistics.median(cost):.2f} | {ratio:.1f} |", flush=True)

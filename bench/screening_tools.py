@@ -1,6 +1,7 @@
 """The tools that screening.py times. Reads a job from each line, and answers with its CPU seconds.
 
-Peers write the id, the probability and the contributions; they check no input and give no evidence.
+Bare peers write the id, the probability and the contributions; they check no input and give no evidence.
+Those that do our work write the file that we do.
 """
 
 import contextlib
@@ -13,6 +14,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+
+from bench.peer_work import INPUTS, SIMULATED, Rules, on_probability_scale
+
+REPEATED_ID = "Another row has the same id. Check which of them is this patient's."
 
 
 def ours(model, source, output):
@@ -37,15 +42,49 @@ def peer(library, explainer, model, source, output):
         pl.DataFrame({"id": frame["id"]} | columns).write_csv(output)
 
 
+def equal_peer(explainer, model, source, output):
+    import polars as pl
+
+    fitted, rules = pickle.loads(Path(f"{model}.pickle").read_bytes()), Rules(Path(model))
+    frame = pl.read_csv(source, infer_schema=False)
+    # A cell that is filled and is no number becomes infinity.
+    cells = pl.col(INPUTS)
+    values = frame.select(
+        pl.when(cells.is_not_null()).then(cells.cast(pl.Float64, strict=False).fill_null(np.inf))
+    ).to_numpy(writable=True)
+    refusals = rules.refusals(values)
+    refused = list(refusals)
+    values[refused] = 0  # scored with the rest, and then blanked
+    figures = explained(fitted | {"is_exact": True}, explainer, values)
+    risks = figures.pop("probability")
+    evidence = dict(zip(("observed", "observed_low", "observed_high"), rules.evidence(risks), strict=True))
+    bands = pl.Series(["low", "raised", "high"]).gather(rules.levels(risks))
+    figures = pl.DataFrame({"probability": risks, "band": bands, **evidence, **figures})
+    distinct, positions = rules.warnings(values, risks)
+    warnings = pl.Series(map(" ".join, distinct)).gather(positions)
+    status, reason = pl.repeat("scored", len(frame), eager=True), warnings.clear(len(frame))
+    if refused:
+        figures = pl.DataFrame([column.scatter(refused, None) for column in figures])
+        warnings.scatter(refused, SIMULATED)
+        status.scatter(refused, [own for own, _ in refusals.values()])
+        reason.scatter(refused, [" ".join(text for _, text in errors) for _, errors in refusals.values()])
+    if (is_repeated := frame["id"].is_duplicated()).any():
+        warnings = (warnings + f" {REPEATED_ID}").zip_with(is_repeated, warnings)
+    figures.select(
+        frame["id"],
+        pl.lit(rules.manifest["id"]).alias("model"),
+        status.alias("status"),
+        pl.all(),
+        advice=pl.lit(None, pl.String),
+        reason=reason,
+        model_version=pl.lit(rules.manifest["version"]),
+        missing=pl.lit(None, pl.String),
+        warnings=warnings,
+    ).write_csv(output)
+
+
 def explained(fitted, explainer, values):
-    """Contributions on the probability scale. Scores come from their sum, which saves a prediction."""
-    parts, baseline = EXPLAINERS[explainer](fitted, values)
-    slope, intercept = fitted["calibration"]
-    gap = parts.sum(axis=1, dtype=float)
-    probability, start = (
-        1 / (1 + np.exp(-slope * score - intercept)) for score in (baseline + gap, baseline)
-    )
-    parts = parts * ((probability - start) / gap)[:, None]
+    probability, parts = on_probability_scale(*EXPLAINERS[explainer](fitted, values), fitted["calibration"])
     return {"probability": probability} | {f"contribution_x{n}": part for n, part in enumerate(parts.T)}
 
 
@@ -64,7 +103,9 @@ def with_woodelf(fitted, values):
     import pandas as pd
     from woodelf import WoodelfExplainer
 
-    parts = WoodelfExplainer(fitted["estimator"]).shap_values(pd.DataFrame(values), verbose=False)
+    # Given the training rows, it explains against the same background as we do.
+    background = pd.DataFrame(fitted["background"]) if fitted.get("is_exact") else None
+    parts = WoodelfExplainer(fitted["estimator"], background).shap_values(pd.DataFrame(values), verbose=False)
     return parts, baseline_of(fitted, values, parts)
 
 
@@ -112,10 +153,24 @@ def xgboost_tree(tree):
 
 EXPLAINERS = {"shap": with_shap, "woodelf": with_woodelf, "xgboost": with_xgboost}
 
+
+def runner(tool):
+    """A peer's name is such as "polars + shap", or "polars + shap, doing our work"."""
+    if "+" not in tool:
+        return ours
+    libraries, _, does_our_work = tool.partition(",")
+    library, explainer = libraries.split(" + ")
+    return (
+        functools.partial(equal_peer, explainer)
+        if does_our_work
+        else functools.partial(peer, library, explainer)
+    )
+
+
 if __name__ == "__main__":
     for line in sys.stdin:
         tool, *job = json.loads(line)
-        run = functools.partial(peer, *tool.split(" + ")) if "+" in tool else ours
+        run = runner(tool)
         started = time.process_time()
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             run(*job)

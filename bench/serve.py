@@ -22,21 +22,30 @@ import httpx
 import numpy as np
 
 from bench.peer_environment import peers_python
-from bench.screening import INPUTS, LEARNERS, OURS, fit, simulate
+from bench.screening import INPUTS, LEARNERS, OURS, TOLERANCE, fit, simulate
 from bench.serve_load import cpu_seconds, free_port, load, total_mb
 from tests.web.patients import SCORE, THIN
 from tests.web.server import serve, wait_for
 
 ROOT = Path(__file__).resolve().parents[1]
+KSERVE = "KServe + shap"
+TUNED = "Hand-tuned FastAPI + onnxruntime + shap"
+EQUAL = "The same, doing our work"
+ON_OUR_GRAPH = "The same, doing our work on our graph"
+# Each peer, and the function that makes its app.
 PEERS = {
-    "usual": "FastAPI + scikit-learn + shap, `def` handler",
-    "stock": "FastAPI + scikit-learn + shap, `async` handler",
-    "kserve": "KServe + shap",
-    "tuned": "Hand-tuned FastAPI + onnxruntime + shap",
+    "FastAPI + scikit-learn + shap": "serve_peers:usual",
+    KSERVE: "serve_peers:kserve",
+    TUNED: "serve_peers:tuned",
+    EQUAL: "serve_equal_peers:with_shap",
+    ON_OUR_GRAPH: "serve_equal_peers:with_our_graph",
 }
+BATCHERS = (OURS, TUNED, EQUAL, ON_OUR_GRAPH)
 CONNECTIONS = 8
 RECORDS = [{"inputs": inputs} for inputs in simulate(1000, seed=2).select(INPUTS).to_dicts()]
 BATCH = json.dumps({"records": RECORDS})
+# Beyond training, unsupported, missing and unreadable.
+UNTIDY = [{"inputs": RECORDS[0]["inputs"] | {"x3": value}} for value in (3.5, 700, None, True, "2")]
 
 client = httpx.Client(trust_env=False, timeout=120, headers={"Content-Type": "application/json"})
 
@@ -47,13 +56,16 @@ class Running(NamedTuple):
     pid: int
 
     def score_url(self, learner):
-        return f"{self.url}/v1/models/{learner}" + (":predict" if self.name == PEERS["kserve"] else "/score")
+        return f"{self.url}/v1/models/{learner}" + (":predict" if self.name == KSERVE else "/score")
+
+    def batch_url(self, learner):
+        return f"{self.url}/v1/models/{learner}/batch"
 
 
 @contextlib.contextmanager
-def peer(python, factory, folder):
+def peer(python, name, folder):
     port = free_port()
-    command = [python, "-m", "uvicorn", "--factory", f"bench.serve_peers:{factory}", "--host", "127.0.0.1"]
+    command = [python, "-m", "uvicorn", "--factory", f"bench.{PEERS[name]}", "--host", "127.0.0.1"]
     command += [
         "--port",
         str(port),
@@ -64,33 +76,65 @@ def peer(python, factory, folder):
         "120",
     ]
     env = os.environ | {"PEER_MODELS": str(folder), "OMP_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
-    log = folder / f"{factory}.log"
-    with log.open("w") as output, subprocess.Popen(command, cwd=ROOT, env=env, stderr=output) as process:
+    log = folder / f"{port}.log"
+    with (
+        log.open("a") as output,
+        subprocess.Popen(command, cwd=ROOT, env=env, stdout=output, stderr=output) as process,
+    ):
         try:
             wait_for(
                 lambda: log.read_text().count("startup complete") == 2 or "Traceback" in log.read_text(), 180
             )
             assert "Traceback" not in log.read_text(), log.read_text()
-            yield Running(PEERS[factory], f"http://127.0.0.1:{port}", process.pid)
+            yield Running(name, f"http://127.0.0.1:{port}", process.pid)
         finally:
             process.terminate()
 
 
 def check_answers(ours, other, learner):
-    mine, theirs = (
-        [client.post(server.score_url(learner), json=record).json() for record in RECORDS[:20]]
-        for server in (ours, other)
+    """Single records and a batch. A peer that does our work must also refuse and warn as we do."""
+    does_our_work = other.name in (EQUAL, ON_OUR_GRAPH)
+    mine, theirs = [], []
+    for server, results in ((ours, mine), (other, theirs)):
+        results += [client.post(server.score_url(learner), json=record).json() for record in RECORDS[:20]]
+        if other.name in BATCHERS:
+            records = UNTIDY + RECORDS if does_our_work else RECORDS
+            results += client.post(server.batch_url(learner), json={"records": records}).json()["results"]
+    my_parts, their_parts = (
+        [parts_of(each) for each in side if "contributions" in each] for side in (mine, theirs)
     )
-    np.testing.assert_allclose(
-        *([result["probability"] for result in side] for side in (mine, theirs)), atol=1e-4
-    )
-    # For trees the peers run in their fastest mode, whose background differs a little from ours.
-    pairs = [
-        (part["score"], their["contributions"][part["input"]])
-        for my, their in zip(mine, theirs, strict=True)
-        for part in my["contributions"]
-    ]
-    assert np.corrcoef(np.transpose(pairs))[0, 1] > 0.98, f"{other.name} explains another model"
+    if learner == "logistic" or other.name == ON_OUR_GRAPH:
+        np.testing.assert_allclose(their_parts, my_parts, atol=TOLERANCE)
+    else:
+        # For trees shap runs in its fastest mode, whose background differs a little from ours.
+        assert np.corrcoef(np.ravel(my_parts), np.ravel(their_parts))[0, 1] > 0.98, other.name
+        for result in mine + theirs:
+            result.pop("contributions", None)
+    for my, their in zip(mine, theirs, strict=True):
+        if does_our_work:
+            check_equal(my, their)
+        else:
+            check_equal(my["probability"], their["probability"])
+
+
+def parts_of(result):
+    """The contributions to the score, in the order of the inputs."""
+    parts = result["contributions"]
+    by_input = parts if isinstance(parts, dict) else {part["input"]: part["score"] for part in parts}
+    return [by_input[name] for name in INPUTS]
+
+
+def check_equal(mine, theirs):
+    """Two JSON values are the same, but for the last digits of numbers."""
+    if isinstance(mine, dict):
+        assert mine.keys() == theirs.keys(), (mine, theirs)
+        for key in mine:
+            check_equal(mine[key], theirs[key])
+    elif isinstance(mine, list):
+        for pair in zip(mine, theirs, strict=True):
+            check_equal(*pair)
+    else:
+        assert mine == theirs or abs(mine - theirs) < TOLERANCE, (mine, theirs)
 
 
 def one_record(server, learner, seconds):
@@ -102,14 +146,14 @@ def one_record(server, learner, seconds):
 def thousand_records(server, learner, seconds):
     deadline, requests = time.monotonic() + seconds / 2, 0
     while time.monotonic() < deadline:
-        answer = client.post(f"{server.url}/v1/models/{learner}/batch", content=BATCH)
+        answer = client.post(server.batch_url(learner), content=BATCH)
         assert answer.content.count(b'"contributions"') == len(RECORDS)
         requests += 1
     return requests * len(RECORDS)
 
 
 def compare(servers, rounds, seconds):
-    batchers = [server for server in servers if server.name in (OURS, PEERS["tuned"])]
+    batchers = [server for server in servers if server.name in BATCHERS]
     works = [("One record", one_record, servers), ("1,000 records", thousand_records, batchers)]
     costs = defaultdict(lambda: defaultdict(list))
     for _ in range(rounds):
@@ -126,7 +170,7 @@ def compare(servers, rounds, seconds):
         pairs = [
             (statistics.median(own[each]), statistics.median(costs[title, OURS][each])) for each in LEARNERS
         ]
-        print(f"| {title} | {name} | {' | '.join(f'{1e6 * a:.0f} ({a / b:.1f})' for a, b in pairs)} |")
+        print(f"| {title} | {name} | {' | '.join(f'{1e6 * a:,.0f} ({a / b:.1f})' for a, b in pairs)} |")
 
 
 def bundled_models():
@@ -154,7 +198,7 @@ def main():
     python = peers_python(
         options.peers,
         same=["numpy", "scikit-learn", "onnxruntime", "skl2onnx"],
-        others=["shap", "fastapi", "uvicorn[standard]", "orjson", "kserve"],
+        others=["shap", "fastapi", "uvicorn[standard]", "orjson", "prometheus-client", "kserve"],
     )
     bundled_models()
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
@@ -162,7 +206,7 @@ def main():
             fit(learner, folder := Path(scratch))
         server = stack.enter_context(serve(models=folder, workers=2))
         ours = Running(OURS, server.url, server.process.pid)
-        others = [stack.enter_context(peer(python, factory, folder)) for factory in PEERS]
+        others = [stack.enter_context(peer(python, name, folder)) for name in PEERS]
         for other in others:
             for learner in LEARNERS:
                 check_answers(ours, other, learner)

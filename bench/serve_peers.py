@@ -1,4 +1,4 @@
-"""The servers that serve.py times ours against. Each function makes an app for uvicorn.
+"""The bare servers that serve.py times ours against. Each function makes an app for uvicorn.
 
 They give the probability and the contributions. They check no range, give no evidence and write no log.
 """
@@ -12,7 +12,15 @@ import shap
 from fastapi import FastAPI, Request, Response
 from sklearn.linear_model import LogisticRegression
 
-INPUTS = [f"x{number}" for number in range(12)]
+from bench.peer_work import INPUTS
+
+
+def one_thread():
+    import onnxruntime
+
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = settings.inter_op_num_threads = 1
+    return settings
 
 
 class Explained:
@@ -40,9 +48,7 @@ class Explained:
 
         options = {"raw_scores": True, "zipmap": False} if hasattr(self.estimator, "classes_") else None
         graph = to_onnx(self.estimator, np.zeros((1, len(INPUTS)), np.float32), options=options)
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = settings.inter_op_num_threads = 1
-        session = onnxruntime.InferenceSession(graph.SerializeToString(), settings)
+        session = onnxruntime.InferenceSession(graph.SerializeToString(), one_thread())
         output = [session.get_outputs()[-1].name]
         self.score = lambda values: session.run(output, {"X": values.astype(np.float32)})[0][:, -1]
         return self
@@ -60,7 +66,7 @@ def models():
     return {file.stem: Explained(file) for file in Path(os.environ["PEER_MODELS"]).glob("*.pickle")}
 
 
-def stock(as_usual=False):
+def usual():
     from pydantic import BaseModel, create_model
 
     app, loaded = FastAPI(), models()
@@ -73,19 +79,12 @@ def stock(as_usual=False):
         probability: float
         contributions: dict[str, float]
 
-    def in_a_thread(name: str, record: Record) -> Result:
+    # FastAPI's manual advises a plain function for blocking code.
+    @app.post("/v1/models/{name}/score")
+    def score(name: str, record: Record) -> Result:
         return loaded[name].results([vars(record.inputs)])[0]
 
-    async def on_the_loop(name: str, record: Record) -> Result:
-        return in_a_thread(name, record)
-
-    # FastAPI's manual advises a plain function for blocking code. A coroutine spares the trip to a thread.
-    app.post("/v1/models/{name}/score")(in_a_thread if as_usual else on_the_loop)
     return app
-
-
-def usual():
-    return stock(as_usual=True)
 
 
 def tuned():
