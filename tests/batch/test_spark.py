@@ -231,3 +231,9 @@ def test_descendants_of_listed_concepts_count(classic):
 def test_the_manuals_example(connect, tmp_path):
     example = manual_examples(tmp_path)["python"][1]
     exec(example.replace("patients.csv", str(tmp_path / "patients.csv")), {"spark": connect})
+
+
+def test_a_tables_rows_keep_their_order(spark):
+    ids = [f"p{number % 400}" for number in range(500, 0, -1)]
+    data = spark.createDataFrame([(each, 75, 28) for each in ids], "id string, age int, mmse int")
+    assert [row.id for row in on_spark.score("paquid-mmse-5y", data).collect()] == ids

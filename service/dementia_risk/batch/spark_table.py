@@ -84,7 +84,8 @@ def _with_repeats_marked(data: DataFrame, id_name: str) -> DataFrame:
     repeated = counts.filter(functions.col("count") > 1).select(
         "key", functions.lit(True).alias(_IS_REPEATED)
     )
-    return keyed.join(repeated, "key", "left").select(*data.columns, _IS_REPEATED)
+    # Sending the few repeated ids to the rows, and not the rows to them, keeps the patients in order.
+    return keyed.join(functions.broadcast(repeated), "key", "left").select(*data.columns, _IS_REPEATED)
 
 
 def _stripped(text: Column) -> Column:
