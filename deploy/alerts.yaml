@@ -46,6 +46,11 @@ groups:
         labels: {severity: critical}
         annotations: {summary: Answers are missing from the audit file. Check its disk and its permissions.}
 
+      - alert: DementiaRiskLogLinesLost
+        expr: sum(increase(dementia_risk_lost_log_lines_total[15m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Log lines are being dropped. Check the log's collector, or its disk."}
+
       - alert: DementiaRiskMixedVersions
         expr: count by (model) (sum by (model, version) (dementia_risk_model_workers) > 0) > 1
         for: 15m

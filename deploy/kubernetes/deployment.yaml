@@ -14,7 +14,7 @@ spec:
       automountServiceAccountToken: false
       # Otherwise Kubernetes sets DEMENTIA_RISK_PORT to the Service's tcp:// address.
       enableServiceLinks: false
-      # The pause before SIGTERM, and the 30 seconds that the service gives requests to finish.
+      # The pause before SIGTERM, the 30 seconds that requests get to finish, and 4 to log any that are cut.
       terminationGracePeriodSeconds: 40
       securityContext:
         runAsNonRoot: true
@@ -51,7 +51,8 @@ spec:
               exec: {command: [sleep, "5"]}
           resources:
             requests: {cpu: "1", memory: 512Mi}
-            limits: {memory: 3Gi}
+            # What two workers may hold when every limit is reached. docs/operations.md has the sum.
+            limits: {memory: 7Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -62,6 +63,6 @@ spec:
       volumes:
         - name: models
           persistentVolumeClaim: {claimName: dementia-risk-models, readOnly: true}
-        # The workers' metrics and heartbeats, and the ids of spent tokens.
+        # The ids of spent tokens, and .xlsx answers while they are built.
         - name: scratch
           emptyDir: {medium: Memory, sizeLimit: 128Mi}

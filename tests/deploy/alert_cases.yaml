@@ -35,6 +35,7 @@ tests:
       - {series: 'up{job="dementia-risk"}', values: 1x30 0x40}
       - {series: dementia_risk_faults_total, values: 0x30 0+1x40}
       - {series: dementia_risk_audit_failures_total, values: 0x30 1x40}
+      - {series: dementia_risk_lost_log_lines_total, values: 0x30 0+100x40}
       - {series: dementia_risk_refused_reloads_total, values: 0x30 1x40}
       - {series: 'dementia_risk_requests_total{status="503"}', values: 0x30 0+5x40}
       - {series: 'dementia_risk_request_duration_seconds_count{route="/cds-services/dementia-risk"}', values: 0+10x71}
@@ -49,4 +50,7 @@ tests:
       - {expr: count(ALERTS), eval_time: 29m, exp_samples: []}
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 70m
-        exp_samples: [{labels: "{}", value: 9}]
+        exp_samples: [{labels: "{}", value: 10}]
+      - expr: count(ALERTS{alertname="DementiaRiskLogLinesLost",alertstate="firing"})
+        eval_time: 33m
+        exp_samples: [{labels: "{}", value: 1}]

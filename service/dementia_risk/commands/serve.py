@@ -3,6 +3,7 @@
 import contextlib
 import os
 import resource
+import secrets
 import shutil
 import tempfile
 from pathlib import Path
@@ -30,12 +31,15 @@ def _option(name: str, **details: Any) -> Any:
 @_option("--tls-key", type=click.Path(path_type=Path), help="Its PEM private key.")
 def serve(**options: Any) -> None:
     """Serve the models over HTTP. SIGHUP reloads them; SIGTERM lets requests finish."""
+    _fill_closed_streams()
     _allow_many_connections()
     master = os.getpid()
-    scratch = Path(tempfile.mkdtemp(prefix="dementia-risk-"))
-    # prometheus_client reads this when it is imported. A new folder holds no counts of an earlier run.
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(scratch)
+    # It is made when it is first needed, so that a full disk does not stop start-up.
+    scratch = _temporary_folder() / f"dementia-risk-{secrets.token_hex(8)}"
     try:
+        from dementia_risk.web import shared_counts
+
+        shared_counts.share(options["workers"])  # before the next import defines the metrics
         from dementia_risk.web.server import processes as server
 
         server.run(server.Options(scratch=scratch, **options))
@@ -43,6 +47,23 @@ def serve(**options: Any) -> None:
         # Workers leave through here too.
         if os.getpid() == master:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _fill_closed_streams() -> None:
+    """Otherwise the next file or socket to be opened would take the stream's number, and get the log."""
+    for descriptor in (0, 1, 2):
+        try:
+            os.fstat(descriptor)
+        except OSError:
+            # This takes the lowest free number. It is read-only, so that log lines count as lost.
+            os.set_inheritable(os.open(os.devnull, os.O_RDONLY), True)
+
+
+def _temporary_folder() -> Path:
+    try:
+        return Path(tempfile.gettempdir())
+    except FileNotFoundError:  # none has room at the moment
+        return Path(os.environ.get("TMPDIR") or "/tmp")
 
 
 def _allow_many_connections() -> None:

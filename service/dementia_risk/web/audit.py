@@ -10,6 +10,7 @@ A view leaves in `g` what there is to record, and the event is written as the an
 
 import os
 import stat
+import time
 from pathlib import Path
 
 import msgspec
@@ -22,23 +23,32 @@ from dementia_risk.web.settings import PREFIX
 
 _PRIVATE = 0o600
 _LOG_DESCRIPTORS = (1, 2)
+# A worker holds the lock for one write. Another program, such as a backup, may hold it for much longer.
+_LOCK_SECONDS = 2
 
 
 def register(app: Flask, path: Path) -> None:
     """Audits an app's answers in the file at `path`, or refuses a path that cannot be written."""
     try:
-        _append(path, b"")
+        _append(path, b"", _LOCK_SECONDS)
     except OSError as error:
         raise SettingsError(
             f"{PREFIX}AUDIT_FILE: {path} cannot be used: {error.strerror or error}. "
             "Name a file of its own, in a folder that the service may write to."
         ) from error
 
+    patience = _LOCK_SECONDS
+
     @app.after_request
     def audit(response: Response) -> Response:
+        nonlocal patience
         try:
             if events := _events(response):
-                _append(path, msgspec.json.Encoder().encode_lines(events))
+                _append(path, msgspec.json.Encoder().encode_lines(events), patience)
+                patience = _LOCK_SECONDS
+        except TimeoutError:
+            patience = 0  # until the lock is free again, nobody else is kept waiting
+            metrics.AUDIT_FAILURES.inc()
         except Exception:  # whatever went wrong, the clinician still needs her answer
             metrics.AUDIT_FAILURES.inc()
         return response
@@ -73,14 +83,12 @@ def _events(response: Response) -> list[Json]:
     return [assessment_event(call, patient, assessment, shown, g.get("card"))]
 
 
-def _append(path: Path, lines: bytes) -> None:
+def _append(path: Path, lines: bytes, patience_seconds: float) -> None:
     """Adds all of the lines or none. The file is opened anew each time, and so may be rotated at any time."""
-    import fcntl  # Windows has none, and can still run the app without an audit file
-
     # Without O_NONBLOCK, opening a pipe would wait for a reader.
     descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, _PRIVATE)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        _lock(descriptor, patience_seconds)
         before = os.fstat(descriptor)
         if not stat.S_ISREG(before.st_mode):
             raise OSError("it is not a regular file")
@@ -94,3 +102,16 @@ def _append(path: Path, lines: bytes) -> None:
             raise OSError("the disk is full")
     finally:
         os.close(descriptor)
+
+
+def _lock(descriptor: int, patience_seconds: float) -> None:
+    import fcntl  # Windows has none, and can still run the app without an audit file
+
+    deadline = time.monotonic() + patience_seconds
+    while True:
+        try:
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                raise TimeoutError("another program keeps it locked") from None
+            time.sleep(0.001)

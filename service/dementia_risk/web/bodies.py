@@ -14,6 +14,7 @@ from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.record_schema import MOST_UNKNOWN_NAMES, echoed
 from dementia_risk.model.result import InputError
 from dementia_risk.web import limits
+from dementia_risk.web.capacity import reserve_memory
 from dementia_risk.web.problems import Problem
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
@@ -49,6 +50,7 @@ def read(limit_bytes: int) -> bytes:
     if (declared_bytes or 0) <= limit_bytes:
         body = request.get_data()
         if len(body) <= limit_bytes:
+            reserve_memory(limits.WORK_PER_BYTE * len(body))
             return body
     raise Problem("too_large", f"The body is over this route's limit of {limit_bytes:,} bytes. Send less.")
 
@@ -87,9 +89,15 @@ def without_mark(body: bytes) -> bytes:
 
 
 def check_structure(body: bytes) -> None:
-    """Refuses JSON that is too deep or has too many parts, without building any of it."""
+    """Refuses JSON that is too deep or has too many parts, and reserves the memory to build the rest."""
     if len(body) <= limits.INLINE_BYTES and body.count(b"{") + body.count(b"[") <= limits.JSON_DEPTH:
         return
+    parts = count_parts(body)
+    reserve_memory(limits.WORK_PER_BYTE * len(body) + limits.WORK_PER_JSON_PART * parts)
+
+
+def count_parts(body: bytes) -> int:
+    """The brackets and commas, found without building any of the JSON. Too many, or too deep, is refused."""
     if b"\\" in body:
         # Thinning the text first makes the two searches several times quicker.
         body = body.translate(None, _NOT_STRUCTURE_OR_ESCAPE).replace(b"\\\\", b"").replace(b'\\"', b"")
@@ -101,3 +109,4 @@ def check_structure(body: bytes) -> None:
     steps = np.frombuffer(skeleton.translate(_DEPTH_STEPS, b","), np.int8)
     if steps.cumsum(dtype=np.int32).max(initial=0) > limits.JSON_DEPTH:
         raise Problem("malformed", f"The JSON is nested more than {limits.JSON_DEPTH} deep. Flatten it.")
+    return len(skeleton)

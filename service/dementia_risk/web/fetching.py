@@ -13,6 +13,7 @@ from typing import TypeVar
 import httpx
 
 from dementia_risk.web import bodies, limits
+from dementia_risk.web.capacity import reserve_more_memory
 from dementia_risk.web.problems import Problem
 
 T = TypeVar("T")
@@ -143,9 +144,10 @@ class Fetcher:
             self._bytes_left -= len(part)
             if self._bytes_left < 0:
                 raise FetchFailed(f"the chart is over {limits.FETCH_BYTES:,} bytes")
+            reserve_more_memory(limits.WORK_PER_BYTE * len(part))
             parts.append(part)
         body = b"".join(parts)
-        bodies.check_structure(body)
+        bodies.count_parts(body)  # refuses JSON that is over the limits
         return body
 
 

@@ -1,7 +1,5 @@
 """JSON log lines on standard output. Nothing that a caller wrote in a path, query or body reaches them."""
 
-import contextlib
-import os
 import random
 import re
 import traceback
@@ -10,9 +8,10 @@ from typing import Any
 
 import msgspec
 
+from dementia_risk.web import outlets
+
 # A caller's own id is kept only if it is a UUID or a trace id, and so cannot be a patient's name.
 _OPAQUE_ID = re.compile(r"[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){4}[0-9a-fA-F]{8}")
-_STANDARD_OUTPUT = 1
 
 
 def request_id(offered: str | None) -> str:
@@ -23,9 +22,7 @@ def request_id(offered: str | None) -> str:
 def write(event: str, **fields: Any) -> None:
     """Writes one JSON line."""
     line = msgspec.json.encode({"time": datetime.now(UTC), "event": event, **fields})
-    # One write keeps workers' lines whole. A full disk or a closed pipe must not cost a clinician an answer.
-    with contextlib.suppress(OSError):
-        os.write(_STANDARD_OUTPUT, line + b"\n")
+    outlets.OUTPUT.send(line + b"\n")
 
 
 def fault(error: BaseException) -> dict[str, Any]:

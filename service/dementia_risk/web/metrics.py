@@ -1,4 +1,4 @@
-"""Prometheus metrics. Under `serve`, each worker writes to a shared folder and any worker can sum it."""
+"""Prometheus metrics. Under `serve`, each worker counts in shared memory and any worker can sum it."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 from dementia_risk.assessment.answers import Answers
 from dementia_risk.assessment.summary import Summary
 from dementia_risk.model.model import Model
+from dementia_risk.web import shared_counts
 from dementia_risk.web.population import PopulationBins, binnings
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -43,6 +44,7 @@ FEEDBACK = Counter("card_feedback", "What clinicians did with cards.", ["outcome
 FAULTS = Counter("faults", "Requests that failed through a fault in the service.", **_ours)
 REFUSED_RELOADS = Counter("refused_reloads", "Reloads that left the old models in place.", **_ours)
 AUDIT_FAILURES = Counter("audit_failures", "Answers that are missing from the audit file.", **_ours)
+LOST_LOG_LINES = Counter("lost_log_lines", "Log lines that could not be written.", **_ours)
 WORKERS = Gauge(
     "model_workers", "Workers serving a model.", ["model", "version"], multiprocess_mode="livesum", **_ours
 )
@@ -105,5 +107,9 @@ class _TrainingShares(Collector):
 
 def exposition(models: Iterable[Model]) -> bytes:
     """Every metric, in Prometheus's text format."""
-    counted = MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else _registry
+    counted: Collector = _registry
+    if shared_counts.slots:
+        counted = shared_counts.Totals(_registry)
+    elif "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # a site's own server, with several processes
+        counted = MultiProcessCollector(None)
     return generate_latest(counted) + generate_latest(_TrainingShares(models))

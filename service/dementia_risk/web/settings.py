@@ -28,6 +28,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     public_url: str = ""
     cors_origins: tuple[str, ...] = ()
     stall_seconds: Seconds = 10
+    stop_seconds: Seconds = 30
 
     fhir_servers: tuple[str, ...] = ()
     fetch_seconds: Seconds = 5

@@ -1,6 +1,8 @@
 """Reads a request that sends a table: the file as the body, or a form that also says how to read it."""
 
+import contextlib
 import io
+import zipfile
 from collections import Counter
 from typing import IO, Any, NamedTuple
 
@@ -10,6 +12,7 @@ from werkzeug.formparser import FormDataParser
 
 from dementia_risk.model.record_schema import echoed
 from dementia_risk.web import bodies, limits, schemas
+from dementia_risk.web.capacity import reserve_memory
 from dementia_risk.web.problems import Problem, invalid
 
 FORM = "multipart/form-data"
@@ -34,7 +37,9 @@ class TableRequest(NamedTuple):
 def read_table_request(query: dict[str, Any]) -> TableRequest:
     """The current request's table, given its checked query."""
     body = bodies.read(limits.UPLOAD_BYTES)
+    reserve_memory(limits.WORK_PER_FILE)
     parts = _form_parts(body) if request.mimetype.startswith("multipart/") else {"file": body}
+    reserve_memory(_memory_to_read(parts["file"]))
     return TableRequest(
         content=parts["file"],
         column_file=parts.get("columns"),
@@ -43,6 +48,14 @@ def read_table_request(query: dict[str, Any]) -> TableRequest:
         as_of=query.get("as_of"),
         with_inputs=query.get("echo") == "inputs",
     )
+
+
+def _memory_to_read(content: bytes) -> int:
+    """A workbook's sheet is held whole, so there the size once unzipped decides."""
+    unzipped_bytes = 0
+    with contextlib.suppress(Exception):  # it is no archive, or a damaged one that the reader will refuse
+        unzipped_bytes = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+    return max(limits.WORK_PER_FILE_BYTE * len(content), limits.WORK_PER_UNZIPPED_BYTE * unzipped_bytes)
 
 
 def _form_parts(body: bytes) -> dict[str, bytes]:

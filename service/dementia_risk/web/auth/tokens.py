@@ -14,7 +14,7 @@ import jwt
 from flask import g
 
 from dementia_risk.errors import SettingsError
-from dementia_risk.web import logs
+from dementia_risk.web import logs, metrics
 from dementia_risk.web.responses import JSON
 from dementia_risk.web.settings import PREFIX, Settings, require_private_transport
 
@@ -81,31 +81,59 @@ def signing_keys(document: bytes) -> dict[str | None, jwt.PyJWK]:
 
 
 class SpentIds:
-    """The CDS tokens already used: an empty file each, which only one worker can be the first to create."""
+    """The CDS tokens already used: an empty file each, which only one worker can be the first to create.
+
+    Each worker also remembers its own, which is all that is left while the folder is full or deleted.
+    """
 
     def __init__(self, scratch: Path | None) -> None:
         self._folder = Path(scratch or tempfile.mkdtemp(prefix="dementia-risk-"), "spent")
-        self._folder.mkdir(exist_ok=True)
+        self._expiries: dict[str, float] = {}
+        self._lock = threading.Lock()
         self._swept_at = 0.0
 
     def spend(self, issuer: str, token_id: str, expires: float) -> bool:
         """Marks a single-use token as used. False if it already was."""
-        self._sweep()
-        marker = self._folder / hashlib.sha256(ascii((issuer, token_id)).encode()).hexdigest()
+        name = hashlib.sha256(ascii((issuer, token_id)).encode()).hexdigest()
+        with self._lock:
+            if name in self._expiries:
+                return False
+            self._expiries[name] = expires
+            try:
+                self._sweep()
+                return self._is_first_to_mark(name, expires)
+            except OSError as error:
+                g.fault = logs.fault(error)
+                metrics.FAULTS.inc()
+                return True
+
+    def _is_first_to_mark(self, name: str, expires: float) -> bool:
+        self._make_folder()
         try:
-            marker.touch(exist_ok=False)
+            (self._folder / name).touch(exist_ok=False)
         except FileExistsError:
             return False
-        os.utime(marker, (expires, expires))
+        os.utime(self._folder / name, (expires, expires))
         return True
+
+    def _make_folder(self) -> None:
+        """A cleaner may delete it at any time, and another user could then put one in its place."""
+        scratch = self._folder.parent
+        scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if hasattr(os, "geteuid") and scratch.lstat().st_uid != os.geteuid():
+            raise PermissionError(f"{scratch} belongs to another user")
+        self._folder.mkdir(exist_ok=True)
 
     def _sweep(self) -> None:
         now = time.time()
         if now > self._swept_at + CLOCK_SKEW_SECONDS:
             self._swept_at = now
+            oldest = now - 2 * CLOCK_SKEW_SECONDS
+            self._expiries = {name: expiry for name, expiry in self._expiries.items() if expiry >= oldest}
+            self._make_folder()
             for marker in self._folder.iterdir():
                 with contextlib.suppress(FileNotFoundError):  # another worker is sweeping too
-                    if marker.stat().st_mtime < now - 2 * CLOCK_SKEW_SECONDS:
+                    if marker.stat().st_mtime < oldest:
                         marker.unlink()
 
 

@@ -9,7 +9,7 @@ from dementia_risk.web.capacity import slow
 from dementia_risk.web.form import layout
 from dementia_risk.web.problems import Problem, refusal
 from dementia_risk.web.responses import JSON, json_response, streamed_json
-from dementia_risk.web.routes.records import read_record, read_records, score_records
+from dementia_risk.web.routes.records import parse_batch, read_record, read_records, score_records
 from dementia_risk.web.service import Service, current_service
 from dementia_risk.web.table_request import read_table_request
 
@@ -71,14 +71,14 @@ def score(model_id: str) -> Response:
 
 
 @blueprint.post("/<model_id>/batch")
-@slow()
+@slow(is_batch=True)
 def batch(model_id: str) -> Response:
     """Takes records or a file, and gives a result for each."""
     model = _use_model(model_id)
     if _is_file(request.mimetype):
         return _score_file(model)
     body = bodies.read(limits.UPLOAD_BYTES)
-    documents = schemas.load_body(_BATCH, bodies.parse(body))["records"]
+    documents = schemas.load_body(_BATCH, parse_batch(body))["records"]
     if len(documents) > limits.BATCH_RECORDS:
         raise Problem("too_large", f"A batch holds at most {limits.BATCH_RECORDS:,} records. Split it.")
     if len(documents) <= RECORDS_PER_CHUNK:

@@ -32,7 +32,7 @@ def scrape() -> Response:
 
 
 @blueprint.get("/openapi.yaml")
-@slow()
+@slow(is_batch=True)
 def description() -> Response:
     """The OpenAPI description, for the loaded models."""
     from dementia_risk.web.openapi import as_yaml

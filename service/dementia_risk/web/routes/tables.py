@@ -18,7 +18,7 @@ _ROW_QUERY = schemas.RowQuery()
 
 
 @blueprint.post("/match")
-@slow()
+@slow(is_batch=True)
 def match() -> Response:
     """Takes a table, and gives the proposed match of its sheet, id and columns. Nobody is assessed."""
     from dementia_risk.web.routes import uploads
@@ -29,7 +29,7 @@ def match() -> Response:
 
 
 @blueprint.post("/assess")
-@slow()
+@slow(is_batch=True)
 def assess() -> Response:
     """Takes a table, and gives one assessment for each patient, as CSV, Excel or JSON."""
     from dementia_risk.web.routes import uploads
@@ -40,7 +40,7 @@ def assess() -> Response:
 
 
 @blueprint.post("/row")
-@slow()
+@slow(is_batch=True)
 def row() -> Response:
     """Takes a table, and gives the whole assessment of one of its patients."""
     from dementia_risk.web.routes import uploads

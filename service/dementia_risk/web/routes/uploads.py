@@ -29,6 +29,7 @@ from dementia_risk.outputs.table_files import write_csv, write_excel
 from dementia_risk.records.tables.source import TableTooLarge
 from dementia_risk.records.tables.table import SheetNeeded
 from dementia_risk.web import limits, metrics
+from dementia_risk.web.capacity import keep_memory
 from dementia_risk.web.problems import Problem, invalid
 from dementia_risk.web.responses import CSV, EXCEL, JSON, compress_if_accepted, streamed_json
 from dementia_risk.web.routes import table_rows
@@ -77,6 +78,7 @@ def assess(sent: TableRequest, models: Sequence[Model]) -> Response:
         return _as_file(table_rows.as_frames(table, models), table)
     versions = {model.manifest.id: model.manifest.version for model in models}
     members = {"row_count": table.row_count, "match": table.match, "models": versions}
+    _keep_only(table, sent)
     response = streamed_json(members, "rows", table_rows.as_rows(table, models, with_inputs=sent.with_inputs))
     compress_if_accepted(response)
     return response
@@ -97,7 +99,14 @@ def score(sent: TableRequest, model: Model) -> Response:
         frames = (scored_table(answers).insert_column(0, ids) for ids, answers in _counted(upload))
         return _as_file(frames, upload.table)
     members = {"match": upload.table.match, "ignored_columns": upload.ignored_columns}
+    _keep_only(upload.table, sent)
     return streamed_json(members, "results", _as_results(upload, with_inputs=sent.with_inputs))
+
+
+def _keep_only(table: UploadedTable, sent: TableRequest) -> None:
+    """While a client reads the answer, its request holds the file and the rows, and needs no more."""
+    cell_bytes = sum(int(each.cells.estimated_size() + each.ids.estimated_size()) for each in table.batches)
+    keep_memory(len(sent.content) + cell_bytes + limits.WORK_PER_ROW * table.row_count)
 
 
 def _options(sent: TableRequest) -> dict[str, Any]:
@@ -180,7 +189,7 @@ def _as_file(frames: Iterable[pl.DataFrame], table: UploadedTable) -> Response:
 def _as_results(upload: Upload, *, with_inputs: bool) -> Iterator[list[Any]]:
     """Full results, a batch at a time. `with_inputs` adds each row as it was read, for display."""
     for ids, answers in _counted(upload):
-        results: list[Any] = results_of(answers, for_display=with_inputs)
+        results: list[Any] = results_of(answers, for_display=with_inputs, for_sending=True)
         for result, row_id, row in zip(results, ids.cast(pl.String), answers.checked.encoded, strict=True):
             if row_id is not None:
                 result["id"] = row_id

@@ -8,7 +8,7 @@ import asyncio
 import contextvars
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ from urllib.parse import unquote
 from flask import Flask
 from werkzeug.exceptions import ClientDisconnected, HTTPException
 
-from dementia_risk.web import limits, logs, metrics
+from dementia_risk.web import limits, logs, metrics, outlets
 from dementia_risk.web.capacity import REFUSAL, STARTED, TICKET, Capacity, Ticket
 from dementia_risk.web.problems import Problem, overloaded
 from dementia_risk.web.server.request_body import CAME_WHOLE, Message, Receive, RequestBody
@@ -28,6 +28,8 @@ T = TypeVar("T")
 
 # A large body gets this many times the patience of a small one.
 SLOW_UPLOAD_FACTOR = 6
+# A longer answer is sent in slices, so that it counts against the limits until the client has taken it.
+_SLICE_BYTES = 256 * limits.KB
 
 
 class Adapter:
@@ -40,15 +42,20 @@ class Adapter:
         self.open_requests = 0
         self.capacity = Capacity()
         self.threads = ThreadPoolExecutor(Capacity.THREADS)  # starts each when it is needed, after the fork
-        self.is_slow = lru_cache(256)(self._is_slow)
+        self.kind_of = lru_cache(256)(self._kind_of)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope.get("type") == "lifespan":
+            return await self._live(receive, send)
         call = _Call(self, scope, receive, send)
         self.open_requests += 1
         try:
             await call.serve()
         except ClientDisconnected:
-            pass
+            if call.request_id:  # otherwise it left before there was an answer to cut
+                logs.write("answer_cut", request_id=call.request_id, reason="client_gone")
+        except asyncio.CancelledError:
+            logs.write("answer_cut", request_id=call.request_id, reason="worker_stopping")
         except Exception as error:
             # uvicorn would log the message. Left unfinished, the answer is cut off and the client can tell.
             metrics.FAULTS.inc()
@@ -57,13 +64,25 @@ class Adapter:
             self.open_requests -= 1
             call.ticket.leave()
 
-    def _is_slow(self, method: str, path: str) -> bool:
+    async def _live(self, receive: Receive, send: Send) -> None:
+        """ASGI's lifespan. Its end comes just after uvicorn has cancelled any requests that were left."""
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await asyncio.sleep(0)  # each of them logs that it was cut
+        outlets.finish()
+        await send({"type": "lifespan.shutdown.complete"})
+
+    def _kind_of(self, method: str, path: str) -> tuple[bool, bool]:
+        """Whether a request is slow, and whether it is a batch."""
         try:
             endpoint, arguments = self.app.url_map.bind("").match(path, method)
         except HTTPException:
-            return False
-        when = getattr(self.app.view_functions[endpoint], "is_slow", None)
-        return when is not None and when(self.service, **arguments)
+            return False, False
+        view: Any = self.app.view_functions[endpoint]
+        if not hasattr(view, "is_slow"):
+            return False, False
+        return view.is_slow(self.service, **arguments), view.is_batch
 
 
 class _Call:
@@ -77,13 +96,21 @@ class _Call:
         # Flask keeps the request in context variables, and a streamed answer may pass between threads.
         self._context = contextvars.Context()
         self._environ = environ = _environ(scope)
-        self.ticket = environ[TICKET] = Ticket(adapter.capacity)
+        self._is_slow, is_batch = adapter.kind_of(scope["method"], scope["path"])
+        self.ticket = environ[TICKET] = Ticket(adapter.capacity, is_batch=is_batch)
+        self._headers: list[tuple[bytes, bytes]] = []
+        self._is_in_a_thread = False
 
         self._is_large = int(environ.get("CONTENT_LENGTH", 0)) > limits.INLINE_BYTES
         seconds = adapter.stall_seconds
         if self._is_large or "HTTP_TRANSFER_ENCODING" in environ:
             seconds *= SLOW_UPLOAD_FACTOR
         self._body = environ["wsgi.input"] = RequestBody(receive, self.ticket, seconds)
+
+    @property
+    def request_id(self) -> str | None:
+        """The id in the log, which a request has once the app has begun its answer."""
+        return dict(self._headers).get(b"x-request-id", b"").decode() or None
 
     async def serve(self) -> None:
         try:
@@ -107,15 +134,20 @@ class _Call:
             self.ticket.leave()
         if not self._body.has_arrived:
             self.ticket.join("upload")
-        elif adapter.is_slow(environ["REQUEST_METHOD"], self._scope["path"]):
+        elif self._is_slow:
             self.ticket.join("compute")
 
     async def _run(self, work: Callable[..., T], *arguments: Any) -> T:
         if self.ticket.queue is None:
             return self._context.run(work, *arguments)
-        return await asyncio.get_running_loop().run_in_executor(
+        self._is_in_a_thread = True
+        running = asyncio.get_running_loop().run_in_executor(
             self._adapter.threads, self._context.run, self.ticket.run, work, *arguments
         )
+        try:
+            return await running
+        finally:
+            self._is_in_a_thread = running.cancelled()  # a thread cannot be stopped
 
     def _start_response(self, status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> None:
         self._status = int(status[:3])
@@ -131,11 +163,15 @@ class _Call:
             )
             if b"content-length" in dict(self._headers):
                 rest = self._context.run(b"".join, pieces)
+                if len(rest) > _SLICE_BYTES:
+                    self.ticket.keep(len(rest))
+                    await self._stream(_slices(rest))
+                    rest = b""
             else:
                 rest = b""
-                await self._stream(pieces)
+                await self._stream(self._made_one_by_one(pieces))
         finally:
-            if hasattr(pieces, "close"):
+            if hasattr(pieces, "close") and not self._is_in_a_thread:
                 self._context.run(pieces.close)
         await self._send({"type": "http.response.body", "body": rest, "more_body": is_unread})
         if is_unread:
@@ -143,12 +179,16 @@ class _Call:
             await self._body.drain()
             await self._send({"type": "http.response.body"})
 
-    async def _stream(self, pieces: Iterable[bytes]) -> None:
+    async def _made_one_by_one(self, pieces: Iterable[bytes]) -> AsyncIterator[bytes]:
+        remaining = iter(pieces)
+        while (piece := await self._run(next, remaining, None)) is not None:
+            yield piece
+
+    async def _stream(self, pieces: AsyncIterator[bytes]) -> None:
         """Each piece is made only when the client has taken the last, and none once it has gone."""
         gone = asyncio.ensure_future(self._wait_until_gone())
-        remaining = iter(pieces)
         try:
-            while (piece := await self._run(next, remaining, None)) is not None:
+            async for piece in pieces:
                 await self._send({"type": "http.response.body", "body": piece, "more_body": True})
                 if gone.done():
                     raise ClientDisconnected
@@ -158,6 +198,11 @@ class _Call:
     async def _wait_until_gone(self) -> None:
         while (await self._receive())["type"] != "http.disconnect":
             pass
+
+
+async def _slices(answer: bytes) -> AsyncIterator[bytes]:
+    for start in range(0, len(answer), _SLICE_BYTES):
+        yield answer[start : start + _SLICE_BYTES]
 
 
 def _environ(scope: Message) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """What uvicorn leaves undone, chiefly limits on headers that never end and answers that are never read."""
 
 import asyncio
+from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from dementia_risk.web import limits
 from dementia_risk.web.server.adapter import SLOW_UPLOAD_FACTOR
@@ -53,6 +54,20 @@ class Connection(HttpToolsProtocol):
         elif not self._header_deadline and cycle and cycle.response_complete:
             self._header_deadline = self._abort_after(1)
 
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        if self.scope["http_version"] == "1.0":
+            _answer_without_chunks(self.cycle)
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """A client that has sent a whole request and closed its own half is still waiting for the answer."""
+        cycle = self.cycle
+        # asyncio cannot keep half of a TLS connection open.
+        if cycle is None or cycle.more_body or cycle.response_complete or self.scheme == "https":
+            return False
+        cycle.keep_alive = False
+        return True
+
     def pause_writing(self) -> None:
         super().pause_writing()
         self._reader_deadline = self._abort_after(SLOW_UPLOAD_FACTOR)
@@ -71,3 +86,16 @@ class Connection(HttpToolsProtocol):
 
     def _abort_after(self, stalls: float) -> asyncio.TimerHandle:
         return self.loop.call_later(stalls * self.config.app.stall_seconds, self.transport.abort)  # type: ignore[union-attr]
+
+
+def _answer_without_chunks(cycle: RequestResponseCycle) -> None:
+    """HTTP/1.0 has no chunks and no `100 Continue`. An answer of unknown length ends with its connection."""
+    cycle.chunked_encoding = cycle.waiting_for_100_continue = False
+    send = cycle.send
+
+    async def send_as_it_is(message: Any) -> None:
+        # uvicorn checks unchunked bytes against the length that is still to come.
+        cycle.expected_content_length = len(message.get("body", b""))
+        await send(message)
+
+    cycle.send = send_as_it_is  # type: ignore[method-assign]

@@ -1,6 +1,10 @@
 """gunicorn, set up so that a stop, a reload or a lost worker never yields a wrong or mixed answer."""
 
+import asyncio
+import contextlib
 import gc
+import math
+import os
 import socket
 import ssl
 import sys
@@ -11,13 +15,12 @@ from typing import Any, NamedTuple
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
-from prometheus_client.multiprocess import mark_process_dead
 from uvicorn_worker import UvicornWorker
 
 from dementia_risk.errors import DementiaRiskError, SettingsError
 from dementia_risk.model.catalog import open_models
 from dementia_risk.model.model import Model
-from dementia_risk.web import logs, metrics
+from dementia_risk.web import logs, metrics, outlets, shared_counts
 from dementia_risk.web.app import create_app
 from dementia_risk.web.server.adapter import Adapter
 from dementia_risk.web.server.connection import Connection
@@ -26,7 +29,10 @@ from dementia_risk.web.settings import PREFIX, Settings, is_loopback
 
 # Longer than the 60 seconds of common load balancers, so that they close first and never hit a closed socket.
 KEEP_ALIVE_SECONDS = 75
-GRACEFUL_SECONDS = 30
+# Beyond `stop_seconds`, for a worker to take its last requests, log those that it cuts, and end by itself.
+LEAVING_SECONDS = 4
+# gunicorn makes a file for each worker's heartbeat. Unlike the temporary folder, this one is not cleaned.
+_SHARED_MEMORY = "/dev/shm"
 
 
 class Options(NamedTuple):
@@ -36,7 +42,7 @@ class Options(NamedTuple):
     workers: int
     tls_cert: Path | None
     tls_key: Path | None
-    scratch: Path  # an empty folder that the workers share
+    scratch: Path  # a folder that the workers share, and make if they need it
 
 
 class Release(NamedTuple):
@@ -59,9 +65,16 @@ def run(options: Options) -> None:
     settings = Settings.from_environment()
     require_authentication(options.host, settings)
     server = _Server(options, settings)
-    print(f"Serving {len(server.release.versions)} models at {server.url}", file=sys.stderr, flush=True)
-    logs.write("started", url=server.url, models=server.release.versions)
-    _Master(server).run()
+    master = os.getpid()
+    outlets.start()
+    try:
+        with contextlib.redirect_stderr(outlets.ERRORS):
+            print(f"Serving {len(server.release.versions)} models at {server.url}", file=sys.stderr)
+            logs.write("started", url=server.url, models=server.release.versions)
+            _Master(server).run()
+    finally:
+        if os.getpid() == master:
+            outlets.finish()
 
 
 def require_authentication(host: str, settings: Settings) -> None:
@@ -76,7 +89,7 @@ def require_authentication(host: str, settings: Settings) -> None:
 class _Server(BaseApplication):
     def __init__(self, options: Options, settings: Settings) -> None:
         self._options = options
-        self._settings = settings
+        self.settings = settings
         self.read_release()
         listener = _listen(options.host, options.port)
         host = f"[{options.host}]" if ":" in options.host else options.host
@@ -88,12 +101,12 @@ class _Server(BaseApplication):
         options = self._options
         tls = _tls_context(options.tls_cert, options.tls_key)
         self.release = Release(
-            create_app(open_models(options.models_dir), self._settings, options.scratch), tls
+            create_app(open_models(options.models_dir), self.settings, options.scratch), tls
         )
         self.callable = None
 
     def load(self) -> Adapter:
-        return Adapter(self.release.app, self._settings.stall_seconds)
+        return Adapter(self.release.app, self.settings.stall_seconds)
 
     def load_config(self) -> None:
         config = {
@@ -102,13 +115,25 @@ class _Server(BaseApplication):
             "worker_class": _Worker,
             "preload_app": True,
             "keepalive": KEEP_ALIVE_SECONDS,
-            "graceful_timeout": GRACEFUL_SECONDS,
+            "graceful_timeout": math.ceil(self.settings.stop_seconds) + LEAVING_SECONDS,
             "control_socket_disable": True,
             "loglevel": "warning",
-            "child_exit": lambda _, worker: mark_process_dead(worker.pid),
+            "worker_tmp_dir": _SHARED_MEMORY if os.access(_SHARED_MEMORY, os.W_OK) else None,
+            "pre_fork": _before_fork,
+            "post_fork": _after_fork,
+            "child_exit": lambda _, worker: worker.slot.clear_gauges(),
         }
         for name, value in config.items():
             self.cfg.set(name, value)
+
+
+def _before_fork(master: Arbiter, worker: "_Worker") -> None:
+    worker.slot = shared_counts.free_slot([other.slot for other in master.WORKERS.values()])
+
+
+def _after_fork(master: Arbiter, worker: "_Worker") -> None:
+    shared_counts.write_to(worker.slot)
+    outlets.start()
 
 
 class _Master(Arbiter):
@@ -132,19 +157,31 @@ class _Worker(UvicornWorker):
         "http": Connection,
         "ws": "none",
         "interface": "asgi3",
-        "lifespan": "off",
+        "lifespan": "on",
         "access_log": False,
         "proxy_headers": False,
         "server_header": False,
         # Busy keep-alive clients are told to reconnect before their connections close.
         "timeout_lame_duck": 1,
     }
+    slot: shared_counts.Slot
+    _next_heartbeat: asyncio.TimerHandle | None = None
+
+    async def callback_notify(self) -> None:
+        """Starts the heartbeat. uvicorn's own ends while requests finish, and gunicorn then kills us."""
+        if self._next_heartbeat is None:
+            self._beat()
+
+    def _beat(self) -> None:
+        self.notify()
+        self._next_heartbeat = asyncio.get_running_loop().call_later(1, self._beat)
 
     def run(self) -> None:
         """Serves until the master process is stopped."""
         release: Release = self.app.release
         if tls := release.tls:
             self.config.ssl_context_factory = lambda *_: tls
+        self.config.timeout_graceful_shutdown = self.app.settings.stop_seconds
         metrics.announce(release.models.values())
         # The collector would copy the master's pages by visiting them.
         gc.freeze()
