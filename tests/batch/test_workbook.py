@@ -5,8 +5,10 @@ import zipfile
 from xml.etree import ElementTree
 
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
+from dementia_risk.errors import DataError
 from dementia_risk.outputs import workbook
 from dementia_risk.outputs.table_files import write_excel
 
@@ -54,6 +56,11 @@ def test_a_sheet_that_grows_too_large_goes_on_to_the_next(monkeypatch):
         "Sheet1": ["a", "b"],
         "Sheet2": ["c"],
     }
+
+
+def test_a_table_too_wide_for_excel_is_refused_and_not_cut_short():
+    with pytest.raises(DataError, match="16,384 columns"):
+        written(pl.DataFrame({f"gene{column}": [1.0] for column in range(16_385)}))
 
 
 def test_no_rows_still_make_a_workbook():

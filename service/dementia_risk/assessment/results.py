@@ -9,14 +9,17 @@ from dementia_risk.assessment.interpretation import LEVELS
 from dementia_risk.clinical.bands import in_100
 from dementia_risk.model.decoding import decoded
 from dementia_risk.model.model import Model
-from dementia_risk.model.result import Contribution, Result
+from dementia_risk.model.result import Contribution, Result, SentContribution
 
 # By the name of a result's member, its value for each scored patient.
 Columns = dict[str, list[Any]]
 
 
-def results_of(answers: Answers, *, for_display: bool = False) -> list[Result]:
-    """One result for each patient, in order. `for_display` adds each one's `findings` and `figure`."""
+def results_of(answers: Answers, *, for_display: bool = False, for_sending: bool = False) -> list[Result]:
+    """One result for each patient, in order. `for_display` adds each one's `findings` and `figure`.
+
+    `for_sending` is for a caller that encodes the contributions without reading them: they may be structs.
+    """
     model, manifest = answers.model, answers.model.manifest
     about_the_risks = iter(answers.interpretation.warnings.by_row() if answers.interpretation else ())
     shared = {
@@ -46,7 +49,7 @@ def results_of(answers: Answers, *, for_display: bool = False) -> list[Result]:
             shown.append([found.shown() for found in [*verdict.errors, *warnings]])
         results.append(result)
     if scored:
-        for name, column in _numbers(answers).items():
+        for name, column in _numbers(answers, for_sending).items():
             for result, value in zip(scored, column, strict=True):
                 result[name] = value
     for result, findings in zip(results, shown, strict=False):
@@ -64,7 +67,7 @@ def figure_of(model: Model, risk: float) -> str:
     return in_100(risk, bands.starts if bands else ())
 
 
-def _numbers(answers: Answers) -> Columns:
+def _numbers(answers: Answers, for_sending: bool) -> Columns:
     """The members that only a scored result has."""
     assert answers.predictions
     model, outputs = answers.model, answers.predictions.outputs
@@ -75,7 +78,7 @@ def _numbers(answers: Answers) -> Columns:
         **(_risks_in_context(answers) if model.is_risk else _intervals(answers)),
         "score": outputs.score.tolist(),
         "baseline": [{scale: baseline.value, "score": baseline.score} for _ in values],
-        "contributions": _contributions(answers, scale),
+        "contributions": _contributions(answers, scale, for_sending),
     }
     if model.modalities:
         columns["modalities"] = _modalities(answers, scale)
@@ -129,7 +132,7 @@ def _over_time(answers: Answers) -> Columns:
     return figures
 
 
-def _contributions(answers: Answers, scale: str) -> list[list[Any]]:
+def _contributions(answers: Answers, scale: str, for_sending: bool) -> list[list[Any]]:
     """For each scored patient, the contributions, largest first."""
     assert answers.predictions
     model = answers.model
@@ -142,10 +145,14 @@ def _contributions(answers: Answers, scale: str) -> list[list[Any]]:
     cells = (order + width * np.arange(patients)[:, None]).ravel()
     names = np.array([rule.name for rule in model.predictors], object).take(order.ravel()).tolist()
     in_order = [matrix.take(cells).tolist() for matrix in (values, on_score, on_scale)]
-    parts: list[Any] = [
-        {"input": name, "value": value, "score": score, scale: share}
-        for name, value, score, share in zip(names, *in_order, strict=True)
-    ]
+    parts: list[Any]
+    if for_sending and model.is_risk and not others:
+        parts = list(map(SentContribution, names, *in_order))
+    else:
+        parts = [
+            {"input": name, "value": value, "score": score, scale: share}
+            for name, value, score, share in zip(names, *in_order, strict=True)
+        ]
     by_patient = [parts[row * width : (row + 1) * width] for row in range(patients)]
     for own, (*codes, remainder) in zip(by_patient, others, strict=False):
         # The remainder comes last, whatever its size.

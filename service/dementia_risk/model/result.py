@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+import msgspec
+
 from dementia_risk.clinical.bands import Band
 from dementia_risk.clinical.findings import ShownFinding
 from dementia_risk.clinical.inputs import Value
@@ -67,6 +69,15 @@ class Contribution(TypedDict):
     estimate: NotRequired[float]
     label: NotRequired[str]
     dates: NotRequired[list[str]]
+
+
+class SentContribution(msgspec.Struct, gc=False):
+    """An input's `Contribution` to a risk, for an answer that is only encoded. It is much quicker to make."""
+
+    input: str
+    value: Value | None
+    score: float
+    probability: float
 
 
 class ModalityContribution(TypedDict):

@@ -12,11 +12,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import polars as pl
 
+from dementia_risk.errors import DataError
+
 # A larger part needs the ZIP64 extension, which some spreadsheet programs refuse.
 MOST_SHEET_BYTES = 2_000_000_000
+MOST_COLUMNS = 16_384
 MOST_CELL_CHARACTERS = 32_767
 
-_ROWS_AT_ONCE = 5_000
+_CELLS_AT_ONCE = 150_000
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _MAIN = f"{_SCHEMAS}/spreadsheetml/2006/main"
 _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
@@ -62,11 +65,15 @@ def _pieces(batches: Iterable[pl.DataFrame], rows_per_sheet: int) -> Iterator[tu
     """Some rows at a time as XML, each with the number of the sheet that they go on."""
     sheet, rows, size = 0, rows_per_sheet, 0
     for batch in batches:
+        if batch.width > MOST_COLUMNS:
+            raise DataError(
+                f"Excel holds {MOST_COLUMNS:,} columns, and this table has {batch.width:,}. Ask for CSV."
+            )
         while batch.height:
             if rows == rows_per_sheet or size > MOST_SHEET_BYTES:
                 sheet, rows, size = sheet + 1, 1, 0
                 yield sheet, _rows(pl.DataFrame({name: [name] for name in batch.columns}), 1)
-            some = batch.head(min(_ROWS_AT_ONCE, rows_per_sheet - rows))
+            some = batch.head(min(_CELLS_AT_ONCE // batch.width, rows_per_sheet - rows))
             written = _rows(some, rows + 1)
             yield sheet, written
             batch, rows, size = batch.slice(some.height), rows + some.height, size + len(written)

@@ -1,7 +1,10 @@
 """Scores records of the form `{"id"?, "inputs"}`. A fault in that wrapping makes its record invalid."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, NotRequired
+
+import msgspec
 
 from dementia_risk.assessment.answers import Answers
 from dementia_risk.assessment.results import results_of
@@ -11,7 +14,7 @@ from dementia_risk.model.input_checks import record_fault
 from dementia_risk.model.model import Model
 from dementia_risk.model.result import InputError, Result
 from dementia_risk.model.sequence.events import EVENTS
-from dementia_risk.web import metrics, schemas
+from dementia_risk.web import bodies, metrics, schemas
 from dementia_risk.web.bodies import RepeatedKeys, repeated_key_errors
 
 _RECORD = schemas.Record()
@@ -28,6 +31,21 @@ class Record(NamedTuple):
     id: str | int | None
     inputs: dict[str, Any] | None
     errors: Sequence[InputError]  # of the wrapping; the model checks the inputs
+
+
+def parse_batch(body: bytes) -> Any:
+    """What `bodies.parse` gives, through a quicker parser where the body plainly repeats no key.
+
+    That parser drops a repeated key without a word. But each member has a colon, so if every colon in the
+    body is accounted for by the members of the records and their inputs, then none was dropped.
+    """
+    bodies.check_structure(body)
+    with suppress(ValueError, TypeError, KeyError):  # whatever is unusual gets the careful parser
+        document = msgspec.json.decode(body)
+        members = sum(len(dict.keys(each)) + len(dict.keys(each["inputs"])) for each in document["records"])
+        if len(document) + members == body.count(b":"):
+            return document
+    return bodies.parse(body)
 
 
 def read_record(model: Model, document: Any) -> Record:
@@ -77,7 +95,7 @@ def score_records(model: Model, records: Sequence[Record]) -> list[RecordResult]
     faults = [_faults(model, record) if record.errors else () for record in records]
     answers = Answers(model, checked.after(faults))
     metrics.count_answers(answers)
-    results: list[Any] = results_of(answers)
+    results: list[Any] = results_of(answers, for_sending=True)
     for record, result in zip(records, results, strict=True):
         if record.id is not None:
             result["id"] = record.id
