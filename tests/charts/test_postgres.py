@@ -13,8 +13,9 @@ from click.testing import CliRunner
 from dementia_risk.commands.score import score
 from dementia_risk.errors import DataError
 from dementia_risk.records.cohort import Design, extract_cohort
+from dementia_risk.records.omop.database import open_database
 from dementia_risk.records.populations import open_population
-from tests.charts import cohorts, descendants, simulated
+from tests.charts import cohorts, descendants, simulated, test_sifting
 from tests.charts.fhir import AS_OF, models, results_in
 
 psycopg = pytest.importorskip("psycopg", reason="needs the postgres extra")
@@ -133,3 +134,31 @@ def test_a_database_gives_the_same_cohort_as_its_files(server, tmp_path):
     cohort = extract_cohort(url(server, "followed"), models()["thin"].checks, Design(cohorts.INDEX))
     assert cohort.frame["status"].to_list() == [1, 2, 0]
     assert cohort.frame.equals(from_files.frame)
+
+
+def column_type_of_sifted(name, ids):
+    is_text = name.endswith(("_source_value", "_string", "_title", "_text"))
+    return "text" if is_text else column_type(name).replace("bigint", ids)
+
+
+@pytest.mark.parametrize("ids", ["bigint", "text"])
+def test_rows_dropped_in_the_database_leave_what_files_give(server, tmp_path, ids):
+    """The database drops rows only where its column types vouch for them."""
+    schema = f"sifted_{ids}"
+    with psycopg.connect(url(server, "").partition("&")[0]) as database:
+        database.execute(f"CREATE SCHEMA {schema}")
+        for name, text in test_sifting.TABLES.items():
+            header, _, rows = text.partition("\n")
+            columns = ", ".join(f"{each} {column_type_of_sifted(each, ids)}" for each in header.split(","))
+            database.execute(f"CREATE TABLE {schema}.{name} ({columns})")
+            with database.cursor().copy(f"COPY {schema}.{name} FROM STDIN (FORMAT csv)") as copy:
+                copy.write(rows)
+    with open_database(url(server, schema)) as source:
+        assert source.can_sift("measurement") == (ids == "bigint")
+        assert test_sifting.sifted(source) == test_sifting.whole(test_sifting.files(tmp_path))
+
+    with psycopg.connect(url(server, "").partition("&")[0]) as database:
+        database.execute(f"UPDATE {schema}.measurement SET measurement_date = '0020-01-01'")
+        database.execute(f"DELETE FROM {schema}.measurement WHERE measurement_source_value = 'bmi'")
+    with pytest.raises(DataError, match="four-digit year"):
+        everything(url(server, schema))

@@ -86,7 +86,12 @@ class OmopDatabase:
 
     def of_concepts(self, table: str, concepts: list[int]) -> Iterator[pl.DataFrame]:
         """As `batches`, with only the rows of these concepts and those whose dates need a closer look."""
-        return self._selected(table, FIELDS[table].values(), f"WHERE {self._is_kept(table, concepts)}")
+        # An index or a parallel scan would reorder the rows, and so change which of two equal ones is cited.
+        query = "SELECT relkind IN ('r', 'p', 'm') FROM pg_class WHERE oid = %s::regclass"
+        is_stored = self._connection.execute(query, (self._relation(table),)).fetchone()[0]
+        order = "ORDER BY tableoid, ctid" if is_stored else ""
+        clause = f"WHERE {self._is_kept(table, concepts)} {order}"
+        return self._selected(table, FIELDS[table].values(), clause)
 
     def latest_of_others(self, table: str, concepts: list[int], day: date) -> Iterator[pl.DataFrame]:
         """The latest date and count of the rows that `of_concepts` leaves, by person and side of a day."""
@@ -167,8 +172,6 @@ def open_database(url: str) -> Iterator[OmopSource]:
         connection.read_only = True
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         connection.execute("SET DateStyle = ISO")
-        # A scan that starts where another left off would give the rows in another order each time.
-        connection.execute("SET synchronize_seqscans = off")
         if schemas:
             connection.execute("SELECT set_config('search_path', %s, false)", (schemas,))
         yield OmopDatabase(connection)

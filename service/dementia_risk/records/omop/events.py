@@ -45,12 +45,12 @@ def codings_of(rows: pl.DataFrame) -> pl.DataFrame:
 
 def meanings_of(codings: pl.DataFrame, domain: str, vocabulary: Vocabulary) -> pl.DataFrame:
     """Those codings that are in a code set or of unknown meaning, with columns `sets` and `unmapped`."""
-    meanings = [vocabulary.meaning(domain, *key) for key in codings.iter_rows()]
-    codings = codings.with_columns(
-        sets=pl.Series([meaning.sets for meaning in meanings], dtype=pl.List(pl.String)),
-        unmapped=pl.Series([meaning.unmapped for meaning in meanings], dtype=pl.String),
+    meanings = enumerate(vocabulary.meaning(domain, *key) for key in codings.iter_rows())
+    found = {position: meaning for position, meaning in meanings if meaning.sets or meaning.unmapped}
+    return codings[pl.Series(list(found), dtype=pl.Int64)].with_columns(
+        sets=pl.Series([meaning.sets for meaning in found.values()], dtype=pl.List(pl.String)),
+        unmapped=pl.Series([meaning.unmapped for meaning in found.values()], dtype=pl.String),
     )
-    return codings.filter((pl.col("sets").list.len() > 0) | pl.col("unmapped").is_not_null())
 
 
 def _with_key(rows: pl.DataFrame) -> pl.DataFrame:

@@ -23,7 +23,7 @@ from dementia_risk.records.tables.table import PROBLEM
 
 COLUMNS_FILE = "columns.tsv"
 _TABLE_FILE = re.compile(r"(?P<stem>[^.].*?)([._-]\d+)*\.(csv|tsv|txt|parquet)(\.\d+)?(\.gz)?")
-_ROWS_PER_BATCH = 200_000
+_ROWS_PER_BATCH = 100_000
 _Rows = TypeVar("_Rows", pl.DataFrame, pl.LazyFrame)
 
 
@@ -86,9 +86,9 @@ class OmopFiles:
 
 
 def _with_only(rows: _Rows, columns: list[str]) -> _Rows:
-    """Those of the columns that the rows have, in any letter case."""
+    """Those of the columns that the rows have, in any letter case. Rows with none are left as they are."""
     headers = [header for header in rows.collect_schema() if header.strip().lower() in columns]
-    return rows.select(pl.selectors.by_name(headers))
+    return rows.select(pl.selectors.by_name(headers)) if headers else rows
 
 
 def _read_with_header(file: Path, known: list[str], columns: list[str]) -> Iterator[pl.DataFrame]:

@@ -14,7 +14,7 @@ import polars as pl
 from dementia_risk.records.tables.opening import opened
 from dementia_risk.records.tables.source import LONGEST_LINE
 
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**23
 # A stretch that fits in the processor's cache is checked several times faster than a whole block.
 _CHECKED_AT_ONCE = 2**18
 _NAME = r'(?:\w+|"\w+")'

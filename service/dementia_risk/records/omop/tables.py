@@ -150,7 +150,7 @@ ORDINARY_DAYS = (max(_PLACEHOLDERS) + timedelta(1), date(date.max.year - 1, 12, 
 LEFT_OUT = "left_out"
 
 PEOPLE_PER_PART = 4_000
-_ROWS_IN_MEMORY = 200_000
+_ROWS_IN_MEMORY = 100_000
 
 # The tables of some people, as `typed` gives them.
 Part = dict[str, pl.DataFrame]
@@ -252,6 +252,7 @@ class Partitioned:
             raise DataError("The OMOP data has no person table. Check the folder, or the schema in the URL.")
         self._source = source
         self._tables = tables
+        self._people_per_part = PEOPLE_PER_PART
         # Both are complete by the time that the first part is given.
         self.concepts: set[int] = set()
         self.rows: Counter[str] = Counter()
@@ -264,7 +265,7 @@ class Partitioned:
         if ids.is_empty() or ids.null_count() or ids.n_unique() < len(ids):
             raise DataError("The OMOP person table needs one row for each person_id. Check the export.")
         order = ids.arg_sort()
-        ids, part_of = ids.gather(order), order // PEOPLE_PER_PART
+        ids, part_of = ids.gather(order), order // self._people_per_part
         empty: Part = {}
         with spools("parts") as [spool]:
             for table, rows in self._rows():
@@ -277,7 +278,7 @@ class Partitioned:
                 pieces = known.partition_by("part", as_dict=True, include_key=False)
                 spool.add((f"{table} {part}", _packed(piece)) for (part,), piece in pieces.items())
             spool.seal()
-            for part, some in enumerate(people.iter_slices(PEOPLE_PER_PART)):
+            for part, some in enumerate(people.iter_slices(self._people_per_part)):
                 yield {"person": some} | {
                     table: pl.concat([none, *map(pl.read_ipc_stream, spool.get(f"{table} {part}"))])
                     for table, none in empty.items()

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -93,7 +93,8 @@ class Meaning(NamedTuple):
 def read_concepts(source: OmopSource, used: Collection[int]) -> Concepts:
     """The concepts in use and those that the code sets list, with what concept_ancestor says of them."""
     has_ancestors = source.has("concept_ancestor")
-    wanted = {"concept": list(used), "code": listed_codes("snomed", "rxnorm") if has_ancestors else []}
+    codes = listed_codes("snomed", "rxnorm") if has_ancestors else []
+    wanted: dict[str, list] = {"concept": list(used), "code": codes}
     concepts: dict[int, Concept] = {}
     for batch in _rows_with(source, "concept", wanted) if source.has("concept") else ():
         concepts |= concepts_of(batch)
@@ -177,6 +178,10 @@ def _guessed_codes(domain: str, source: str) -> tuple[Code, ...]:
     return tuple((system, code) for system, shape in _SHAPES.get(domain, ()) if shape.fullmatch(code))
 
 
+def _is_in_words(source: str) -> bool:
+    return " " in source or is_name(source)
+
+
 def _is_icd(system: str, code: str, source_concept: int) -> bool:
     """Whether a guess is borne out: by ICD-10's own dot, or by a source concept of a public vocabulary."""
     is_public = 0 < source_concept < _FIRST_LOCAL_CONCEPT
@@ -204,7 +209,24 @@ class Vocabulary:
         self._sets = code_sets()
         self._rule = ObservationRule(self._sets)
         self.prose = ProseRule(self._sets)
-        self.meaning = lru_cache(maxsize=200_000)(self._meaning)
+        self._known_meaning = lru_cache(maxsize=200_000)(self._meaning)
+        self._listed_sources = {
+            self._sets.key(member.system, member.code.removeprefix("-"))[1]
+            for members in self._sets.members.values()
+            for member in members
+            if self._sets.system(member.system) == "source"
+        }
+
+    def meaning(self, domain: str, concept: int, source_concept: int, source: str, *answer: Any) -> Meaning:
+        """The meaning of a row. `domain` is one of EVENT_TABLES' domains, or `visit`.
+
+        `answer` is whether the row has a value, and optionally that value's concept and text.
+        """
+        # Many sites write each visit's own id as its source value, and all those can share one look-up.
+        is_named = domain == "visit" and concept in self._concepts and self._concepts[concept].name
+        if is_named and not _is_in_words(source) and source.strip() not in self._listed_sources:
+            source = ""
+        return self._known_meaning(domain, concept, source_concept, source, *answer)
 
     def _meaning(
         self,
@@ -216,7 +238,6 @@ class Vocabulary:
         answer_concept: int = 0,
         answer_text: str = "",
     ) -> Meaning:
-        """The meaning of a row. `domain` is one of EVENT_TABLES' domains, or `visit`."""
         if concept in HISTORY_OF and answer_concept:
             return self._meaning("condition", answer_concept, source_concept, source, False)
         answer = self._answer_label(answer_concept, answer_text) if has_value else None
@@ -235,7 +256,7 @@ class Vocabulary:
         else:
             is_known = _source_says_enough(domain, concept, source_concept, source, guesses)
         # The source value is a name, as a FHIR concept's text is. But beside a known concept "CVA7" is an id.
-        if not names or is_name(source) or " " in source:
+        if not names or _is_in_words(source):
             names += (source,)
         sets = self._sets_of(domain, Label(codes + guesses, names), answer)
         if domain == "condition" and doubtful:

@@ -59,15 +59,13 @@ def _main() -> None:
     for request in sys.stdin:
         file, columns = json.loads(request)
         scan = pl.scan_parquet(file, glob=False)
-        if columns:
-            scan = scan.select(pl.nth(_positions(scan.collect_schema().names(), columns)))
-        for _ in scan.collect_batches():
-            pass
+        rows = scan.select(pl.len()).collect().item()
+        if headers := [header for header in scan.collect_schema() if header.strip().lower() in columns]:
+            scan = scan.select(pl.selectors.by_name(headers))
+        # After a panic, polars ends the batches early and raises nothing.
+        if sum(batch.height for batch in scan.collect_batches()) != rows:
+            return
         print(flush=True)
-
-
-def _positions(headers: list[str], columns: list[str]) -> list[int]:
-    return [position for position, header in enumerate(headers) if header.strip().lower() in columns]
 
 
 if __name__ == "__main__":
