@@ -55,10 +55,14 @@ def match(wanted: pl.DataFrame, genotypes: Genotypes) -> Matches:
     by_build = {column: by_place(column) for column in ("position", "lifted_position")}
     column = max(by_build, key=lambda name: len(by_build[name]))
     placed = by_build[column]
-    named = _with_alleles(variants.join(sites, on="rsid")).with_columns(pl.lit(False).alias("is_placed"))
+    # Most rsIDs lead to the very site that the place has led to, whose alleles need no second look.
+    is_elsewhere = (pl.col("chromosome") != pl.col("chromosome_right")) | (pl.col(column) != pl.col("place"))
+    elsewhere = variants.lazy().join(sites.lazy(), on="rsid").filter(is_elsewhere.fill_null(True)).collect()
+    named = _with_alleles(elsewhere).with_columns(pl.lit(False).alias("is_placed"))
+    found_by_rsid = len(named) + int((placed["rsid"] == placed["rsid_right"]).sum())
     # Where positions have found their share, the build is known, and an rsID far from its place is wrong.
     is_near = pl.lit(True)
-    if 2 * len(placed) >= len(named):
+    if 2 * len(placed) >= found_by_rsid:
         is_near = ((pl.col(column) - pl.col("place")).abs() <= MOST_BASES_APART).fill_null(True)
     kept = [
         *variants.columns,
@@ -73,9 +77,12 @@ def match(wanted: pl.DataFrame, genotypes: Genotypes) -> Matches:
     ]
     pairs = pl.concat([placed.select(kept), named.filter(is_near).select(kept)])
     # Without the other allele, nothing says which of two variants at one place is meant.
-    pairs = pairs.filter(pl.col("non_effect").is_not_null() | (pl.col("site").n_unique().over("wanted") == 1))
-    pairs = pairs.sort("is_blind", "is_flipped", "is_lone", ~pl.col("is_placed"), "site")
-    pairs = pairs.unique("wanted", keep="first")
+    if pairs["non_effect"].has_nulls():
+        is_only_site = pl.col("site").n_unique().over("wanted") == 1
+        pairs = pairs.filter(pl.col("non_effect").is_not_null() | is_only_site)
+    if pairs["wanted"].n_unique() < len(pairs):
+        pairs = pairs.sort("is_blind", "is_flipped", "is_lone", ~pl.col("is_placed"), "site")
+        pairs = pairs.unique("wanted", keep="first")
     found = _with_strand(pairs.sort("site", "wanted"), genotypes)
     rest = variants.join(found, on="wanted", how="anti")
     uncalled = pl.concat(
@@ -105,7 +112,8 @@ def _with_alleles(pairs: pl.DataFrame) -> pl.DataFrame:
     # Testing companies write the longer allele as I, and the shorter as D.
     longer = (effect.str.len_bytes().cast(int) - non_effect.str.len_bytes()).sign()
     is_lettered = counted.is_in(["I", "D"]) & (longer != 0)
-    pairs = pairs.with_columns(
+    # Lazily, so that each complement is worked out once.
+    plan = pairs.lazy().with_columns(
         pl.when(is_lettered)
         .then(sign.replace_strict({1: "I", -1: "D"}, default=None))
         .otherwise(name)
@@ -117,12 +125,12 @@ def _with_alleles(pairs: pl.DataFrame) -> pl.DataFrame:
     non_effect = pl.coalesce(
         non_effect, pl.when(counted != effect).then(counted).otherwise(other), pl.lit("?")
     )
-    pairs = pairs.with_columns(non_effect.alias("_non_effect"))
+    plan = plan.with_columns(non_effect.alias("_non_effect"))
     non_effect = pl.col("_non_effect")
     can_flip = (
         pl.col("non_effect").is_not_null() & (complement(effect) != "?") & (complement(non_effect) != "?")
     )
-    pairs = pairs.with_columns(
+    plan = plan.with_columns(
         same=agrees(effect, non_effect),
         swapped=agrees(non_effect, effect),
         flipped=can_flip & agrees(complement(effect), complement(non_effect)),
@@ -134,13 +142,14 @@ def _with_alleles(pairs: pl.DataFrame) -> pl.DataFrame:
     is_lone = counted.is_null() | other.is_null()
     is_long = (effect.str.len_bytes() > 1) | (non_effect.str.len_bytes() > 1)
     is_blind = (is_lone & is_long & (pl.coalesce(counted, other).str.len_bytes() == 1)).fill_null(False)
-    return pairs.filter(pl.any_horizontal("same", "swapped", "flipped", "flipped_swapped")).with_columns(
+    plan = plan.filter(pl.any_horizontal("same", "swapped", "flipped", "flipped_swapped")).with_columns(
         counts_effect=pl.col("same") | (is_flipped & pl.col("flipped")),
         is_flipped=is_flipped,
         tells_strand=~pl.col("is_ambiguous") & ~is_lettered.fill_null(False) & ~is_blind,
         is_lone=is_lone,
         is_blind=is_blind,
     )
+    return plan.collect()
 
 
 def _with_strand(pairs: pl.DataFrame, genotypes: Genotypes) -> pl.DataFrame:
@@ -190,7 +199,7 @@ def _effect_frequency(found: pl.DataFrame, genotypes: Genotypes) -> Floats:
 
 def found_calls(found: pl.DataFrame, genotypes: Genotypes) -> Packed:
     """The packed calls of the variants that `match` found, a row for each."""
-    calls = genotypes.packed[found["site"].to_numpy()]
+    calls = genotypes.packed.take(found["site"].to_numpy(), axis=0)
     calls[found["is_blind"].to_numpy()] = NO_CALLS
     return calls
 

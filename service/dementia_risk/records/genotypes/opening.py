@@ -13,6 +13,7 @@ from dementia_risk.records.genotypes.consumer import read_consumer
 from dementia_risk.records.genotypes.formats import refuse_unread_format
 from dementia_risk.records.genotypes.genotypes import Genotypes
 from dementia_risk.records.genotypes.joining import files_in, join_by_people
+from dementia_risk.records.genotypes.plink import read_plink
 from dementia_risk.records.genotypes.repeats import reconcile
 from dementia_risk.records.tables.opening import worded_errors
 from dementia_risk.records.tables.source import DAMAGED_ZIP, Source
@@ -85,12 +86,10 @@ def _read(path: Path, wanted: pl.DataFrame | None) -> Genotypes:
     with source.open() as stream:
         start = stream.read(20)
     refuse_unread_format(path, start)
-    # Each library is slow to import, and only one is needed.
     if start.startswith(b"\x6c\x1b"):
-        from dementia_risk.records.genotypes.plink import read_plink
-
         return reconcile(read_plink(path), wanted)
     if b"##fileformat=VCF" in start:
+        # Its library is optional, and slow to import.
         from dementia_risk.records.genotypes.vcf import read_vcf
 
         return reconcile(read_vcf(path, wanted), wanted)

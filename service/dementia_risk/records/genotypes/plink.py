@@ -5,12 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from bed_reader import open_bed
 
 from dementia_risk.errors import DataError
 from dementia_risk.records.genotypes.genotypes import SITE_SCHEMA, Genotypes, tidy_sites
-
-_UNUSED = dict.fromkeys(["father", "mother", "sex", "pheno"])
 
 
 def read_plink(path: Path) -> Genotypes:
@@ -19,8 +16,7 @@ def read_plink(path: Path) -> Genotypes:
         if not partner.is_file():
             raise DataError(f"{path} needs {partner.name} beside it. Copy all three PLINK files.")
     try:
-        bed = open_bed(path, properties=_UNUSED)
-        people, families = bed.iid.tolist(), bed.fid.tolist()
+        families, people = _read_fam(path.with_suffix(".fam"))
         sites = _read_bim(path.with_suffix(".bim"))
     except (ValueError, IndexError, pl.exceptions.PolarsError):
         raise DataError(
@@ -40,12 +36,20 @@ def read_plink(path: Path) -> Genotypes:
     return Genotypes(path, people, sites, np.asarray(np.memmap(path, np.uint8, "r", offset=3, shape=shape)))
 
 
+def _read_fam(path: Path) -> tuple[list[str], list[str]]:
+    """Each person's family id and own id."""
+    rows = [line.split() for line in path.read_text("utf-8").splitlines()]
+    rows = [row for row in rows if row and not row[0].startswith("#")]
+    return [row[0] for row in rows], [row[1] for row in rows]
+
+
 def _read_bim(path: Path) -> pl.DataFrame:
-    # bed-reader takes several times as long over a genome's worth of lines.
-    fields = pl.read_lines(path, glob=False).to_series().str.extract_all(r"\S+")
-    fields = fields.filter(fields.list.len() > 0)
-    return tidy_sites(
-        pl.DataFrame(
-            {name: fields.list.get(at) for name, at in zip(SITE_SCHEMA, (0, 3, 1, 4, 5), strict=True)}
-        )
-    )
+    lines = pl.read_lines(path, glob=False).to_series()
+    # PLINK writes one tab between fields, and splitting there is far quicker than allowing for any spaces.
+    if lines.str.contains(r"^[!-~]+(\t[!-~]+)*$").all():
+        fields = lines.str.split("\t")
+    else:
+        fields = lines.str.extract_all(r"\S+")
+        fields = fields.filter(fields.list.len() > 0)
+    columns = {name: fields.list.get(at) for name, at in zip(SITE_SCHEMA, (0, 3, 1, 4, 5), strict=True)}
+    return tidy_sites(pl.DataFrame(columns))
