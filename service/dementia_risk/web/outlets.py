@@ -15,7 +15,7 @@ from collections import deque
 from dementia_risk.web import limits, metrics
 
 # Writing many lines at a time costs less than waking the thread for each.
-_PAUSE_SECONDS = 0.02
+_PAUSE_SECONDS = 0.05
 
 
 class Outlet(io.TextIOBase):
