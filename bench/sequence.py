@@ -3,6 +3,9 @@
 The networks have their initial weights, which cost the same to run as trained ones.
 """
 
+import argparse
+import multiprocessing
+import re
 import statistics
 import tempfile
 import time
@@ -10,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import polars as pl
 import torch
 from scipy import sparse
 
@@ -36,8 +40,8 @@ from dementia_training.sequence.histories import EXPLANATION, Histories
 
 # The paper's vocabulary.
 CODES = {"condition": 1325, "measurement": 752, "drug": 145, "procedure": 495}
-VISITS, DISTINCT_CODES, EVENTS, PEOPLE = 50, 150, 400, 100_000
-EXPLAINED_LIMIT_MS, COHORT_LIMIT_S = 100, 60
+VISITS, DISTINCT_CODES, EVENTS = 50, 150, 400
+EXPLAINED_LIMIT_MS = 100
 
 
 def recipe(**omop):
@@ -119,28 +123,67 @@ def one_patient():
     yield f"Score {what}, model alone", ours, "eager PyTorch", theirs, "ms"
 
 
-def cohorts():
-    with tempfile.TemporaryDirectory() as scratch:
-        tables = simulated.simulate(PEOPLE)
-        rows = sum(map(len, tables.values()))
-        folder = simulated.write_tables(tables, Path(scratch) / "cdm")
-        start = time.process_time()
-        with open_omop(folder) as source:
-            database = read_database(source, recipe().omop)
-        reading = time.process_time() - start
+def add_vocabulary(folder, concepts):
+    """Unused concepts of six vocabularies, each with a mapping, and each below one of some ingredients."""
+    number = pl.int_range(concepts)
+    concept = number + 500_000_000
+    systems = pl.lit(pl.Series(["SNOMED", "RxNorm", "LOINC", "RxNorm Extension", "NDC", "ICD10CM"]))
+    columns = {
+        "concept": [
+            concept,
+            pl.format("Simulated concept number {}, with a name of usual length", number),
+            systems.gather(number % 6),
+            number,
+            pl.when(number % 120 == 1).then(pl.lit("Ingredient")).otherwise(pl.lit("Other")),
+        ],
+        "concept_ancestor": [concept, concept - number % 120 + 1],
+        "concept_relationship": [concept, concept, pl.lit("Maps to")],
+    }
+    for table, cells in columns.items():
+        rows = pl.select(cell.alias(str(at)) for at, cell in enumerate(cells))
+        with (folder / f"{table}.csv").open("ab") as stream:
+            rows.write_csv(stream, include_header=False)
+
+
+def draw_cohorts(folder):
+    """CPU seconds to read the database and to draw a cohort for each target, then the peak megabytes."""
+    times = [time.process_time()]
+    with open_omop(folder) as source:
+        database = read_database(source, recipe().omop)
+    times.append(time.process_time())
     for stated in (recipe(index_date=simulated.INDEX_DATE), recipe(target="next_visit")):
-        start = time.process_time()
         draw_cohort(database, stated, stated.omop)
-        what = f"Cohort for `{stated.omop.target}` from {PEOPLE:,} people in {rows:,} rows of CSV"
-        yield what, reading + time.process_time() - start, "limit", COHORT_LIMIT_S, "s"
+        times.append(time.process_time())
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
+    return *np.diff(times), int(peak[1]) / 1024
+
+
+def cohorts(people, concepts):
+    """Each size is drawn in a fresh process, whose peak memory is then its own."""
+    print("\n| People | Rows of CSV | Added concepts | Reading, CPU s | `horizon`, CPU s ", end="")
+    print("| `next_visit`, CPU s | Peak MB |\n| ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+    for count, added in ((people // 10, 0), (people, 0), (people, concepts)):
+        with tempfile.TemporaryDirectory() as scratch:
+            tables = simulated.simulate(count)
+            rows = sum(map(len, tables.values()))
+            folder = simulated.write_tables(tables, Path(scratch) / "cdm")
+            add_vocabulary(folder, added)
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                *seconds, megabytes = pool.apply(draw_cohorts, [folder])
+        timed = " | ".join(f"{each:.1f}" for each in seconds)
+        print(f"| {count:,} | {rows:,} | {added:,} | {timed} | {megabytes:.0f} |")
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--people", type=int, default=100_000)
+    parser.add_argument("--concepts", type=int, default=3_000_000)
+    options = parser.parse_args()
     torch.set_num_threads(1)
     print("| Task | CPU time | Against | Times faster |\n| --- | --- | --- | --- |")
-    for part in (one_patient, cohorts):
-        for what, ours, peer, theirs, unit in part():
-            print(f"| {what} | {ours:.3g} {unit} | {peer}, {theirs:.3g} {unit} | {theirs / ours:.1f} |")
+    for what, ours, peer, theirs, unit in one_patient():
+        print(f"| {what} | {ours:.3g} {unit} | {peer}, {theirs:.3g} {unit} | {theirs / ours:.1f} |")
+    cohorts(options.people, options.concepts)
 
 
 if __name__ == "__main__":

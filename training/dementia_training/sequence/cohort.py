@@ -5,21 +5,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from dementia_risk.clinical.vocabulary import vocabulary as shared_inputs
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.codebook import Code
 from dementia_risk.model.sequence.events import day_number
-from dementia_risk.model.sequence.visits import (
-    DOMAINS,
-    NEVER,
-    Ints,
-    Lookup,
-    SequenceRules,
-    Visits,
-    Windows,
-)
+from dementia_risk.model.sequence.visits import DOMAINS, NEVER, Ints, SequenceRules
 from dementia_risk.records.cohort.follow_up import (
     CENSORED,
     DAYS_PER_YEAR,
@@ -37,6 +28,7 @@ from dementia_training.cohort.groups import age_groups
 from dementia_training.errors import CohortError
 from dementia_training.recipe import Recipe
 from dementia_training.recipe.omop import OmopSpec
+from dementia_training.sequence.cohort_visits import bagged_visits, count_visits, every_visit
 from dementia_training.sequence.database import Database
 from dementia_training.sequence.histories import Histories
 
@@ -61,7 +53,7 @@ class SequenceCohort(Cohort):
     # The encoded age and sex from which contributions are measured.
     reference: Floats
     rules: SequenceRules
-    # Each row's position among the database's people, and the last day of its inputs.
+    # Each row's position among the database's people, in ascending order, and the last day of its inputs.
     database_person: Ints
     as_of: Ints
 
@@ -86,7 +78,6 @@ class _Chances(NamedTuple):
 def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceCohort:
     """Everyone who meets `spec`, with their outcome and their visits before the index date."""
     rules = spec.rules(database.domains)
-    visits = Visits(database.records, rules, np.array(database.markers.dementia_drugs))
     diagnosed = database.first_day(database.markers.outcome)
     chances = _chances(database, spec, diagnosed)
     age = database.people.age(chances.person, chances.courses.index_day - 1)
@@ -98,7 +89,7 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
         kept[rows] = False
         flow.append(Step(reason, int(np.count_nonzero(np.bincount(chances.person[kept])))))
 
-    for reason, rows in _exclusions(database, recipe, spec, chances, age, visits):
+    for reason, rows in _exclusions(database, recipe, spec, chances, age):
         leave_out(reason, rows)
     outcome, follow_up = chances.is_case, None
     if horizon_years := recipe.outcome.horizon_years:
@@ -123,14 +114,13 @@ def draw_cohort(database: Database, recipe: Recipe, spec: OmopSpec) -> SequenceC
     values = np.column_stack([age, database.people.sex[chances.person]])[kept]
     person, as_of = chances.person[kept], chances.courses.index_day[kept] - 1
     survey_weight = np.ones(len(person)) if is_paper else weight[kept] / weight[kept].mean()
-    windows = visits.windows(person, as_of)
-    codes, reads, bags = _bags(windows, database)
+    bounds, days_before, bags, codes, reads = bagged_visits(database, rules, person, as_of)
     is_allowed = np.array([code.concept_id not in database.nameless_drugs for code in codes], bool)
     if spec.drug_classes:
         drugs = database.vocabulary.with_descendants(spec.drug_classes)
         is_allowed = np.array([code.domain != "drug" or code.concept_id in drugs for code in codes], bool)
     reference = np.round(np.average(values, axis=0, weights=survey_weight))
-    histories = Histories(values - reference, windows.bounds, windows.days_before, bags)
+    histories = Histories(values - reference, bounds, days_before, bags)
     cohort = SequenceCohort(
         kind="risk",
         inputs=inputs,
@@ -174,10 +164,10 @@ def _chances(database: Database, spec: OmopSpec, diagnosed: Ints) -> _Chances:
     periods, before = database.periods, spec.days_observed_before
     if spec.target == "next_visit":
         # A visit of any kind may be the one at which the diagnosis is made.
-        every = Visits(database.records, spec.rules(DOMAINS), np.zeros(0, np.int64))
-        person, index = every.person, every.day - spec.gap_days
-        following = np.where(np.diff(person, append=-1) == 0, np.roll(every.day, -1), NEVER)
-        is_case = (every.day <= diagnosed[person]) & (diagnosed[person] < following)
+        person, day = every_visit(database, spec.rules(DOMAINS))
+        index = day - spec.gap_days
+        following = np.where(np.diff(person, append=-1) == 0, np.roll(day, -1), NEVER)
+        is_case = (day <= diagnosed[person]) & (diagnosed[person] < following)
         if spec.protocol == "paper":
             rows = is_case | ((diagnosed[person] == NEVER) & (following == NEVER))
             person, index, is_case = person[rows], index[rows], is_case[rows]
@@ -201,7 +191,6 @@ def _exclusions(
     spec: OmopSpec,
     chances: _Chances,
     age: Floats,
-    visits: Visits,
 ) -> Iterator[Criterion]:
     people, markers = database.people, database.markers
     person, courses = chances.person, chances.courses
@@ -225,7 +214,7 @@ def _exclusions(
             yield "No MCI-type code before the index date", lacks
     yield (
         f"Fewer than {spec.fewest_visits} visits in the look-back of {spec.look_back_days} days",
-        visits.count(person, index - 1) < spec.fewest_visits,
+        count_visits(database, spec.rules(database.domains), person, index - 1) < spec.fewest_visits,
     )
     yield from courses.diagnosed_in_gap(spec.gap_days)
 
@@ -247,29 +236,3 @@ def _match(age: Floats, is_case: Mask, per_case: int, least_share: float, seed: 
     order = np.lexsort((np.random.default_rng(seed).random(len(age)), is_case, group))
     place = order.argsort() - group[order].searchsorted(group)
     return np.where(is_case, 1, (place < drawn[group]) * (controls / drawn.clip(1))[group])
-
-
-def _bags(windows: Windows, database: Database) -> tuple[list[Code], dict[int, list[int]], sparse.csr_array]:
-    """Drugs are read as their ingredients, so that a change of strength or brand is no new code."""
-    records = windows.records
-    ingredients = database.vocabulary.ingredients_of_drugs()
-    stands_for = {
-        concept: [concept] for concept in np.unique(records.concept).tolist() if concept
-    } | ingredients
-    rows, concept = Lookup(stands_for).find(records.concept)
-    concepts, column = np.unique(concept, return_inverse=True)
-    # A concept that is filed in several tables belongs to the commonest.
-    filed = np.bincount(column * len(DOMAINS) + records.domain[rows], minlength=len(concepts) * len(DOMAINS))
-    names = dict(database.vocabulary.rows(concepts.tolist()).select("concept", "name").iter_rows())
-    codes = [
-        Code(concept, DOMAINS[domain], names.get(concept))
-        for concept, domain in zip(concepts.tolist(), filed.reshape(-1, len(DOMAINS)).argmax(1), strict=True)
-    ]
-    columns = {code.concept_id: position for position, code in enumerate(codes)}
-    reads = {
-        concept: [columns[part] for part in parts if part in columns] for concept, parts in stands_for.items()
-    }
-    shape = len(windows.days_before), len(codes)
-    bags = sparse.csr_array((np.ones(len(rows), np.float32), (windows.visit[rows], column)), shape)
-    bags.data[:] = 1
-    return codes, reads, bags

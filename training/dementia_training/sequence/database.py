@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from dementia_risk.clinical.vocabulary import vocabulary as shared_inputs
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.sequence.codebook import Markers
-from dementia_risk.model.sequence.visits import DOMAINS, NEVER, UNDATED, Domain, Ints, Records
+from dementia_risk.model.sequence.visits import DOMAINS, NEVER, UNDATED, Domain, Ints
 from dementia_risk.records.cohort.follow_up import Periods, end_of_data, is_in_future, real_ends
 from dementia_risk.records.dates import birthday
 from dementia_risk.records.omop.coded_rows import numbered, records_of
@@ -22,6 +23,7 @@ from dementia_risk.records.omop.timelines import person_timeline
 from dementia_training.errors import CohortError
 from dementia_training.recipe.omop import OmopSpec
 from dementia_training.sequence.signs import Signs
+from dementia_training.sequence.stored_records import StoredRecords, stored_records
 from dementia_training.sequence.vocabulary import SiteVocabulary
 
 _SYNTHETIC = re.compile(r"synpuf|synthea|synthetic|simulat|eunomia", re.IGNORECASE)
@@ -46,7 +48,7 @@ class Database:
     people: People
     # Joined where they touch, and with no end in the future.
     periods: Periods
-    records: Records
+    records: StoredRecords
     # Those of the recipe's domains that have any record.
     domains: tuple[Domain, ...]
     vocabulary: SiteVocabulary
@@ -57,14 +59,11 @@ class Database:
 
     def first_day(self, concepts: tuple[int, ...]) -> Ints:
         """By person; NEVER for someone with none of the concepts."""
-        rows = np.isin(self.records.concept, concepts)
-        return _earliest(len(self.people.born), self.records.person[rows], self.records.day[rows])
-
-
-def _earliest(people: int, person: Ints, day: Ints) -> Ints:
-    first = np.full(people, NEVER)
-    np.minimum.at(first, person, day)
-    return first
+        first = np.full(self.records.people, NEVER)
+        for part in self.records:
+            rows = np.isin(part.concept, concepts)
+            np.minimum.at(first, part.person[rows], part.day[rows])
+        return first
 
 
 def read_database(source: OmopSource, spec: OmopSpec) -> Database:
@@ -76,22 +75,22 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
     tables = [table for table in COLUMNS if EVENT_TABLES.get(table, "condition") in domains]
     tables.remove("note")
     cdm = Partitioned(source, (*tables, PERIODS))
-    people, periods, records = [], [], []
-    signs, before, has_whole_period = None, 0, False
-    for part in cdm.parts():
-        signs = signs or Signs(source, cdm.concepts, spec)
-        people.append(_people(part, _first_dates(part, list(signs.dementia_rows(part)))))
-        has_whole_period |= not part[PERIODS].drop_nulls().is_empty()
-        seen = numbered(part, observation_periods(part))
-        periods.append(seen.select(pl.col("person") + before, "date", "end").to_numpy().T)
-        own = records_of(part)
-        records.append(own._replace(person=own.person + before))
-        before += len(part["person"])
+    people, periods = [], []
+    signs, has_whole_period = None, False
+    has_records = np.zeros(len(DOMAINS), bool)
+    with stored_records() as records:
+        for part in cdm.parts():
+            signs = signs or Signs(source, cdm.concepts, spec)
+            people.append(_people(part, _first_dates(part, list(signs.dementia_rows(part)))))
+            has_whole_period |= not part[PERIODS].drop_nulls().is_empty()
+            seen = numbered(part, observation_periods(part))
+            periods.append(seen.select(pl.col("person") + records.people, "date", "end").to_numpy().T)
+            own = records_of(part)
+            has_records[own.domain] = True
+            records.add(own, len(part["person"]))
     assert signs is not None
     if not has_whole_period:
         raise CohortError("No observation_period has both a start and an end date. Export the table again.")
-    joined = Records(*map(np.concatenate, zip(*records, strict=True)))
-    has_records = np.bincount(joined.domain, minlength=len(DOMAINS)) > 0
     found = tuple(
         domain for domain, has in zip(DOMAINS, has_records, strict=True) if has and domain in spec.domains
     )
@@ -99,8 +98,8 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
         raise CohortError(f"The OMOP data has no records of {', '.join(spec.domains)}. Check `domains`.")
     return Database(
         people=People(*map(np.concatenate, zip(*people, strict=True))),
-        periods=_ended(Periods(*np.hstack(periods)), joined, before),
-        records=joined,
+        periods=_ended(Periods(*np.hstack(periods)), records),
+        records=records,
         domains=found,
         vocabulary=signs.vocabulary,
         markers=signs.markers(),
@@ -110,10 +109,10 @@ def read_database(source: OmopSource, spec: OmopSpec) -> Database:
     )
 
 
-def _ended(periods: Periods, records: Records, people: int) -> Periods:
+def _ended(periods: Periods, records: StoredRecords) -> Periods:
     """The periods, joined, and with those that are still open ended where the data ends."""
-    last_days = np.full(people, UNDATED)
-    for person, day in ((periods.person, periods.end), (records.person, records.day)):
+    last_days = np.full(records.people, UNDATED)
+    for person, day in chain([(periods.person, periods.end)], ((part.person, part.day) for part in records)):
         np.maximum.at(last_days, person, np.where(is_in_future(day), UNDATED, day))
     return periods._replace(end=real_ends(periods.end, end_of_data(last_days))).joined()
 
@@ -130,9 +129,9 @@ def _people(part: Part, dementia_from: Ints) -> People:
 def _first_dates(part: Part, tables: list[pl.DataFrame]) -> Ints:
     none = pl.DataFrame(schema={"person": pl.Int64, "date": pl.Date})
     rows = numbered(part, pl.concat([none, *(table.select(none.columns) for table in tables)]))
-    return _earliest(
-        len(part["person"]), rows["person"].to_numpy(), rows["date"].fill_null(UNDATED).to_numpy()
-    )
+    first = np.full(len(part["person"]), NEVER)
+    np.minimum.at(first, rows["person"].to_numpy(), rows["date"].fill_null(UNDATED).to_numpy())
+    return first
 
 
 def is_synthetic(source: OmopSource) -> bool:

@@ -29,13 +29,14 @@ PARITY_ROWS = 200
 
 
 def reads_of(model: SequenceModel, database: Database, cohort: SequenceCohort, rows: Ints) -> Iterator[Read]:
-    """What the service would make of each row's whole record, later events and all."""
-    records = database.records
-    records = records.take(np.isin(records.person, cohort.database_person[rows]))
-    records = records.take(records.person.argsort(kind="stable"))
-    for person, as_of in zip(cohort.database_person[rows].tolist(), cohort.as_of[rows].tolist(), strict=True):
-        own = records.take(slice(*records.person.searchsorted([person, person + 1])))
-        yield model.checks.read(own._replace(person=np.zeros_like(own.person)), as_of)
+    """What the service would make of each row's whole record, later events and all. `rows` ascend."""
+    people, days = cohort.database_person[rows], cohort.as_of[rows]
+    for part, among in database.records.beside(people):
+        records = part.take(np.isin(part.person, people[among]))
+        records = records.take(records.person.argsort(kind="stable"))
+        for person, as_of in zip(people[among].tolist(), days[among].tolist(), strict=True):
+            own = records.take(slice(*records.person.searchsorted([person, person + 1])))
+            yield model.checks.read(own._replace(person=np.zeros_like(own.person)), as_of)
 
 
 def run_served(
