@@ -20,6 +20,7 @@ from typing import NamedTuple
 import polars as pl
 from fhir.resources.R4B.bundle import Bundle
 
+from bench.peer_environment import peers_python
 from bench.timing import best_cpu_seconds
 from dementia_risk.records.assessment import assess
 from dementia_risk.records.fhir.chart import read_chart
@@ -149,12 +150,10 @@ def megabytes_of(process_id: int) -> float:
     return (int(own[1]) / 1024 if own else 0) + sum(map(megabytes_of, children))
 
 
-def run(arguments: list[str]) -> Cost:
-    """The cost of Python with these arguments, start-up included."""
+def run(command: list[str]) -> Cost:
+    """The cost of a command, start-up included."""
     start, peak = time.perf_counter(), 0.0
-    process = subprocess.Popen(
-        [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     while True:
         try:
             errors = process.communicate(timeout=0.2)[1]
@@ -166,7 +165,7 @@ def run(arguments: list[str]) -> Cost:
     return Cost(time.perf_counter() - start, peak)
 
 
-def measure(copies: int, commands: tuple[str, ...], rounds: int, *, is_checked: bool) -> str:
+def measure(duckdb: Path, copies: int, commands: tuple[str, ...], rounds: int, *, is_checked: bool) -> str:
     """Prints a row for each command and for the query, each the best of interleaved rounds."""
     with tempfile.TemporaryDirectory() as scratch:
         folder, queried, sql = (
@@ -182,9 +181,10 @@ def measure(copies: int, commands: tuple[str, ...], rounds: int, *, is_checked: 
             "assess": [str(folder), "--as-of", str(AS_OF)],
             "extract": ["thin", str(folder), "--index-date", str(INDEX_DATE)],
         }
-        programs = {"The bare query": ["-c", RUN_QUERY, str(sql)]}
+        programs = {"The bare query": [str(duckdb), "-c", RUN_QUERY, str(sql)]}
         for name in commands:
-            programs[f"`{name}`"] = ["-m", "dementia_risk", name, *ours[name], "-o", f"{scratch}/{name}.csv"]
+            arguments = [name, *ours[name], "-o", f"{scratch}/{name}.csv"]
+            programs[f"`{name}`"] = [sys.executable, "-m", "dementia_risk", *arguments]
         costs = [{name: run(program) for name, program in programs.items()} for _ in range(rounds)]
         best = {name: min(each[name] for each in costs) for name in programs}
         for name, cost in best.items():
@@ -196,12 +196,12 @@ def measure(copies: int, commands: tuple[str, ...], rounds: int, *, is_checked: 
         return check_agreement(folder, queried) if is_checked else ""
 
 
-def populations(copies: int) -> None:
+def populations(duckdb: Path, copies: int) -> None:
     """Prints the table for an export, and for one with ten times the people."""
     print("| People | Resources | Bulk FHIR | Seconds | Times the query | Peak MB |")
     print("| ---: | ---: | --- | ---: | ---: | ---: |")
-    agreement = measure(copies, ("score", "assess", "extract"), rounds=3, is_checked=True)
-    measure(10 * copies, ("score",), rounds=1, is_checked=False)
+    agreement = measure(duckdb, copies, ("score", "assess", "extract"), rounds=3, is_checked=True)
+    measure(duckdb, 10 * copies, ("score",), rounds=1, is_checked=False)
     print(f"\n{agreement}\n")
 
 
@@ -209,6 +209,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--copies", type=int, default=150, help="of the twelve Synthea charts")
     parser.add_argument("--bundle", type=Path, help="by default the largest of the Synthea Bundles")
+    parser.add_argument("--peers", type=Path, default=Path(".venv-duckdb"), help="where to install DuckDB")
     options = parser.parse_args()
-    populations(options.copies)
+    populations(peers_python(options.peers, same=[], others=["duckdb"]), options.copies)
     one_bundle(options.bundle or max(SYNTHEA.glob("*.json.gz"), key=lambda file: file.stat().st_size))

@@ -93,3 +93,13 @@ def test_a_worker_that_dies_is_reported(files, monkeypatch):
     use_small_blocks(monkeypatch, 2)
     with pytest.raises(DataError, match="was stopped"):
         list(export_blocks.read_blocks(lambda block: os._exit(1), export_blocks.blocks_of(files)))
+
+
+def test_an_export_is_read_where_no_pool_can_be_made(files, monkeypatch):
+    def no_semaphores(*arguments):
+        raise OSError("Function not implemented")
+
+    whole = read(files)
+    use_small_blocks(monkeypatch, 2)
+    monkeypatch.setattr(export_blocks, "ProcessPoolExecutor", no_semaphores)
+    assert read(files) == whole

@@ -90,7 +90,12 @@ def _worker_count() -> int:
 
 
 def _read_in_workers(read: Callable[[Block], T], blocks: Iterator[Block], workers: int) -> Iterator[T]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (read,))
+    try:
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (read,))
+    except (OSError, NotImplementedError):
+        # A pool needs semaphores, which a container without /dev/shm lacks.
+        yield from map(read, blocks)
+        return
     try:
         waiting: deque[Future[T]] = deque()
         for block in blocks:
