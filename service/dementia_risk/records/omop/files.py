@@ -13,12 +13,12 @@ from typing import TypeVar
 import polars as pl
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.omop.plain_csv import NotPlain, plain_batches
+from dementia_risk.records.omop.plain_csv import BLOCK_BYTES, NotPlain, plain_batches
 from dementia_risk.records.omop.tables import FIELDS, OmopSource
 from dementia_risk.records.tables import open_table
 from dementia_risk.records.tables.opening import damaged, opened, worded_errors
 from dementia_risk.records.tables.parquet_check import ParquetCheck
-from dementia_risk.records.tables.source import CUT_OR_DAMAGED, DAMAGED_ZIP, Source
+from dementia_risk.records.tables.source import CUT_OR_DAMAGED, DAMAGED_ZIP, LONGEST_LINE, Source
 from dementia_risk.records.tables.table import PROBLEM
 
 COLUMNS_FILE = "columns.tsv"
@@ -114,9 +114,12 @@ def _read_unquoted_or_headless(file: Path, first: bytes, names: list[str] | None
     if names and has_tabs and first.count(b"\t") + 1 != len(names):
         raise DataError(f"{file.name} does not have the {len(names)} columns that {COLUMNS_FILE} names.")
     try:
+        if names is None:
+            yield from _read_athena(file)
+            return
         yield from pl.scan_csv(
             file,
-            has_header=names is None,
+            has_header=False,
             new_columns=names,
             separator="\t" if has_tabs else ",",
             quote_char=None if has_tabs else '"',
@@ -124,8 +127,18 @@ def _read_unquoted_or_headless(file: Path, first: bytes, names: list[str] | None
             encoding="utf8-lossy",
             glob=False,
         ).collect_batches(chunk_size=_ROWS_PER_BATCH)
-    except (pl.exceptions.PolarsError, OSError):
+    except (pl.exceptions.PolarsError, *CUT_OR_DAMAGED):
         raise DataError(f"{file.name} is damaged, or its rows differ in length. Export it again.") from None
+
+
+def _read_athena(file: Path) -> Iterator[pl.DataFrame]:
+    """A block at a time, since a scan would map the whole file, of a gigabyte or more, into memory."""
+    with Source(file).open() as stream:
+        header = stream.readline(LONGEST_LINE)
+        while block := stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE):
+            yield pl.read_csv(
+                header + block, separator="\t", quote_char=None, infer_schema=False, encoding="utf8-lossy"
+            )
 
 
 def _column_names(file: Path, table: str) -> list[str]:

@@ -44,7 +44,7 @@ class Sifted(Partitioned):
     def __init__(self, source: OmopSource, tables: tuple[str, ...], index_date: date | None) -> None:
         super().__init__(source, tables)
         # The rows that are kept become Python objects, which take far more memory.
-        self._people_per_part //= 2
+        self._people_per_part //= 4
         self._index_date = index_date or date.max
         self._left_out = [pl.DataFrame(schema=_LEFT_OUT_SCHEMA)]
 
