@@ -63,6 +63,6 @@ spec:
       volumes:
         - name: models
           persistentVolumeClaim: {claimName: dementia-risk-models, readOnly: true}
-        # The ids of spent tokens.
+        # The ids of spent tokens, and .xlsx answers while they are built.
         - name: scratch
           emptyDir: {medium: Memory, sizeLimit: 128Mi}

@@ -1,6 +1,7 @@
 """Writes scored batches, as they come, in each format."""
 
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -9,8 +10,6 @@ from typing import Any, BinaryIO, cast
 import polars as pl
 from isal import igzip
 from polars.io.plugins import register_io_source
-
-from dementia_risk.outputs.workbook import write_workbook
 
 EXCEL_ROWS = 1_048_576
 
@@ -73,7 +72,34 @@ def write_parquet(batches: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
 
 def write_excel(batches: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
     """Rows beyond what one sheet holds go on to the next."""
-    write_workbook(map(_with_text_ids, batches), stream, EXCEL_ROWS)
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        book = xlsxwriter.Workbook(stream, options)
+        row = EXCEL_ROWS
+        for batch in map(_with_text_ids, batches):
+            for cells in batch.iter_rows():
+                if row == EXCEL_ROWS:
+                    sheet, row = book.add_worksheet(), 1
+                    sheet.freeze_panes(1, 1)
+                    _write_row(sheet, 0, batch.columns)
+                _write_row(sheet, row, cells)
+                row += 1
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+
+
+def _write_row(sheet: Any, row: int, cells: Iterable[str | float | None]) -> None:
+    # `write` would take some texts for formulas or links.
+    for column, cell in enumerate(cells):
+        if isinstance(cell, str):
+            # The library would write a text that ends so as markup, unescaped.
+            sheet.write_string(row, column, f"{cell} " if cell.endswith("</r>") else cell)
+        elif cell is not None:
+            sheet.write_number(row, column, cell)
 
 
 def _with_text_ids(batch: pl.DataFrame) -> pl.DataFrame:
