@@ -44,7 +44,7 @@ _STEPS = {
     "test_cognition": "Consider offering a short cognitive test.",
     "repeat_test": "Consider repeating the cognitive test later, or sooner if there is a concern.",
     "test_if_concerned": "Consider a cognitive test if the patient or family has a concern.",
-    "review_later": "Consider taking no action now, and reviewing at a later visit.",
+    "review_later": "Consider reviewing the risk at a later visit.",
 }
 
 # By code: the input, the answer or the lowest value that counts, and the option. These are the treatable
