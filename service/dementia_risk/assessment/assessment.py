@@ -14,6 +14,7 @@ from dementia_risk.clinical.findings import Effect, Finding
 from dementia_risk.model.input_checks import Checked, InputChecks
 from dementia_risk.model.model import Model
 from dementia_risk.model.result import Citation, Result
+from dementia_risk.model.row_findings import RowFindings
 
 # A source of patients: it reads them for the given checks, and adds what it doubts.
 Source = Callable[[InputChecks], Checked]
@@ -64,8 +65,12 @@ class Assessments:
         """Each patient's whole assessment. `patients` holds their references."""
         by_model = [results_of(answers, for_display=True) for answers in self.answers]
         set_aside: list[Result | None] = [None] * len(patients)
-        if any(having(findings, Effect.BORDERLINE_SIGN) for findings in self._findings):
-            set_aside = [each.lead for each in self._without(Effect.BORDERLINE_SIGN).in_full(patients)]
+        if borderline := [
+            row for row, own in enumerate(self._findings) if having(own, Effect.BORDERLINE_SIGN)
+        ]:
+            again = self._without(Effect.BORDERLINE_SIGN, borderline).in_full([None] * len(borderline))
+            for row, assessment in zip(borderline, again, strict=True):
+                set_aside[row] = assessment.lead
         rows = zip(self.summaries(), self._findings, patients, set_aside, *by_model, strict=True)
         return [
             Assessment(summary, advice_from(findings), results, findings, patient, lead)
@@ -94,10 +99,11 @@ class Assessments:
                 refused.append(errors[0])
         return refused
 
-    def _without(self, effect: Effect) -> "Assessments":
+    def _without(self, effect: Effect, rows: list[int]) -> "Assessments":
+        """The assessments of the patients in these rows, were it not for their findings of one effect."""
         kept = set(Effect) - {effect}
         by_checks = {
-            checks: checked._replace(findings=checked.findings.only(kept))
+            checks: _rows_of(checked._replace(findings=checked.findings.only(kept)), rows)
             for checks, checked in zip(self._checks, self._checked, strict=True)
         }
         return Assessments(self._models, by_checks.__getitem__)
@@ -116,6 +122,16 @@ def known_names(models: Sequence[Model]) -> dict[str, object]:
 def inputs_for(checks: InputChecks, inputs: Mapping[str, Any], known: Mapping[str, object]) -> dict[str, Any]:
     """The inputs that these checks know. A name that nothing knows stays, so that it is refused."""
     return {name: value for name, value in inputs.items() if name in checks.names or name not in known}
+
+
+def _rows_of(checked: Checked, rows: list[int]) -> Checked:
+    findings = checked.findings.by_row()
+    return Checked(
+        checked.encoded[rows],
+        RowFindings.from_lists(findings[row] for row in rows),
+        [checked.citations[row] for row in rows] if checked.citations else (),
+        [checked.histories[row] for row in rows] if checked.histories else (),
+    )
 
 
 def _in_brief(answers: Answers) -> Iterator[Answer]:
