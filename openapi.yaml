@@ -1,7 +1,7 @@
 info:
   description: Calibrated, explained dementia risk. Decision support, not a diagnosis.
   title: Dementia Risk
-  version: 0.1.0
+  version: 0.2.0
 security:
 - bearer: []
 - {}

@@ -4,4 +4,4 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [deployment.yaml, service.yaml, scaling.yaml, models.yaml]
 images:
-  - {name: dementia-risk, newName: dementia-risk, newTag: 0.1.0}  # where you pushed the Dockerfile's image
+  - {name: dementia-risk, newName: dementia-risk, newTag: 0.2.0}  # where you pushed the Dockerfile's image

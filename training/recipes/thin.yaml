@@ -68,7 +68,7 @@ cautions:
   - It reflects how often UK GPs diagnosed dementia in 2011. Where more is diagnosed now, the risk is higher than shown.
   - It counts only dementia that reaches the GP record, so it misses dementia that is never diagnosed.
 limits:
-  - The calendar term is held at 2011; left to run, it would double risks with the date alone. No calibration curve is available.
+  - The score rises with the calendar year, which would double risks by now, so the year is fixed at 2011. No calibration curve is available.
   - The authors' model for ages 80 to 95 failed validation, so nobody of 80 or over is scored.
   - In the Rotterdam Study and UK Biobank it did no better than age alone, and in Rotterdam its risks were too extreme at both ends.
   - The weights for smoking, antihypertensives and aspirin are associations and say nothing about what to advise or prescribe.
