@@ -18,10 +18,11 @@ NAMES = {
     "gpcog": ["GPCOG patient examination"],
     "bims": ["BIMS Summary Score", Concept(LOINC, "52491-8", "")],
     "amts": ["AMTS", "Abbreviated Mental Test Score"],
+    "mini_ace": ["Mini-ACE", "M-ACE score"],
     "four_at": ["4AT total score"],
     "clock_drawing": ["Clock drawing test"],
     OTHER_TESTS: [
-        "MoCA-BLIND total", "ACE-R", "Mini-ACE", "Addenbrooke's cognitive examination revised - score",
+        "MoCA-BLIND total", "ACE-R", "Addenbrooke's cognitive examination revised - score",
         "MoCA (0-22)", "MoCA by the nurse", "MoCA after stroke", "Repeat MMSE", "MoCA Spanish version",
         "MoCA score (language: Spanish)", "Mini-Cog recall and clock total", "IQCODE 16-item",
         "GPCOG informant interview", "BIMS by the nurse", "AMT4", "DemTect", "FAST stage", "CDR_GLOBAL",
