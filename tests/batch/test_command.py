@@ -106,6 +106,15 @@ def test_bad_rows_get_reasons_and_the_summary_counts_them(clinic):
     assert "Ignored columns: name." in run.stdout
 
 
+def test_a_column_that_is_searched_for_signs_is_not_called_ignored(tmp_path):
+    table = tmp_path / "list.csv"
+    table.write_text("id,age,mmse,Comments,Ward,Bed\n1,72,29,Worried about memory,East,4\n")
+    run = score("paquid-mmse-5y", table, "--ignore", "Ward", "-o", "out.csv")
+    assert "Text searched for signs of impairment, and otherwise unused: Comments." in run.stdout
+    assert "Ignored columns: Ward, Bed." in run.stdout
+    assert read_scored("out.csv")["advice"][0]
+
+
 def test_a_run_that_scores_nobody_fails_but_still_gives_advice(clinic):
     run = score("paquid-5y", clinic, "-o", "out.csv")
     assert run.exit_code == 1

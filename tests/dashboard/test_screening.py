@@ -171,7 +171,7 @@ def test_an_opened_row_keeps_its_advice_and_its_errors(dashboard):
     )
     rows.write_excel(workbook := io.BytesIO())
     page = dashboard.open_list(workbook.getvalue(), "paquid-mmse-5y", "list.xlsx").page
-    expect(page.locator("#list")).to_contain_text(f"Ignored columns: {MARKUP}.")
+    expect(page.locator("#list")).to_contain_text(f"and otherwise unused: {MARKUP}.")
     expect(page.locator(".worklist mark")).to_have_text(MARKUP)
     expect(page.locator(".worklist")).not_to_contain_text("in 100")
 

@@ -40,6 +40,14 @@ def holds_text(cells: pl.Series) -> bool:
     return is_text or (cells.dtype.is_integer() and header_is("coded", cells.name))
 
 
+def holds_plain_numbers(cells: pl.Series) -> bool:
+    """Whether a column has numbers alone, and they are no codes or results, so that they cannot be a sign."""
+    if header_is("coded", cells.name) or header_is("value", cells.name):
+        return False
+    given = cells.cast(pl.String).str.strip_chars().replace("", None).drop_nulls()
+    return len(given) > 0 and not given.cast(pl.Float64, strict=False).has_nulls()
+
+
 def mentions_in(frame: pl.DataFrame, headers: Iterable[str]) -> list[Mention]:
     """What the text under these headers says, by the rule that reads a chart's notes."""
     mentions = []

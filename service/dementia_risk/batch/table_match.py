@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 import polars as pl
 
-from dementia_risk.batch.free_text import holds_text
+from dementia_risk.batch.free_text import holds_plain_numbers, holds_text
 from dementia_risk.batch.sign_columns import SignColumn, sign_column
 from dementia_risk.clinical.as_of import parse_as_of
 from dementia_risk.clinical.cognitive_tests import cognitive_tests
@@ -186,12 +186,15 @@ class Matching:
             yield 'The table has no id column, so the ids read "row 1", "row 2" and so on down the patients.'
         if self.sign_columns:
             yield f"Read for signs of impairment only: {listed_names(list(self.sign_columns))}."
-        if self.ignored_columns:
-            yield f"Ignored columns: {listed_names(self.ignored_columns)}."
+        watched = {header.strip() for header in self.watched if not holds_plain_numbers(self._sample[header])}
+        if searched := [name for name in self.ignored_columns if name in watched]:
+            yield f"Text searched for signs of impairment, and otherwise unused: {listed_names(searched)}."
+        if unread := [name for name in self.ignored_columns if name not in watched]:
+            yield f"Ignored columns: {listed_names(unread)}."
 
     @property
     def ignored_columns(self) -> list[str]:
-        """The named columns that give no input, no sign and no id."""
+        """The named columns that are no input, sign column or id. Their text may still be `watched`."""
         unread = [header for header in self.unused if header not in self.sign_columns]
         return [header.strip() for header in unread if not header.startswith("(column ")]
 
