@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -220,6 +221,15 @@ def test_compare_uses_the_people_that_every_model_takes(people):
     assert same["figures"] == young["figures"]
     assert young["tied_with_leader"]
     assert (noise["name"], noise["better_than_chance"], noise["gain"]) == ("noise", False, None)
+
+
+def test_compare_gives_a_note_that_models_share_once():
+    write_recipe("local", SITE_INPUTS)
+    shutil.copytree(Path(__file__).parents[2] / "models/thin", "twin")
+    run("compare thin ./twin local.yaml --data cohort.csv -o out")
+    report = Path("out/report.html").read_text()
+    assert report.count("The recipe states no horizon") == 1
+    assert "thin, ./twin: The recipe states no horizon" in report
 
 
 def test_compare_can_enter_each_learner_on_its_own():

@@ -66,15 +66,16 @@ def compare(
     cohorts = _on_common_rows(entries, data)
     first = next(iter(cohorts.values()))
     design = design_for(first, study.validation)
-    predictions, cautions = {}, []
+    predictions, notes_by_model = {}, {}
     for name, (recipe, model) in entries.items():
         cohort = cohorts[name]
         if model:
             outputs = model.graph.run(cohort.values)
             predictions[name] = predictions_from(model.manifest, outputs, recipe, cohort, design.tested)
-            cautions += [f"{name}: {note}" for note in reading_notes(model.manifest, cohort, recipe)]
+            notes_by_model[name] = list(reading_notes(model.manifest, cohort, recipe))
         else:
             predictions[name] = cross_validate(cohort, recipe, design).predictions
+    cautions = _each_once(notes_by_model, len(entries))
     if baseline:
         yardstick: str | None = names[baseline]
     else:
@@ -108,6 +109,15 @@ def compare(
     with staged(folder) as scratch:
         write_comparison(comparison, scratch)
     return comparison, folder
+
+
+def _each_once(notes_by_model: dict[str, list[str]], entries: int) -> list[str]:
+    """Each distinct note, after the names of the models that it is about, unless it is about every entry."""
+    about: dict[str, list[str]] = {}
+    for name, notes in notes_by_model.items():
+        for note in dict.fromkeys(notes):
+            about.setdefault(note, []).append(name)
+    return [note if len(names) == entries else f"{', '.join(names)}: {note}" for note, names in about.items()]
 
 
 def open_entries(sources: Sequence[str]) -> dict[str, Recipe | Model]:
