@@ -127,6 +127,19 @@ def test_misleading_follow_up_stops_the_run(outcome, changed, message):
         read(outcome, TABLE.with_columns(**changed))
 
 
+def test_excels_serial_numbers_are_named_as_such():
+    serials = {"entered": 36892 + START, "left": 36892 + START + DAYS}
+    for outcome, changed, remedy in [
+        (TWO_DATES, serials, "Format the column as dates"),
+        (TWO_DATES, {"left": serials["left"]}, "save the file again.$"),
+        ({"time": "left", **CODES}, serials, "`start` and `end`"),
+        (IN_DAYS | {"time": "left"}, serials, "`start` and `end`"),
+    ]:
+        with pytest.raises(CohortError, match=f"Excel's serial numbers.*{remedy}"):
+            read(outcome, TABLE.with_columns(**changed))
+    assert_is_the_cohort(read(TWO_DATES | {"time_unit": "days"}, TABLE.with_columns(**serials)))
+
+
 def test_a_missing_time_column_points_to_the_dates():
     with pytest.raises(RecipeError, match="`start` and `end`"):
         read(IN_DAYS, TABLE.drop("days"))

@@ -19,6 +19,9 @@ Mask = NDArray[np.bool_]
 
 # No cohort is older, so an earlier date stands for none, as 1900-01-01 often does.
 EARLIEST_DATE = date(1920, 1, 1)
+# Excel counts days from here. A count that reaches 1970 is 70 years, which is too long for follow-up.
+EXCEL_DAY_ZERO = date(1899, 12, 30)
+LOWEST_SERIAL = (date(1970, 1, 1) - EXCEL_DAY_ZERO).days
 # Dementia could come and go unseen in a longer gap between the last contact and death.
 LONG_UNSEEN_YEARS = 2
 
@@ -56,6 +59,7 @@ class Clock:
     def read(self, name: str) -> Floats:
         """Each row's moment, or NaN. Raises `CohortError` at a cell that holds none."""
         columns, text = self._columns, self._text(name)
+        self._refuse_serial_numbers(text)
         if not self.has_dates:
             if _holds_dates(text):
                 raise CohortError(
@@ -77,6 +81,22 @@ class Clock:
             "Correct it; or, if it stands for no date, list it under the outcome's `missing_codes`.",
         )
         return dates.cast(pl.Int32).cast(pl.Float64).to_numpy()
+
+    def _refuse_serial_numbers(self, text: pl.Series) -> None:
+        spec = self._spec
+        counts_from_number = bool(spec.start or spec.visit) and not self.has_dates
+        # The difference of two counts of days is right, whatever day they count from.
+        if (counts_from_number and spec.time_unit == "days") or not _holds_serial_numbers(text):
+            return
+        message = (
+            f"Column {text.name} seems to hold dates as Excel's serial numbers, in which 42005 is "
+            "2015-01-01. Format the column as dates, and save the file again."
+        )
+        if counts_from_number:
+            message += " If it holds ages in days instead, set `time_unit: days` under `outcome`."
+        elif spec.time:
+            message += " Then, under `outcome`, name the dates as `start` and `end`, in place of `time`."
+        raise CohortError(message)
 
     def _text(self, name: str) -> pl.Series:
         labels = self._columns.labels(name)
@@ -106,6 +126,13 @@ def _holds_dates(text: pl.Series) -> bool:
     is_number = given.cast(pl.Float64, strict=False).is_not_null()
     is_date = given.str.contains(r"^(19|20)\d{6}$") | (~is_number & given.str.contains(r"\d"))
     return is_date.sum() > len(given) / 2
+
+
+def _holds_serial_numbers(text: pl.Series) -> bool:
+    """Whether most cells are the numbers that Excel shows for dates that have lost their format."""
+    numbers = text.drop_nulls().head(1_000).cast(pl.Float64, strict=False)
+    is_serial = numbers.is_between(LOWEST_SERIAL, (date.today() - EXCEL_DAY_ZERO).days)
+    return is_serial.sum() > len(numbers) / 2
 
 
 def read_timeline(columns: Columns, spec: OutcomeSpec, statuses: Statuses | None) -> Timeline:
