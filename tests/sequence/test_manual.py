@@ -32,9 +32,9 @@ def test_the_examples_run_and_find_the_planted_codes(tmp_path, monkeypatch, caps
     }
 
 
-@pytest.mark.parametrize(("keys", "page"), [(OmopSpec, "docs/recipes.md"), (LstmSettings, PAGE)])
-def test_every_key_is_described(keys, page):
-    text = (ROOT / page).read_text()
+@pytest.mark.parametrize("keys", [OmopSpec, LstmSettings])
+def test_every_key_is_described(keys):
+    text = (ROOT / "docs/recipes.md").read_text()
     assert not [key for key in keys.__struct_fields__ if f"`{key}`" not in text]
 
 
