@@ -43,19 +43,13 @@ def test_the_readme_request_is_answered_as_shown(installed, tmp_path):
         finally:
             process.terminate()
     assert [page.status_code for page in pages] == [200] * 3
-    assert_shown(json.loads(code_blocks("README.md", "json")[0]), answer)
+    assert json.loads(code_blocks("README.md", "json")[0]) == {"summary": answer["summary"]}
 
 
-def assert_shown(shown, answer):
-    """The README leaves out some keys and rounds the numbers."""
-    if isinstance(shown, dict):
-        for key, value in shown.items():
-            assert_shown(value, answer[key])
-    elif isinstance(shown, list):
-        for pair in zip(shown, answer, strict=True):
-            assert_shown(*pair)
-    else:
-        assert shown == pytest.approx(answer, abs=0.0005)
+def test_the_readme_path_to_local_evidence_is_that_of_the_tutorial():
+    """tests/local_evidence runs the tutorial."""
+    (path,) = (block for block in code_blocks("README.md", "sh") if "recalibrate" in block)
+    assert set(path.splitlines()) <= set("".join(code_blocks("docs/local-evidence.md", "sh")).splitlines())
 
 
 def test_the_base_install_scores_files_and_names_the_missing_extra(installed, tmp_path):
