@@ -29,7 +29,7 @@ def statuses(answer):
 
 
 def test_the_api_examples(answers):
-    one, many, file, every, proposed, assessed, opened, corrected, error = answers("api")
+    every, one, many, file, proposed, assessed, opened, corrected, error = answers("api")
     assert all(f"`{field}`" in page("api") for field in json.loads(one))
     assert json.loads(one)["status"] == "scored"
     assert statuses(many) == ["scored", "ineligible"]
