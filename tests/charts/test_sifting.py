@@ -137,3 +137,13 @@ def test_a_table_with_none_of_its_columns_is_refused(tmp_path, ending):
     getattr(other, f"write_{ending}")(tmp_path / f"drug_exposure.{ending}")
     with pytest.raises(DataError, match="drug_exposure has no column"):
         sifted(OmopFiles(tmp_path.iterdir()))
+
+
+def test_equally_common_unmapped_codes_keep_one_order(tmp_path):
+    header = "condition_occurrence_id,person_id,condition_concept_id,condition_start_date\n"
+    concepts = range(700, 720)
+    rows = "".join(f"{concept},1,{concept},2020-01-01\n" for concept in concepts)
+    source = files(tmp_path, condition_occurrence=header + rows)
+    data = OmopData(lambda: nullcontext(source))
+    list(data.timelines(keep_codes=False))
+    assert data.unmapped.most_common() == [(f"omop|{concept}", 1) for concept in concepts]

@@ -212,7 +212,7 @@ def _add_events(people: People, runs: Iterator[Run]) -> None:
 
 def _note_unknown(people: People, rows: pl.DataFrame, table_domain: str, unmapped: Counter[str]) -> None:
     """Count rows of unknown meaning, and note on the timeline those that may be diagnoses or medicines."""
-    for code, count in rows["unmapped"].value_counts().iter_rows():
+    for code, count in rows["unmapped"].value_counts().sort("unmapped").iter_rows():
         count_unmapped(unmapped, code, count)
     if table_domain not in ("condition", "drug"):
         rows = rows.filter(pl.col("concept").is_in(HISTORY_OF), pl.col("answer_concept") != 0)
