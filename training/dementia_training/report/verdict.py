@@ -69,7 +69,7 @@ def _headline(evidence: Evidence, findings: list[Finding]) -> tuple[State, str]:
     cautions = sum(each.state == "caution" for each in findings)
     checks = f"Failed: {failed}." if failed else "No check failed."
     if cautions and not failed:
-        checks += f" Note {counted(cautions, 'caution')} below."
+        checks += f" The report lists {counted(cautions, 'caution')}."
     if horizons := _other_horizon(evidence):
         checked_at, own = map(in_years, horizons)
         checks = f"Checked at {checked_at}, not at the model's own {own}. {checks}"
