@@ -42,21 +42,31 @@ class Regression(NamedTuple):
 
 
 def fit_regression(
-    design: Floats, residuals: Residuals, influence: Influence | None, person: NDArray[np.intp]
+    design: Floats,
+    residuals: Residuals,
+    influence: Influence | None,
+    person: NDArray[np.intp],
+    *,
+    rows_stand_alone: bool = False,
 ) -> Regression:
     """Maximum likelihood by Newton's method, on a `design` of [rows, columns] that may repeat itself.
 
     With an `influence`, the covariance is the sandwich estimate, which allows for weights and for several
     rows of one person (Liang and Zeger 1986; Lin and Wei 1989). Without, it is the inverse information.
+    `rows_stand_alone` says that each row's residual depends on its own score only, which is quicker to fit.
     """
     sizes, directions = np.linalg.eigh(design.T @ design)
     span = directions[:, sizes > 1e-10 * sizes.max()]
-    columns = design @ span
+    columns = np.asfortranarray(design @ span)
     point = np.zeros(columns.shape[1])
     for _ in range(MOST_STEPS):
         score = columns @ point
         found = residuals(score)
-        information = np.array([(found - residuals(score + _NUDGE * each)) @ columns for each in columns.T])
+        if rows_stand_alone:
+            falls = (found - residuals(score + _NUDGE)) * columns.T
+        else:
+            falls = np.array([found - residuals(score + _NUDGE * each) for each in columns.T])
+        information = falls @ columns
         inverse = np.linalg.pinv((information + information.T) / (2 * _NUDGE), hermitian=True)
         step = inverse @ (found @ columns)
         point = point + _shortened(step, columns, score, residuals)

@@ -100,7 +100,9 @@ def _refit_outcome(design: Floats, sample: Sample) -> Regression | None:
 
     with_intercept = np.column_stack([design, np.ones(len(design))])
     is_plain = is_risk and _is_plain(sample)
-    return fit_regression(with_intercept, residuals, None if is_plain else influence, sample.person)
+    return fit_regression(
+        with_intercept, residuals, None if is_plain else influence, sample.person, rows_stand_alone=True
+    )
 
 
 def _terms(
