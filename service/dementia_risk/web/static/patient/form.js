@@ -56,6 +56,8 @@ export class Form {
       field.guide({ error: error?.text, caution, isAsked, implied: this.implied.get(name) });
       if (error || caution) field.element.closest("details").open = true;
     }
+    // A button that is drawn again loses the focus, and any click that has begun on it.
+    if (asks.length > 0 && JSON.stringify(asks) === JSON.stringify(this.#asked)) return;
     this.#asked = asks;
     // While it asks anything it never shrinks, so that the fields below stay under the pointer.
     this.#asks.style.minHeight = asks.length > 0 ? `${this.#asks.offsetHeight}px` : "";
