@@ -2,11 +2,12 @@
 
 import argparse
 
-from bench.serve_load import load, total_mb
+from bench.serve_load import cpu_seconds, load, total_mb
 from tests.web.patients import SCORE, THIN
 from tests.web.server import serve
 
 MOST_GROWTH_MB = 5
+WARM_CPU_SECONDS = 1
 
 
 def main():
@@ -15,6 +16,9 @@ def main():
     wanted = parser.parse_args().requests
     with serve(workers=2) as server:
         readings, sent = [], 0
+        # One worker may accept all of a load's connections, so the first reading waits until each has worked.
+        while min(map(cpu_seconds, server.workers)) < WARM_CPU_SECONDS:
+            sent += load(server.url + SCORE, [{"inputs": THIN}], 1, 64).requests
         while sent < wanted:
             sent += load(server.url + SCORE, [{"inputs": THIN}], 5, 64).requests
             # The heap alone: the share of mapped libraries moves as other programs come and go.
