@@ -1,4 +1,4 @@
-"""The one rule for BMI from height and weight, whether they are typed, in a table or in a chart."""
+"""BMI from height and weight, and the ranges for typed and charted values. A table has its own ranges."""
 
 from typing import Any
 

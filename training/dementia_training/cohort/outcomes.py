@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dementia_risk.clinical.inputs import ANY_NUMBER
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.table_dates import holds_dates
+from dementia_risk.records.cohort.follow_up import DAYS_PER_YEAR
 from dementia_training.cohort.cohort import FollowUp, Rows
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.cohort.follow_up_checks import LONGEST_FOLLOW_UP_YEARS, UNIT_REMEDY, check_blanks
@@ -16,7 +17,7 @@ from dementia_training.cohort.timeline import Mask, Statuses, Timeline, read_tim
 from dementia_training.cohort.visits import ONSET_NOTES, read_visits
 from dementia_training.errors import CohortError, RecipeError, some_of
 from dementia_training.recipe.inputs import Codes
-from dementia_training.recipe.spec import DAYS_PER_YEAR, OutcomeSpec, Recipe
+from dementia_training.recipe.spec import OutcomeSpec, Recipe
 
 EVENT, NO_EVENT = "the outcome", "without the outcome"
 COMPETING, CENSORED = "a competing event, such as death", "censored: well when last seen"

@@ -11,9 +11,10 @@ from dementia_risk.clinical.disclosure import SMALLEST_GROUP
 from dementia_risk.clinical.inputs import Input
 from dementia_risk.model.graph import Floats
 from dementia_risk.model.table_dates import day_comes_first, read_dates
+from dementia_risk.records.cohort.follow_up import DAYS_PER_YEAR
 from dementia_training.cohort.columns import Columns, as_codes
 from dementia_training.errors import CohortError
-from dementia_training.recipe.spec import DAYS_PER_YEAR, OutcomeSpec
+from dementia_training.recipe.spec import OutcomeSpec
 
 Mask = NDArray[np.bool_]
 

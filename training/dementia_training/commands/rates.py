@@ -7,6 +7,7 @@ import click
 from dementia_risk.clinical.signs import CIRCUMSTANCES
 from dementia_risk.clinical.vocabulary import vocabulary
 from dementia_risk.errors import DataError
+from dementia_risk.records.cohort.follow_up import DAYS_PER_YEAR
 from dementia_training.cohort.charts import checks_for
 from dementia_training.cohort.cohort import Step
 from dementia_training.cohort.exclusions import describe_flow
@@ -37,7 +38,7 @@ def rates(data: str, charts: ChartOptions, output: Path) -> None:
     click.echo(describe_flow([Step(*step) for step in cohort.flow]))
     for note in cohort.notes:
         click.echo(f"Caution: {note}", err=True)
-    table = count_incidence(cohort.frame, source.design.gap_days / 365.25)
+    table = count_incidence(cohort.frame, source.design.gap_days / DAYS_PER_YEAR)
     try:
         table.write_csv(output)
     except OSError as error:

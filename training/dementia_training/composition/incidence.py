@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from dementia_risk.clinical.disclosure import SMALLEST_GROUP
+from dementia_risk.records.cohort.follow_up import DEMENTIA
 from dementia_training.composition.tables import FIRST_AGE, SEXES
 from dementia_training.errors import CohortError
 
 BAND_STARTS = tuple(range(FIRST_AGE, 95, 5))
-_DEMENTIA = 1
 
 
 class Counted(NamedTuple):
@@ -51,7 +51,7 @@ def _by_band(cohort: pl.DataFrame, unobserved_years: float) -> list[Counted]:
     # Age is in completed years, so on average a person is half a year older.
     age = cohort["age"].to_numpy() + 0.5
     entered, left = age + unobserved_years, age + cohort["years"].to_numpy()
-    is_case = cohort["status"].to_numpy() == _DEMENTIA
+    is_case = cohort["status"].to_numpy() == DEMENTIA
     bands = []
     for start, end in zip(BAND_STARTS, (*BAND_STARTS[1:], math.inf), strict=True):
         years_in_band = (np.minimum(left, end) - np.maximum(entered, start)).clip(min=0)

@@ -100,6 +100,7 @@ def compare(
         draws = np.concatenate([draws[:, _first_in_same_order(list(models.values()))], -errors[None]])
     by_figure = scipy.stats.rankdata(-np.nan_to_num(draws.round(12), nan=-1), axis=1)
     rank = by_figure.mean(axis=0)
+    # The Brier rank, where there is one, breaks ties. Its weight is too small to do more.
     place = rank + 1e-6 * by_figure[len(deciding) :].sum(axis=0)
     order = np.lexsort((place.mean(axis=1), np.median(place, axis=1)))
     wins = (place[order[0]] < place).sum(axis=1) + (place[order[0]] == place).sum(axis=1) / 2

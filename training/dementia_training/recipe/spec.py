@@ -18,6 +18,7 @@ from dementia_risk.model.manifest import (
     Probability,
     Validation,
 )
+from dementia_risk.records.cohort.follow_up import CENSORED, DAYS_PER_YEAR, DEATH, DEMENTIA
 from dementia_risk.strict_struct import StrictStruct
 from dementia_training.recipe.composed import ComposedSpec
 from dementia_training.recipe.inputs import (
@@ -37,8 +38,6 @@ Reason = Annotated[str, Meta(min_length=1)]
 
 # The time and the status in a cohort from charts. A status is 0 for censored, 1 for dementia and 2 for death.
 FOLLOW_UP_COLUMNS = ("years", "status")
-
-DAYS_PER_YEAR = 365.25
 
 
 class OutcomeSpec(StrictStruct, frozen=True, kw_only=True):
@@ -101,7 +100,9 @@ class OutcomeSpec(StrictStruct, frozen=True, kw_only=True):
         if self != bare or not self.horizon_years:
             return self
         time, status = FOLLOW_UP_COLUMNS
-        return replace(self, time=time, status=status, event=1, competing=(2,), censored=(0,))
+        return replace(
+            self, time=time, status=status, event=DEMENTIA, competing=(DEATH,), censored=(CENSORED,)
+        )
 
     def check_names_its_data(self) -> None:
         if self.change_from and self.kind != "continuous":

@@ -106,8 +106,9 @@ def _run_average(
 
     tested = {_horizon(recipe): tested_at(_horizon(recipe))}
     # The end of the curve is tested too, where people were followed for so long.
-    with suppress(CohortError):
-        tested[YEARS] = tested_at(YEARS)
+    if YEARS not in tested:
+        with suppress(CohortError):
+            tested[YEARS] = tested_at(YEARS)
     cohort, predictions = tested[_horizon(recipe)]
     design = "Nothing was fitted: the population rates were applied unchanged to everyone who is eligible."
     run = _evaluated(recipe, cohort, predictions, design)

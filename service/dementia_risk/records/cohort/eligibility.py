@@ -18,7 +18,7 @@ from dementia_risk.records.cohort.design import Design
 from dementia_risk.records.cohort.follow_up import Courses, Criterion, Mask, outside_ages
 
 
-def entry_checks() -> InputChecks:
+def eligibility_checks() -> InputChecks:
     """What is read of everyone, whatever the model: age, sex, dementia, its signs and circumstances."""
     rules = [optional_input(name) for name in ("age", "sex", *patient_input_names())]
     return InputChecks("(entry)", rules, patient_checks(rules, Site.from_environment().tests()))
@@ -35,7 +35,7 @@ def criteria(
     def whose(applies: Callable[[Finding], bool]) -> Mask:
         return np.array([any(map(applies, each)) for each in found.distinct])[found.by_patient]
 
-    def having(effect: Effect) -> Mask:
+    def with_effect(effect: Effect) -> Mask:
         return whose(lambda finding: finding.effect is effect)
 
     def unforeseen(*effects: Effect) -> Mask:
@@ -47,13 +47,13 @@ def criteria(
     yield "The chart could not be read", np.array([bool(timeline.error) for timeline in timelines])
     yield from courses.absences(design.observed_days)
     yield from outside_ages(age, design.ages)
-    yield "The chart is known to be incomplete", having(Effect.INCOMPLETE)
-    yield "Dementia before the index date", having(Effect.DEMENTIA)
+    yield "The chart is known to be incomplete", with_effect(Effect.INCOMPLETE)
+    yield "Dementia before the index date", with_effect(Effect.DEMENTIA)
     yield "Dementia with no date, or one too vague to place", courses.diagnosed == UNDATED
     is_undated = first_later_days(timelines, "dementia_drugs", index_date) == UNDATED
     yield (
         "A dementia medicine before the index date, or with no date",
-        having(Effect.DEMENTIA_MEDICINE) | is_undated,
+        with_effect(Effect.DEMENTIA_MEDICINE) | is_undated,
     )
     if not design.keep_signs:
         yield "Signs of impairment, which call for assessment and not for a risk", unforeseen(*SIGNS)
@@ -61,6 +61,6 @@ def criteria(
         "Parkinson's disease, a learning disability, a care home or palliative care",
         unforeseen(Effect.MISLEADS),
     )
-    yield "An input has an impossible value", having(Effect.INVALID)
+    yield "An input has an impossible value", with_effect(Effect.INVALID)
     for reason, rows in courses.diagnosed_in_gap(design.gap_days):
         yield reason, rows | np.array([began_before(timeline, index_date) for timeline in timelines])

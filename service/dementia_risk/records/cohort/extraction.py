@@ -20,7 +20,7 @@ from dementia_risk.model.sequence.visits import Ints
 from dementia_risk.records.chart_batch import ChartBatch
 from dementia_risk.records.cohort.courses import LAPSE_DAYS, began_before, courses_of, hindsight_of, last_seen
 from dementia_risk.records.cohort.design import Design
-from dementia_risk.records.cohort.eligibility import criteria, entry_checks
+from dementia_risk.records.cohort.eligibility import criteria, eligibility_checks
 from dementia_risk.records.cohort.follow_up import (
     CENSORED,
     DAYS_PER_YEAR,
@@ -75,7 +75,7 @@ def extract_cohort(
         )
     entrants = _Entrants(checks, design)
     if side_table:
-        population.side_table = SideTable(side_table, [checks, entrants.entry_checks])
+        population.side_table = SideTable(side_table, [checks, entrants.eligibility_checks])
     for batch in population.batches(index_date=design.index_date):
         entrants.add(batch)
     frame, notes = entrants.followed()
@@ -104,7 +104,7 @@ class _Entrants:
     """Gathers those who enter. Of the rest it keeps only counts, and the day that each was last seen."""
 
     def __init__(self, checks: InputChecks, design: Design) -> None:
-        self.entry_checks = entry_checks()
+        self.eligibility_checks = eligibility_checks()
         self._checks, self._design = checks, design
         self._left: Counter[str] = Counter()
         self._doubts: Counter[str] = Counter()
@@ -116,8 +116,8 @@ class _Entrants:
     def add(self, batch: ChartBatch) -> None:
         """Judges the people of one batch."""
         timelines = batch.timelines
-        entry, own = batch.checked(self.entry_checks), batch.checked(self._checks)
-        columns = _columns(self.entry_checks, entry.encoded)
+        entry, own = batch.checked(self.eligibility_checks), batch.checked(self._checks)
+        columns = _columns(self.eligibility_checks, entry.encoded)
         age = columns["age"][1]
         courses = courses_of(timelines, self._design.index_date)
         kept = np.ones(len(timelines), bool)

@@ -10,7 +10,14 @@ from urllib.parse import parse_qsl, quote, urlencode
 import polars as pl
 
 from dementia_risk.errors import DataError
-from dementia_risk.records.omop.tables import AMOUNTS, FIELDS, ORDINARY_DAYS, TEXTS, OmopSource
+from dementia_risk.records.omop.tables import (
+    AMOUNTS,
+    FIELDS,
+    LEFT_OUT_SCHEMA,
+    ORDINARY_DAYS,
+    TEXTS,
+    OmopSource,
+)
 
 _ROWS_PER_BATCH = 100_000
 # PostgreSQL's own numbers for its types: bigint, smallint and integer; real, double precision and numeric;
@@ -102,7 +109,7 @@ class OmopDatabase:
             f"SELECT {person}, max({dated})::date, count(*) FROM {self._relation(table)} "
             f"WHERE {self._is_kept(table, concepts)} IS NOT TRUE GROUP BY {person}, {dated} < date '{day}'"
         )
-        return self._copied(query, pl.Schema({"person": pl.Int64, "date": pl.Date, "records": pl.Int64}))
+        return self._copied(query, LEFT_OUT_SCHEMA)
 
     def _is_kept(self, table: str, concepts: list[int]) -> str:
         tests = [self._is_among(self._columns(table, [FIELDS[table]["concept"]])[0], concepts)]

@@ -4,8 +4,8 @@ from datetime import date
 
 import polars as pl
 
-from dementia_risk.records.dates import ONGOING, PLACEHOLDERS
-from dementia_risk.records.omop.tables import Part
+from dementia_risk.records.dates import ONGOING
+from dementia_risk.records.omop.tables import PLACEHOLDER_DAYS, Part
 
 PERIODS = "observation_period"
 NO_PERIODS = (
@@ -27,5 +27,5 @@ def split_at(part: Part, index_date: date) -> tuple[Part, Part]:
 
 def observation_periods(part: Part) -> pl.DataFrame:
     """Each period that has a real start. One without an end is still going on."""
-    is_real = ~pl.col("date").is_in([date.fromisoformat(day) for day in PLACEHOLDERS])
+    is_real = ~pl.col("date").is_in(PLACEHOLDER_DAYS)
     return part[PERIODS].filter(is_real).with_columns(pl.col("end").fill_null(date.fromisoformat(ONGOING)))

@@ -19,6 +19,7 @@ from dementia_risk.records.omop.tables import (
     EVENT_TABLES,
     FIELDS,
     LEFT_OUT,
+    LEFT_OUT_SCHEMA,
     TEXTS,
     OmopSource,
     Partitioned,
@@ -32,7 +33,6 @@ from dementia_risk.records.omop.vocabulary import Vocabulary, read_concepts
 # A concept with more codings than this, as free text gives it, is kept whole. That bounds the list of them.
 MOST_CODINGS = 200
 _CODING_TEXTS = ("source", "value", "value_source", "value_text")
-_LEFT_OUT_SCHEMA = {"person": pl.Int64, "date": pl.Date, "records": pl.Int64}
 
 
 class Sifted(Partitioned):
@@ -46,7 +46,7 @@ class Sifted(Partitioned):
         # The rows that are kept become Python objects, which take far more memory.
         self._people_per_part //= 4
         self._index_date = index_date or date.max
-        self._left_out = [pl.DataFrame(schema=_LEFT_OUT_SCHEMA)]
+        self._left_out = [pl.DataFrame(schema=LEFT_OUT_SCHEMA)]
 
     def _rows(self) -> Iterator[tuple[str, pl.DataFrame]]:
         codings: dict[str, pl.DataFrame] = {}
@@ -65,7 +65,7 @@ class Sifted(Partitioned):
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        """The meaning of the concepts in use. Ask for it only once the first part has been given."""
+        """The meaning of the concepts in use. It is kept, so ask only once `_rows` has noted them all."""
         return Vocabulary(read_concepts(self._source, self.concepts))
 
     def _codings(self, table: str) -> pl.DataFrame:
@@ -114,7 +114,7 @@ class Sifted(Partitioned):
             yield rows.filter(is_wanted)
 
     def _leave_out(self, table: str, rows: pl.DataFrame) -> None:
-        latest = self._latest(rows.cast(pl.Schema(_LEFT_OUT_SCHEMA)))
+        latest = self._latest(rows.cast(LEFT_OUT_SCHEMA))
         self.rows[table] += int(latest["records"].sum())
         self._left_out.append(latest)
         # Merging only when the newer rows outnumber the merged ones keeps both time and memory in bounds.
@@ -125,7 +125,7 @@ class Sifted(Partitioned):
         """One row for each person and side of the index date, with the latest day and the count."""
         sides = [] if self._index_date == date.max else [(pl.col("date") < self._index_date).alias("side")]
         latest = rows.group_by("person", *sides).agg(pl.max("date"), pl.sum("records"))
-        return latest.select(*_LEFT_OUT_SCHEMA)
+        return latest.select(*LEFT_OUT_SCHEMA)
 
 
 def _distinct(batch: pl.DataFrame) -> pl.DataFrame:

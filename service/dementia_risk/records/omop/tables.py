@@ -143,11 +143,12 @@ TEXTS = (
 
 # A cell of these that is no number is no error.
 AMOUNTS = ("value", "supply_days", "refills")
-_PLACEHOLDERS = [date.fromisoformat(day) for day in PLACEHOLDERS]
+PLACEHOLDER_DAYS = [date.fromisoformat(day) for day in PLACEHOLDERS]
 # No date from the first of these days to the last is a placeholder or an error.
-ORDINARY_DAYS = (max(_PLACEHOLDERS) + timedelta(1), date(date.max.year - 1, 12, 31))
+ORDINARY_DAYS = (max(PLACEHOLDER_DAYS) + timedelta(1), date(date.max.year - 1, 12, 31))
 # The table of a sifted part that stands for its dropped rows: `person`, `date`, and how many `records`.
 LEFT_OUT = "left_out"
+LEFT_OUT_SCHEMA = pl.Schema({"person": pl.Int64, "date": pl.Date, "records": pl.Int64})
 
 PEOPLE_PER_PART = 4_000
 _ROWS_IN_MEMORY = 100_000
@@ -193,9 +194,9 @@ def typed(table: str, frame: pl.DataFrame, fields: Collection[str] = ()) -> pl.D
             columns["value_source"] = text.zip_with(is_written, columns["value_source"])
     if table in EVENT_TABLES or table == "visit_occurrence":
         if "date" in columns and not _are_ordinary(days := columns["date"]):
-            columns["date"] = days.set(days.is_in(_PLACEHOLDERS) | (days.dt.year() == date.max.year), None)
+            columns["date"] = days.set(days.is_in(PLACEHOLDER_DAYS) | (days.dt.year() == date.max.year), None)
         if "end" in columns and not _are_ordinary(columns["end"]):
-            columns["end"] = columns["end"].set(columns["end"].is_in(_PLACEHOLDERS), None)
+            columns["end"] = columns["end"].set(columns["end"].is_in(PLACEHOLDER_DAYS), None)
     return pl.DataFrame(columns)
 
 

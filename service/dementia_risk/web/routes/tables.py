@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Blueprint, Response, g, request
 
+from dementia_risk.model.catalog import suited_to_tables
 from dementia_risk.model.model import Model
 from dementia_risk.web import schemas
 from dementia_risk.web.capacity import slow
@@ -54,6 +55,5 @@ def _use_models(query: dict[str, Any]) -> list[Model]:
     """The models that were named, or else all but those that read coded events, which no table holds."""
     service = current_service()
     loaded = list(service.models.values())
-    for_tables = [model for model in loaded if not model.checks.coded_domains]
-    g.models_used = service.models_named(query.get("model", "")) or for_tables or loaded
+    g.models_used = service.models_named(query.get("model", "")) or suited_to_tables(loaded)
     return g.models_used

@@ -83,13 +83,13 @@ export class Worklist {
     this.element.ariaBusy = "false";
   }
 
-  #isWanted() {
+  #searchFilter() {
     const wanted = this.#search.value.trim().toLowerCase();
     return (row) => row.searched.includes(wanted);
   }
 
   #select(tab) {
-    const isWanted = this.#isWanted();
+    const isWanted = this.#searchFilter();
     this.#tab = tab;
     this.#found = this.#sorted.filter((number) => {
       const row = this.rows.all[number - 1];
@@ -101,7 +101,7 @@ export class Worklist {
 
   #countTabs() {
     const counts = Object.fromEntries(Object.keys(TABS).map((tab) => [tab, 0]));
-    for (const row of this.rows.all.filter(this.#isWanted())) {
+    for (const row of this.rows.all.filter(this.#searchFilter())) {
       counts.all++;
       counts[row.group]++;
       if (isFixable(row)) counts.fixable++;
